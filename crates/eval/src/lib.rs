@@ -1,0 +1,1 @@
+//! ONNX operators on concrete tensors. Knows nothing of symbols.

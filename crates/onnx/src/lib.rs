@@ -1,0 +1,5 @@
+//! Reading and writing ONNX models, their text syntax and their tensors. Knows nothing of inference.
+
+mod elem_type;
+
+pub use elem_type::ElemType;
