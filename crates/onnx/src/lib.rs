@@ -2,5 +2,6 @@
 
 mod elem_type;
 pub mod proto;
+pub mod signature;
 
 pub use elem_type::ElemType;
