@@ -3,5 +3,7 @@
 mod elem_type;
 pub mod proto;
 pub mod signature;
+pub mod tensor;
 
 pub use elem_type::ElemType;
+pub use tensor::Tensor;
