@@ -1,0 +1,179 @@
+//! From a dim or a condition to an expression.
+
+use std::sync::Arc;
+
+use egg::Id;
+
+use crate::poly::{Poly, gcd};
+use crate::shorten::{Atom, Sum};
+use crate::store::{Op, Term};
+use crate::{Arithmetic, Comparison, Cond, Dim, Expr, Solver, Symbol, TermId};
+
+impl Solver {
+    /// A short formula for `dim` as it stands: it is not resolved first. `None` for an unknown.
+    pub fn export(&mut self, dim: Dim, name: &mut dyn FnMut(Symbol) -> Arc<str>) -> Option<Expr> {
+        match dim {
+            Dim::Const(value) => Some(Expr::Int(value)),
+            Dim::Term(TermId(id)) => Exporter { solver: self, name }.formula(id),
+            Dim::Unknown | Dim::Overflow => None,
+        }
+    }
+
+    /// A condition as it stands: it is not resolved first. `None` for an unknown.
+    pub fn export_cond(&mut self, cond: Cond, name: &mut dyn FnMut(Symbol) -> Arc<str>) -> Option<Expr> {
+        match cond.0 {
+            Dim::Const(truth) => Some(Expr::compare(Expr::Int(truth), Comparison::Eq, Expr::Int(1))),
+            Dim::Term(TermId(id)) => Exporter { solver: self, name }.condition(id),
+            Dim::Unknown | Dim::Overflow => None,
+        }
+    }
+}
+
+struct Exporter<'a> {
+    solver: &'a mut Solver,
+    name: &'a mut dyn FnMut(Symbol) -> Arc<str>,
+}
+
+fn extremum(greatest: bool, operands: impl Into<Vec<Sum>>) -> Sum {
+    Sum::of(Atom::Extremum { greatest, operands: operands.into() })
+}
+
+impl Exporter<'_> {
+    fn formula(&mut self, id: Id) -> Option<Expr> {
+        self.sum_of(id)?.spell()
+    }
+
+    fn sum_of(&mut self, id: Id) -> Option<Sum> {
+        self.sum(&self.solver.poly_of(id))
+    }
+
+    fn sum(&mut self, poly: &Poly) -> Option<Sum> {
+        let mut sum = Sum::default();
+        for &(monomial, mut coefficient) in &poly.terms {
+            let mut atoms = self.solver.store.factors(monomial);
+            let mut product = Sum::constant(1);
+            atoms.sort_by_key(|&atom| self.solver.symbols(Dim::term(atom)).first().copied());
+            let shares = self.shares(&atoms, &mut coefficient);
+            for (atom, share) in atoms.into_iter().zip(shares) {
+                product = product.times(&self.atom(atom, share)?);
+            }
+            sum = sum.plus_times(coefficient.into(), &product);
+        }
+        Some(sum.plus_times(1, &Sum::constant(poly.constant.into())))
+    }
+
+    /// The atom that a quotient divides, with the modulus and the remainder. Any other atom is its own, modulo 1.
+    fn root(&self, atom: Id) -> Option<(Id, i64, i64)> {
+        let store = &self.solver.store;
+        let Some((Op::Quotient, &[inner, modulus, remainder])) = store.application(atom) else {
+            return Some((atom, 1, 0));
+        };
+        let (root, outer, offset) = self.root(inner)?;
+        let (modulus, remainder) = (store.dim(modulus).constant()?, store.dim(remainder).constant()?);
+        Some((root, outer.checked_mul(modulus)?, outer.checked_mul(remainder)?.checked_add(offset)?))
+    }
+
+    /// Deals the coefficient's factors out to the quotients in turn: `4*(h//8)*(w//8)` becomes `(h//4)*(w//4)`.
+    fn shares(&self, atoms: &[Id], coefficient: &mut i64) -> Vec<i64> {
+        let moduli: Vec<i64> = atoms.iter().map(|&atom| self.root(atom).map_or(1, |root| root.1)).collect();
+        let mut shares = vec![1; atoms.len()];
+        loop {
+            let before = *coefficient;
+            for (share, modulus) in shares.iter_mut().zip(&moduli) {
+                let common = gcd(*coefficient, modulus / *share);
+                let step = (2..=7).find(|prime| common % prime == 0).unwrap_or(common);
+                *share *= step;
+                *coefficient /= step;
+            }
+            if *coefficient == before {
+                return shares;
+            }
+        }
+    }
+
+    /// `share * atom`, where a share other than 1 divides a quotient's modulus.
+    fn atom(&mut self, atom: Id, share: i64) -> Option<Sum> {
+        let (op, operands) = match self.solver.store.term(atom).clone() {
+            Term::Symbol(symbol) => return Some(Sum::of(Atom::Plain(Expr::Name((self.name)(symbol))))),
+            Term::Apply(op, operands) => (op, operands),
+            Term::Constant(_) | Term::Sum { .. } => return self.sum_of(atom),
+        };
+        if op == Op::Quotient {
+            let (root, modulus, remainder) = self.root(atom)?;
+            let divisor = modulus / share;
+            return Some(self.sum_of(root)?.over(divisor).plus_times(-1, &Sum::constant((remainder / divisor).into())));
+        }
+        let mut parts = operands.iter().map(|&operand| self.sum_of(operand)).collect::<Option<Vec<_>>>()?;
+        let [zero, one] = [0, 1].map(Sum::constant);
+        let first = parts.first()?.clone();
+        Some(match op {
+            Op::Div => match self.solver.store.dim(operands[1]) {
+                Dim::Const(divisor) => first.over(divisor),
+                _ => Sum::of(Atom::Plain(Expr::binary(first.spell()?, Arithmetic::FloorDiv, parts[1].spell()?))),
+            },
+            Op::Broadcast if operands.iter().any(|&operand| self.solver.range(operand).least < 1) => {
+                let greatest = extremum(true, parts.clone());
+                let mut may_be_empty = operands.iter().map(|&operand| self.solver.range(operand).least < 1);
+                parts.retain(|_| may_be_empty.next() == Some(true));
+                parts.insert(0, one);
+                greatest.times(&extremum(false, parts))
+            }
+            Op::Max | Op::Any | Op::Broadcast => extremum(true, parts),
+            Op::Min | Op::All => extremum(false, parts),
+            Op::NonNegative => extremum(false, [extremum(true, [first.plus_times(1, &one), zero]), one]),
+            Op::Zero => {
+                extremum(true, [extremum(false, [one.plus_times(-1, &first), first.plus_times(1, &one)]), zero])
+            }
+            Op::NonZero => extremum(false, [extremum(true, [zero.plus_times(-1, &first), first]), one]),
+            Op::Product | Op::Quotient => return None,
+        })
+    }
+
+    fn condition(&mut self, id: Id) -> Option<Expr> {
+        let (op, operands) = (self.solver.store.op(id)?, self.solver.store.operands(id));
+        if matches!(op, Op::Any | Op::All) {
+            let parts = operands.iter().map(|&part| self.condition(part)).collect::<Option<Vec<_>>>()?;
+            return Some(if op == Op::Any { disjunction(parts) } else { Expr::And(parts.into()) });
+        }
+        let mut poly = self.solver.poly_of(operands[0]);
+        // `h//32 >= 2` is `h >= 64`, where 32 divides `h`.
+        if let &[(atom, coefficient)] = poly.terms.as_slice()
+            && let Some((root, modulus, remainder)) = self.root(atom)
+        {
+            let constant = poly.constant.checked_mul(modulus)?.checked_sub(coefficient.checked_mul(remainder)?)?;
+            poly = Poly::monomial(root, coefficient).offset(constant)?;
+        }
+        let sum = self.sum(&poly)?;
+        let sum = sum.with_remainder().unwrap_or(sum);
+        let variables = sum.plus_times(-1, &Sum::constant(sum.constant_term()));
+        let (mut left, mut right) = variables.sides();
+        let mut bound = -sum.constant_term();
+        let swap = left.terms.is_empty() || !right.terms.is_empty() && right.terms.len() < left.terms.len();
+        if swap {
+            (left, right, bound) = (right, left, -bound);
+        }
+        let comparison = match op {
+            Op::Zero => Comparison::Eq,
+            Op::NonZero => Comparison::Ne,
+            _ if swap => Comparison::Le,
+            _ => Comparison::Ge,
+        };
+        Some(Expr::compare(left.spell()?, comparison, right.plus_times(1, &Sum::constant(bound)).spell()?))
+    }
+}
+
+/// Joins by `or`, with `n == 1 or n == 4` as `n in (1, 4)`.
+fn disjunction(parts: Vec<Expr>) -> Expr {
+    let as_option = |part: &Expr| match part {
+        Expr::Compare(Comparison::Eq, pair) if matches!(pair[1], Expr::Int(_)) => Some((**pair).clone()),
+        _ => None,
+    };
+    match parts.iter().map(as_option).collect::<Option<Vec<_>>>() {
+        Some(mut options) if options.iter().all(|option| option[0] == options[0][0]) => {
+            options.sort();
+            let subject = options[0][0].clone();
+            Expr::In([subject].into_iter().chain(options.into_iter().map(|[_, value]| value)).collect())
+        }
+        _ => Expr::Or(parts.into()),
+    }
+}

@@ -1,0 +1,344 @@
+//! Learning that a condition holds: solving it into replacements, bounds and congruences.
+
+use egg::Id;
+
+use crate::journal::Fact;
+use crate::poly::Poly;
+use crate::store::{Ids, Op, Term};
+use crate::{Cond, Dim, Interval, Solver, TermId};
+
+/// The most consequences that are drawn from one condition.
+const FUEL: u32 = 200;
+/// How many of the facts about a variable, newest first, are restated when it changes.
+const WATCHERS_RESTATED: usize = 24;
+
+/// The condition cannot hold together with the facts known so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the condition contradicts what is known")]
+pub struct Contradiction;
+
+type Learned = Result<(), Contradiction>;
+
+impl Solver {
+    /// Makes `cond` a fact until the current scope ends. A contradiction leaves the facts as they were.
+    pub fn learn(&mut self, cond: Cond) -> Learned {
+        if cond == Cond::TRUE {
+            return Ok(());
+        }
+        let scope = self.enter();
+        let learned = Lesson { solver: self, pending: vec![cond], stale: Vec::new() }.run();
+        match learned {
+            Ok(()) => self.keep(scope),
+            Err(Contradiction) => self.leave(scope),
+        }
+        learned
+    }
+
+    /// Runs `then` with `cond` as a fact, and forgets it again. `None` if the condition cannot hold.
+    pub fn supposing<T>(&mut self, cond: Cond, then: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let scope = self.enter();
+        let result = self.learn(cond).ok().map(|()| then(self));
+        self.leave(scope);
+        result
+    }
+
+    /// Whether `cond` holds, trying harder than its constructor: it supposes each answer and looks for a contradiction.
+    pub fn decide(&mut self, cond: Cond) -> Option<bool> {
+        let cond = self.resolve_cond(cond);
+        if cond.truth().is_some() {
+            return cond.truth();
+        }
+        let opposite = self.not(cond);
+        [(opposite, true), (cond, false)]
+            .into_iter()
+            .find(|&(case, _)| self.is_impossible(case))
+            .map(|(_, truth)| truth)
+    }
+
+    fn is_impossible(&mut self, cond: Cond) -> bool {
+        self.disjuncts(cond).into_iter().all(|case| self.supposing(case, |_| ()).is_none())
+    }
+
+    /// Unites the learned equalities in the e-graph, and learns what congruence adds to them.
+    ///
+    /// The e-graph cannot forget, so this does nothing inside a scope. It walks every class: call it between batches.
+    pub fn commit(&mut self) -> Learned {
+        if self.open_scopes > 0 || self.equalities.is_empty() {
+            return Ok(());
+        }
+        let equalities = std::mem::take(&mut self.equalities);
+        let congruent = self.store.unite(&equalities);
+        self.journal.advance();
+        for (a, b) in congruent {
+            let (a, b) = (self.resolve_id(a), self.resolve_id(b));
+            // Not `equal`, which would answer from the classes that were just merged.
+            let difference = self.sub(a, b);
+            let same = self.equal(difference, Dim::Const(0));
+            self.learn(same)?;
+        }
+        Ok(())
+    }
+
+    /// The modulus and the remainder of the strongest congruence known of `dim`. `(1, 0)` says nothing.
+    pub fn congruence(&mut self, dim: Dim) -> (i64, i64) {
+        let dim = self.resolve(dim);
+        match self.poly(dim).map(|poly| (poly.content(), poly.constant)) {
+            Some((modulus @ 1.., constant)) => (modulus, constant.rem_euclid(modulus)),
+            _ => (1, 0),
+        }
+    }
+}
+
+/// The work of learning one condition.
+struct Lesson<'a> {
+    solver: &'a mut Solver,
+    pending: Vec<Cond>,
+    /// Terms with facts, a variable of which has changed.
+    stale: Vec<Id>,
+}
+
+impl Lesson<'_> {
+    fn run(mut self) -> Learned {
+        for _ in 0..FUEL {
+            if let Some(cond) = self.pending.pop() {
+                self.condition(cond)?;
+            } else if let Some(id) = self.stale.pop() {
+                self.restate(id);
+            } else {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn condition(&mut self, cond: Cond) -> Learned {
+        let cond = self.solver.resolve_cond(cond);
+        let (Dim::Term(TermId(id)), Some((op, operands))) = (cond.0, self.solver.view(cond)) else {
+            return if cond == Cond::FALSE { Err(Contradiction) } else { Ok(()) };
+        };
+        let poly = self.solver.poly_of(operands[0]);
+        // Where a coefficient overflows, less is learned.
+        let solved = match op {
+            Op::All => {
+                self.pending.extend(operands.iter().map(|&part| Cond(Dim::term(part))));
+                return Ok(());
+            }
+            Op::NonNegative => self.inequality(&poly)?,
+            Op::Zero => self.equality(&poly).unwrap_or(false),
+            Op::NonZero => {
+                if let Some(zero) = self.solver.store.add(Term::Apply(Op::Zero, operands)) {
+                    self.record(zero, Fact::Replacement(Cond::FALSE.0));
+                }
+                false
+            }
+            _ => false,
+        };
+        if !solved {
+            self.record(id, Fact::Replacement(Cond::TRUE.0));
+        }
+        Ok(())
+    }
+
+    /// Records a fact, and has it restated when one of the term's variables changes.
+    fn record(&mut self, id: Id, fact: Fact) {
+        let first = self.solver.journal.facts(id).is_none();
+        self.solver.journal.record(id, fact);
+        let mut variables = Ids::new();
+        self.solver.store.variables(id, &mut variables);
+        let is_condition = self.solver.store.op(id).is_some_and(Op::is_condition);
+        for variable in variables {
+            let watchers = self.solver.watchers.entry(variable).or_default();
+            for &other in watchers.iter().rev().take(WATCHERS_RESTATED) {
+                // A true comparison can settle a disjunction, but not another comparison.
+                let affected = !is_condition || self.solver.store.op(other) == Some(Op::Any);
+                if affected && other != id && !self.stale.contains(&other) {
+                    self.stale.push(other);
+                }
+            }
+            if variable != id && (first || !watchers.iter().rev().take(WATCHERS_RESTATED).any(|&other| other == id)) {
+                watchers.push(id);
+            }
+        }
+    }
+
+    /// Says again what is known of a term, about the term that it has become.
+    fn restate(&mut self, id: Id) {
+        let Some(facts) = self.solver.journal.facts(id) else { return };
+        let (replacement, bounds) = (facts.replacement, facts.bounds);
+        if replacement.is_none() && bounds == Interval::ALL {
+            return;
+        }
+        let now = self.solver.restate(id);
+        match replacement {
+            Some(Dim::Const(truth)) if self.solver.store.op(id).is_some_and(Op::is_condition) => {
+                let cond = if truth == 0 { self.solver.not(Cond(now)) } else { Cond(now) };
+                self.pending.push(cond);
+            }
+            Some(replacement) => self.pending.push(self.solver.equal(now, replacement)),
+            None if now != Dim::term(id) => self.confine(now, bounds),
+            None => {}
+        }
+    }
+
+    fn confine(&mut self, dim: Dim, bounds: Interval) {
+        if bounds.least != i64::MIN {
+            self.pending.push(self.solver.at_least(dim, bounds.least.into()));
+        }
+        // Bounds that come from the limit on every size would only clutter the facts.
+        if bounds.greatest < Interval::SIZE.greatest / 256 {
+            self.pending.push(self.solver.at_least(bounds.greatest.into(), dim));
+        }
+    }
+
+    /// Learns `poly >= 0`, and says whether bounds capture all of it.
+    fn inequality(&mut self, poly: &Poly) -> Result<bool, Contradiction> {
+        if self.solver.proves_checked(poly.times(-1)) && self.equality(poly) == Some(true) {
+            return Ok(true);
+        }
+        for &(monomial, coefficient) in &poly.terms {
+            let slack = self.solver.poly_range(&poly.without(monomial)).greatest;
+            if slack == i64::MAX || slack == i64::MIN || poly.terms.len() > 1 && slack >= Interval::SIZE.greatest / 256
+            {
+                continue;
+            }
+            let reach = slack.div_euclid(coefficient.abs());
+            let bounds = if coefficient > 0 { Interval::new(-reach, i64::MAX) } else { Interval::new(i64::MIN, reach) };
+            self.narrow(monomial, bounds)?;
+        }
+        if poly.terms.len() > 1
+            && let Some(sum) = self.solver.id_of(poly)
+        {
+            for &(monomial, _) in &poly.terms {
+                self.solver.journal.record(monomial, Fact::Inequality(sum));
+            }
+        }
+        Ok(poly.terms.len() == 1)
+    }
+
+    fn narrow(&mut self, monomial: Id, bounds: Interval) -> Learned {
+        let before = self.solver.range(monomial);
+        let after = before.intersect(bounds);
+        if after.least > after.greatest {
+            return Err(Contradiction);
+        }
+        if let Some(only) = after.only() {
+            self.replace(monomial, &Poly::constant(only));
+        } else if after != before {
+            let known = self.solver.journal.facts(monomial).map_or(Interval::ALL, |facts| facts.bounds);
+            self.record(monomial, Fact::Bounds(known.intersect(bounds)));
+        }
+        Ok(())
+    }
+
+    /// Learns `poly == 0`, and says whether a replacement captures all of it.
+    fn equality(&mut self, poly: &Poly) -> Option<bool> {
+        if let Some((atom, remainder)) = self.as_remainder(poly) {
+            return self.congruence(atom, remainder).or(Some(false));
+        }
+        if let Some((monomial, coefficient)) = self.pivot(poly) {
+            let multiple = poly.without(monomial).times(-coefficient.signum())?;
+            let value = self.solver.divide_by_constant(multiple.clone(), coefficient.abs())?;
+            let remainder = multiple.plus_times(-coefficient.abs(), &value)?;
+            let divides = self.solver.is_zero(&remainder)?;
+            self.replace(monomial, &value)?;
+            self.pending.push(divides);
+            return Some(true);
+        }
+        // No side can stand for the other, so the e-graph unites them.
+        let mut sides = [Poly::constant(poly.constant), Poly::default()];
+        for &(monomial, coefficient) in &poly.terms {
+            sides[usize::from(coefficient < 0)].terms.push((monomial, coefficient.abs()));
+        }
+        let pair = (self.solver.id_of(&sides[0])?, self.solver.id_of(&sides[1])?);
+        self.solver.equalities.push(pair);
+        for side in [poly.clone(), poly.times(-1)?] {
+            let sum = self.solver.id_of(&side)?;
+            side.terms.iter().for_each(|term| self.solver.journal.record(term.0, Fact::Inequality(sum)));
+        }
+        Some(false)
+    }
+
+    /// Reads `poly == 0` as `x % d == r`, and returns the atom `x//d` and `r`.
+    fn as_remainder(&mut self, poly: &Poly) -> Option<(Id, i64)> {
+        let atoms: Ids = poly.terms.iter().flat_map(|term| self.solver.store.factors(term.0)).collect();
+        atoms.into_iter().find_map(|atom| {
+            let (Op::Div, &[dividend, divisor]) = self.solver.store.application(atom)? else { return None };
+            let whole = self.solver.multiply(&Poly::monomial(atom, 1), &self.solver.poly_of(divisor))?;
+            let remainder = self.solver.poly_of(dividend).minus(&whole)?;
+            let value = |sign| remainder.plus_times(sign, poly)?.as_constant();
+            Some((atom, value(1).or_else(|| value(-1))?))
+        })
+    }
+
+    /// Learns `x % d == remainder`, where `atom` is `x//d`.
+    fn congruence(&mut self, atom: Id, remainder: i64) -> Option<bool> {
+        const MAX_SEARCHED_MODULUS: i64 = 1 << 12;
+        if let Some((dividend, modulus)) = self.solver.store.constant_division(atom)
+            && (0..modulus).contains(&remainder)
+            && let dividend = self.solver.poly_of(dividend)
+            && let &[(variable, coefficient)] = dividend.terms.as_slice()
+            && self.solver.store.op(variable) != Some(Op::Product)
+        {
+            let target = (remainder - dividend.constant).rem_euclid(modulus);
+            let solves = |x: &i64| i128::from(coefficient) * i128::from(*x) % i128::from(modulus) == target.into();
+            let residue = match coefficient {
+                1 => target,
+                _ => (0..modulus).find(solves).filter(|_| modulus <= MAX_SEARCHED_MODULUS)?,
+            };
+            let operands = [variable, self.solver.store.id(modulus.into())?, self.solver.store.id(residue.into())?];
+            let quotient = self.solver.store.add(Term::Apply(Op::Quotient, Ids::from_slice(&operands)))?;
+            self.solver.journal.record(quotient, Fact::Exact);
+            self.replace(variable, &Poly::monomial(quotient, modulus).offset(residue)?)?;
+            return Some(true);
+        }
+        if remainder == 0 {
+            self.solver.journal.record(atom, Fact::Exact);
+        }
+        Some(false)
+    }
+
+    /// The monomial to solve for. It has the newest unknown, so that no formula is replaced by a vaguer one.
+    fn pivot(&self, poly: &Poly) -> Option<(Id, i64)> {
+        let store = &self.solver.store;
+        let newest = poly.terms.iter().map(|term| store.outline(term.0).newest_unknown).max()?;
+        let candidates = poly.terms.iter().copied().filter(|&(monomial, coefficient)| {
+            store.outline(monomial).newest_unknown == newest
+                && (coefficient.abs() == 1 || store.op(monomial).is_none() && newest.is_some())
+                && poly.terms.iter().all(|other| other.0 == monomial || !store.contains(other.0, monomial))
+        });
+        candidates.max_by_key(|&(monomial, coefficient)| {
+            let preference = match store.op(monomial) {
+                Some(Op::Product) => 0,
+                Some(Op::Div) => 1,
+                None | Some(Op::Quotient) => 2,
+                Some(_) => 3,
+            };
+            // `total = past + seq` reads better than `seq = total - past`.
+            let alone = poly.terms.iter().filter(|other| other.1.signum() == coefficient.signum()).count() == 1;
+            (coefficient.abs() == 1, preference, alone, poly.constant.signum() != coefficient.signum(), monomial)
+        })
+    }
+
+    /// Lets `value` stand for a monomial, and keeps what the monomial's bounds and structure say about it.
+    fn replace(&mut self, monomial: Id, value: &Poly) -> Option<()> {
+        let (bounds, by) = (self.solver.range(monomial), self.solver.dim_of(value)?);
+        let operands: Vec<Dim> =
+            self.solver.store.operands(monomial).iter().map(|&id| self.solver.store.dim(id)).collect();
+        let by_id = self.solver.store.id(by)?;
+        self.solver.equalities.push((monomial, by_id));
+        self.record(monomial, Fact::Replacement(by));
+        self.confine(by, bounds);
+        match (self.solver.store.op(monomial), operands.as_slice()) {
+            (Some(Op::Div), &[dividend, divisor @ Dim::Const(step)]) => {
+                let whole = self.solver.mul(by, divisor);
+                let remainder = self.solver.sub(dividend, whole);
+                self.pending.push(self.solver.at_least(remainder, 0.into()));
+                self.pending.push(self.solver.at_least((step - 1).into(), remainder));
+            }
+            (Some(Op::Max), _) => self.pending.extend(operands.iter().map(|&part| self.solver.at_least(by, part))),
+            (Some(Op::Min), _) => self.pending.extend(operands.iter().map(|&part| self.solver.at_least(part, by))),
+            _ => {}
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,235 @@
+//! The e-graph: every term, stored once, and the classes of terms that are equal on every run.
+
+use egg::{Analysis, DidMerge, EGraph, Id, Language};
+use smallvec::SmallVec;
+
+use crate::{Dim, Symbol};
+
+/// The most nodes in a term, counted as a tree. It bounds the depth of every recursion over terms.
+pub(crate) const MAX_TERM_SIZE: u32 = 300;
+
+pub(crate) type Ids = SmallVec<[Id; 4]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Op {
+    /// Two or more atoms, sorted.
+    Product,
+    /// The floor of the first operand over the second.
+    Div,
+    /// `q` in `x = m*q + r`, with operands `x`, `m` and `r`. It replaces `x` once that congruence is known, so that
+    /// divisibility needs no reasoning of its own: it shows in the coefficients.
+    Quotient,
+    Min,
+    Max,
+    /// The operand that is not 1, if any. It has a value only where the operands can be broadcast.
+    Broadcast,
+    NonNegative,
+    Zero,
+    NonZero,
+    Any,
+    All,
+}
+
+impl Op {
+    pub fn is_condition(self) -> bool {
+        matches!(self, Self::NonNegative | Self::Zero | Self::NonZero | Self::Any | Self::All)
+    }
+}
+
+/// One node of a normal form. Everything but a constant, a sum and a product is an atom.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Term {
+    Constant(i64),
+    Symbol(Symbol),
+    Sum { constant: i64, coefficients: SmallVec<[i64; 2]>, monomials: Ids },
+    Apply(Op, Ids),
+}
+
+impl Language for Term {
+    type Discriminant = std::mem::Discriminant<Self>;
+
+    fn discriminant(&self) -> Self::Discriminant {
+        std::mem::discriminant(self)
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        let head = |term: &Self| term.clone().map_children(|_| Id::from(0));
+        head(self) == head(other)
+    }
+
+    fn children(&self) -> &[Id] {
+        match self {
+            Self::Constant(_) | Self::Symbol(_) => &[],
+            Self::Sum { monomials: ids, .. } | Self::Apply(_, ids) => ids,
+        }
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        match self {
+            Self::Constant(_) | Self::Symbol(_) => &mut [],
+            Self::Sum { monomials: ids, .. } | Self::Apply(_, ids) => ids,
+        }
+    }
+}
+
+/// Keeps one member of each class, and reports the members of the classes that merge.
+#[derive(Clone, Debug, Default)]
+struct Merges(Vec<(Id, Id)>);
+
+impl Analysis<Term> for Merges {
+    type Data = Id;
+
+    fn make(_: &mut EGraph<Term, Self>, _: &Term, id: Id) -> Id {
+        id
+    }
+
+    fn merge(&mut self, kept: &mut Id, other: Id) -> DidMerge {
+        self.0.push((*kept, other));
+        DidMerge(false, false)
+    }
+}
+
+/// What follows from a term's structure alone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outline {
+    pub size: u32,
+    /// The newest symbol in the term that is not a given one.
+    pub newest_unknown: Option<Symbol>,
+    /// Whether the term has a value only where some requirement holds.
+    pub partial: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Store {
+    graph: EGraph<Term, Merges>,
+    outlines: Vec<Outline>,
+}
+
+impl Store {
+    pub fn new() -> Self {
+        // With explanations on, egg gives each distinct term an id of its own even inside one class. An id therefore
+        // always reads back as the term that was added, whatever was united since.
+        Self { graph: EGraph::new(Merges::default()).with_explanations_enabled(), outlines: Vec::new() }
+    }
+
+    #[inline]
+    pub fn term(&self, id: Id) -> &Term {
+        self.graph.id_to_node(id)
+    }
+
+    #[inline]
+    pub fn outline(&self, id: Id) -> Outline {
+        self.outlines[usize::from(id)]
+    }
+
+    pub fn add_leaf(&mut self, leaf: Term, newest_unknown: Option<Symbol>) -> Id {
+        self.insert(leaf, Outline { size: 1, newest_unknown, partial: false })
+    }
+
+    /// Adds a term, unless it is past the size limit.
+    pub fn add(&mut self, term: Term) -> Option<Id> {
+        let partial = match &term {
+            Term::Apply(Op::Div, operands) => self.dim(operands[1]).constant().is_none(),
+            Term::Apply(op, _) => *op == Op::Broadcast,
+            _ => false,
+        };
+        let outline = term.fold(Outline { size: 1, newest_unknown: None, partial }, |whole, child| {
+            let part = self.outline(child);
+            Outline {
+                size: whole.size.saturating_add(part.size),
+                newest_unknown: whole.newest_unknown.max(part.newest_unknown),
+                partial: whole.partial || part.partial,
+            }
+        });
+        (outline.size <= MAX_TERM_SIZE).then(|| self.insert(term, outline))
+    }
+
+    fn insert(&mut self, term: Term, outline: Outline) -> Id {
+        let id = self.graph.add_uncanonical(term);
+        if usize::from(id) == self.outlines.len() {
+            self.outlines.push(outline);
+        }
+        id
+    }
+
+    #[inline]
+    pub fn dim(&self, id: Id) -> Dim {
+        match *self.term(id) {
+            Term::Constant(value) => Dim::Const(value),
+            _ => Dim::term(id),
+        }
+    }
+
+    pub fn id(&mut self, dim: Dim) -> Option<Id> {
+        match dim {
+            Dim::Const(value) => Some(self.add_leaf(Term::Constant(value), None)),
+            Dim::Term(term) => Some(term.0),
+            Dim::Unknown | Dim::Overflow => None,
+        }
+    }
+
+    /// The operator and operands of an application.
+    #[inline]
+    pub fn application(&self, id: Id) -> Option<(Op, &[Id])> {
+        match self.term(id) {
+            Term::Apply(op, operands) => Some((*op, operands)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn op(&self, id: Id) -> Option<Op> {
+        self.application(id).map(|(op, _)| op)
+    }
+
+    pub fn operands(&self, id: Id) -> Ids {
+        Ids::from_slice(self.term(id).children())
+    }
+
+    /// The atoms of a monomial, sorted.
+    pub fn factors(&self, monomial: Id) -> Ids {
+        match self.application(monomial) {
+            Some((Op::Product, factors)) => Ids::from_slice(factors),
+            _ => Ids::from_slice(&[monomial]),
+        }
+    }
+
+    /// The dividend and the divisor of a division by a constant.
+    pub fn constant_division(&self, id: Id) -> Option<(Id, i64)> {
+        match self.application(id)? {
+            (Op::Div, &[dividend, divisor]) => Some((dividend, self.dim(divisor).constant()?)),
+            _ => None,
+        }
+    }
+
+    /// Whether `part` is `whole` or occurs in it. A quotient is as opaque as a symbol.
+    pub fn contains(&self, whole: Id, part: Id) -> bool {
+        whole == part
+            || whole > part
+                && self.op(whole) != Some(Op::Quotient)
+                && self.term(whole).any(|id| self.contains(id, part))
+    }
+
+    /// Collects the symbols and quotients of a term, each once.
+    pub fn variables(&self, id: Id, found: &mut Ids) {
+        match self.term(id) {
+            Term::Symbol(_) | Term::Apply(Op::Quotient, _) if !found.contains(&id) => found.push(id),
+            Term::Apply(Op::Quotient, _) => {}
+            term => term.for_each(|child| self.variables(child, found)),
+        }
+    }
+
+    pub fn same_class(&self, a: Id, b: Id) -> bool {
+        self.graph.find(a) == self.graph.find(b)
+    }
+
+    /// Unites each pair, and returns the further pairs that congruence makes equal.
+    pub fn unite(&mut self, pairs: &[(Id, Id)]) -> Vec<(Id, Id)> {
+        for &(a, b) in pairs {
+            self.graph.union_trusted(a, b, "learned");
+        }
+        self.graph.analysis.0.clear();
+        self.graph.rebuild();
+        std::mem::take(&mut self.graph.analysis.0)
+    }
+}

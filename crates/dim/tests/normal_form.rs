@@ -1,0 +1,165 @@
+//! The identities that real models need, and the text that they print as.
+
+use shapecheck_dim::{Cond, Contradiction, Dim, Expr, Interval, Solver};
+
+const NAMES: [&str; 7] = ["a", "b", "h", "w", "past", "seq", "total"];
+
+struct Session {
+    solver: Solver,
+    dims: Vec<Dim>,
+}
+
+impl Session {
+    fn knowing(facts: &[&str]) -> Self {
+        let mut solver = Solver::new();
+        let dims = NAMES.iter().map(|_| solver.given(Interval::SIZE).1).collect();
+        let mut session = Self { solver, dims };
+        facts.iter().for_each(|fact| session.learn(fact).unwrap());
+        session
+    }
+
+    fn dim(&mut self, text: &str) -> Dim {
+        let expr: Expr = text.parse().unwrap();
+        self.solver.import(&expr, &mut |name| Some(self.dims[NAMES.iter().position(|n| *n == name)?])).unwrap()
+    }
+
+    fn cond(&mut self, text: &str) -> Cond {
+        let dim = self.dim(text);
+        self.solver.is_true(dim)
+    }
+
+    fn learn(&mut self, text: &str) -> Result<(), Contradiction> {
+        let cond = self.cond(text);
+        self.solver.learn(cond)
+    }
+
+    fn show(&mut self, dim: Dim) -> String {
+        let dim = self.solver.resolve(dim);
+        self.solver.export(dim, &mut |symbol| NAMES[symbol.index()].into()).unwrap().to_string()
+    }
+
+    fn simplified(&mut self, text: &str) -> String {
+        if !text.parse::<Expr>().unwrap().is_condition() {
+            let dim = self.dim(text);
+            return self.show(dim);
+        }
+        let cond = self.cond(text);
+        match cond.truth() {
+            Some(truth) => truth.to_string(),
+            None => self.solver.export_cond(cond, &mut |symbol| NAMES[symbol.index()].into()).unwrap().to_string(),
+        }
+    }
+}
+
+#[track_caller]
+fn check(facts: &[&str], cases: &[(&str, &str)]) {
+    let mut session = Session::knowing(facts);
+    let wrong: Vec<_> = (cases.iter().map(|(text, wanted)| (text, session.simplified(text), wanted)))
+        .filter(|(_, got, wanted)| got != *wanted)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn formulas_print_short() {
+    check(
+        &[],
+        &[
+            ("((h - 1)//2 + 1 - 1)//2 + 1", "(h + 3)//4"),
+            ("(h + 1)//2 - 1", "(h - 1)//2"),
+            ("h + (7 - h % 7) % 7", "7*((h + 6)//7)"),
+            ("(7 - h % 7) % 7", "-h % 7"),
+            ("h - 4*(h//4)", "h % 4"),
+            ("6*h//4", "3*h//2"),
+            ("a*b*768//(a*64)", "12*b"),
+            ("(a*past + a*seq)//(past + seq)", "a"),
+            ("64*(h + 1)*(w + 1)", "64*(h + 1)*(w + 1)"),
+            ("max(max(a - 3, 0) - 2, 0)", "max(a - 5, 0)"),
+            ("a - min(a, 3)", "max(0, a - 3)"),
+            ("(max(a - 2, 0) + 2)//3", "a//3"),
+            ("min(past + seq, past)", "past"),
+            ("floor(w/2 - 1/2) + 1", "(w + 1)//2"),
+            ("ceiling(h/4) + Max(0, w) + Mod(8, 3)", "(h + 4*w + 11)//4"),
+        ],
+    );
+}
+
+#[test]
+fn conditions_are_solved() {
+    check(
+        &[],
+        &[
+            ("h//2 + (h + 1)//2 == h", "true"),
+            ("2*a == 2*b + 1", "false"),
+            ("a*b + a >= a", "true"),
+            ("h % 7 < 7", "true"),
+            ("min(seq, 512) == seq or seq == 1 or min(seq, 512) == 1", "seq <= 512"),
+            ("(h - 3)//2 >= 4", "h >= 11"),
+            ("2*(h//2) == h", "h % 2 == 0"),
+            ("a*b >= 1", "a >= 1 and b >= 1"),
+            ("a == 4 or a == 1", "a in (1, 4)"),
+            ("past + seq - total == 0", "total == past + seq"),
+            ("past + seq < 65", "past + seq <= 64"),
+        ],
+    );
+}
+
+#[test]
+fn facts_simplify() {
+    check(
+        &["h % 32 == 0"],
+        &[("2*((h + 31)//32)", "h//16"), ("32*(h//32)", "h"), ("h % 8", "0"), ("h >= 33", "h >= 64")],
+    );
+    check(&["h//2 == 2*(h//4)", "h % 2 == 0"], &[("4*(h//4)", "h")]);
+    check(&["a*b % 4 == 0"], &[("8*(a*b//4)", "2*a*b")]);
+    check(&["b >= 1", "a % b == 0"], &[("b*(a//b)", "a")]);
+    check(&["total == past + seq"], &[("total - seq", "past")]);
+    check(&["past + seq <= 64"], &[("min(seq, 64)", "seq"), ("min(past + seq, 100)", "past + seq")]);
+    check(&["a == b or a == 1", "a >= 2"], &[("b - a", "0")]);
+    check(&["(h + 1)//2 == 4"], &[("h >= 7 and h <= 8", "true")]);
+}
+
+#[test]
+fn a_late_fact_improves_an_early_dim() {
+    let mut session = Session::knowing(&[]);
+    let (a, b) = (session.dim("a"), session.dim("b"));
+    let both = session.solver.broadcast(a, b);
+    assert_eq!(session.show(both), "max(a, b)*min(1, a, b)");
+    session.learn("a >= 1 and b >= 1").unwrap();
+    assert_eq!(session.show(both), "max(a, b)");
+    session.learn("b >= 2").unwrap();
+    assert_eq!(session.show(both), "b");
+}
+
+#[test]
+fn the_e_graph_closes_equalities_that_have_no_direction() {
+    let mut session = Session::knowing(&["2*a*b == 3*h*w"]);
+    let (left, right) = (session.dim("total//(2*a*b)"), session.dim("total//(3*h*w)"));
+    assert_eq!(session.solver.equal(left, right).truth(), None);
+    session.solver.commit().unwrap();
+    assert_eq!(session.solver.equal(left, right).truth(), Some(true));
+}
+
+#[test]
+fn a_scope_and_a_contradiction_leave_no_facts() {
+    let mut session = Session::knowing(&["a >= 2"]);
+    let scope = session.solver.enter();
+    session.learn("h % 4 == 0 and b == 3").unwrap();
+    let inside = session.dim("h//2 + b");
+    session.solver.leave(scope);
+    assert_eq!(session.learn("w == 5 and w + a == 6"), Err(Contradiction));
+    assert_eq!(session.simplified("b + w + h % 4"), "b + w + h % 4");
+    assert_eq!(session.show(inside), "2*(h//4) + 3");
+}
+
+#[test]
+fn limits_give_an_unknown_or_an_error() {
+    let mut session = Session::knowing(&[]);
+    assert_eq!(session.dim("4294967296*4294967296"), Dim::Overflow);
+    assert_eq!(session.dim("(a + b + h + w + past + seq + 1)**8"), Dim::Unknown);
+    let error = |text: &str| text.parse::<Expr>().unwrap_err().to_string();
+    assert_eq!(error("a + * b"), "expected a number, a name or `(` at column 5");
+    assert!(error(&"(".repeat(100)).contains("nested more than 64"));
+    assert!(error(&"a+".repeat(5000)).contains("more than 1000 parts"));
+    assert!(error("(((a**8)**8)**8)**8").contains("more than 1000 parts"));
+}
