@@ -1,9 +1,19 @@
 //! Reading and writing ONNX models, their text syntax and their tensors. Knows nothing of inference.
 
 mod elem_type;
+mod model;
 pub mod proto;
+mod read;
 pub mod signature;
 pub mod tensor;
+pub mod text;
+mod type_outline;
+pub mod wire;
+mod write;
 
 pub use elem_type::ElemType;
+pub use model::*;
+pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
 pub use tensor::Tensor;
+pub use wire::Pieces;
+pub use write::{Annotations, write_atomically};

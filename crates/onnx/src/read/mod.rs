@@ -1,0 +1,90 @@
+//! From a file, bytes or text to a [`Model`].
+
+mod attribute;
+mod error;
+mod graph;
+mod node;
+mod order;
+mod reader;
+mod scope;
+mod tensor;
+
+use std::{fs::File, io::Read, path::Path};
+
+use bytes::Bytes;
+pub use error::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
+use memmap2::Mmap;
+use prost::Message;
+
+use crate::{Model, model::records::SourceText, text};
+
+impl Model {
+    /// Reads a file: as text if its extension is `.onnxtxt` or `.onnxtext`, and as binary otherwise.
+    ///
+    /// A regular file is mapped, so it must not be changed in place while the model lives.
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
+        let bytes = load(path)?;
+        let mut model = if path.extension().is_some_and(|extension| extension == "onnxtxt" || extension == "onnxtext") {
+            let not_utf8 = |error: std::str::Utf8Error| ReadError::NotUtf8(error.valid_up_to() as u32);
+            Self::from_text(str::from_utf8(&bytes).map_err(|error| not_utf8(error).explained(&bytes))?)?
+        } else {
+            Self::from_bytes(bytes)?
+        };
+        model.set_path(path.to_owned());
+        Ok(model)
+    }
+
+    /// Reads an encoded `ModelProto`. An ill-formed model is read too, and has [`Self::faults`].
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self, ReadError> {
+        let bytes = bytes.into();
+        check_size(bytes.len()).and_then(|()| reader::read(&bytes)).map_err(|error| error.explained(&bytes))
+    }
+
+    /// Reads ONNX's text syntax.
+    ///
+    /// ```
+    /// let text = r#"<ir_version: 10, opset_import: ["": 21]> g (float[n] x) => (y) { y = Relu(x) }"#;
+    /// let model = shapecheck_onnx::Model::from_text(text)?;
+    /// assert_eq!(model.operators()[0].name, "Relu");
+    /// # Ok::<(), shapecheck_onnx::ReadError>(())
+    /// ```
+    pub fn from_text(source: &str) -> Result<Self, ReadError> {
+        let source = text::normalize(source);
+        check_size(source.trim().len()).and(check_size(source.len()))?;
+        let (proto, lines_as_stored) =
+            text::parse_with_lines(&source).map_err(|error| ReadError::from(error).explained(source.as_bytes()))?;
+        let mut model = Self::from_bytes(proto.encode_to_vec())?;
+
+        let mut as_stored: Vec<usize> = (0..model.nodes.len()).collect();
+        as_stored.sort_by_key(|&node| model.nodes[node].encoded.start);
+        let mut lines = vec![Default::default(); as_stored.len()];
+        for (node, line) in as_stored.into_iter().zip(lines_as_stored) {
+            lines[node] = line;
+        }
+        model.source = Some(SourceText { text: source, lines });
+        Ok(model)
+    }
+}
+
+fn check_size(size: usize) -> Result<(), ReadError> {
+    match size {
+        0 => Err(ReadError::Empty),
+        1..=MAX_FILE_SIZE => Ok(()),
+        _ => Err(ReadError::TooLarge),
+    }
+}
+
+fn load(path: &Path) -> Result<Bytes, ReadError> {
+    if path.is_dir() {
+        return Err(ReadError::Folder);
+    }
+    let file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        // SAFETY: the map is only read, and `Model::open` asks that nobody change the file meanwhile.
+        #[allow(unsafe_code)]
+        return Ok(Bytes::from_owner(unsafe { Mmap::map(&file) }?));
+    }
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes.into())
+}

@@ -1,0 +1,93 @@
+//! Reading a node.
+
+use super::{
+    reader::{Reader, Result, plain_domain},
+    scope::{Scope, hash},
+};
+use crate::{
+    model::{records::NodeRecord, *},
+    wire::{Field, Span, tag},
+};
+
+/// What must wait until all the nodes of a graph are read.
+#[derive(Default)]
+pub(super) struct Deferred {
+    /// The inputs that no earlier part of the graph defines: the node, the index in `Model::edges`, and the name.
+    pub inputs: Vec<(NodeId, u32, Span)>,
+    pub subgraphs: Vec<(NodeId, AttributeId, Span)>,
+}
+
+impl Reader<'_> {
+    #[inline]
+    pub fn read_node(&mut self, scope: &mut Scope, encoded: Span, deferred: &mut Deferred) -> Result<()> {
+        let node = NodeId::from_index(self.model.nodes.len());
+        let (first_edge, first_attribute) = (self.model.edges.len(), self.model.attributes.len());
+        let [mut domain, mut op_type, mut overload] = [Span::default(); 3];
+        self.output_names.clear();
+        for field in self.fields(encoded) {
+            let Field { tag, payload, .. } = field?;
+            match tag {
+                tag::node::INPUT if payload.is_empty() => self.model.edges.push(None),
+                tag::node::INPUT => {
+                    let value = self.find(scope, payload);
+                    if value.is_none() {
+                        deferred.inputs.push((node, self.model.edges.len() as u32, payload));
+                    }
+                    self.model.edges.push(value);
+                }
+                tag::node::OUTPUT => self.output_names.push(payload),
+                tag::node::NAME => drop(self.name(payload)?),
+                tag::node::OP_TYPE => op_type = payload,
+                tag::node::DOMAIN => domain = plain_domain(self.bytes, payload),
+                tag::node::OVERLOAD => overload = payload,
+                tag::node::ATTRIBUTE => {
+                    if let (attribute, Some(graph)) = self.read_attribute(payload, Some(node))? {
+                        deferred.subgraphs.push((node, attribute, graph));
+                    }
+                }
+                _ => {}
+            }
+        }
+        let inputs = Span::new(first_edge, self.model.edges.len());
+        for index in 0..self.output_names.len() {
+            let name = self.output_names[index];
+            let value = if name.is_empty() { None } else { Some(self.define(scope, name, Source::Node(node))?) };
+            self.model.edges.push(value);
+        }
+        let operator = self.intern_operator([domain, op_type, overload])?;
+        self.model.nodes.push(NodeRecord {
+            encoded,
+            operator,
+            inputs,
+            outputs_end: self.model.edges.len() as u32,
+            attributes: Span::new(first_attribute, self.model.attributes.len()),
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn intern_operator(&mut self, spans @ [domain, name, overload]: [Span; 3]) -> Result<OperatorId> {
+        fn key(operator: &Operator) -> [&[u8]; 3] {
+            [operator.domain.as_bytes(), operator.name.as_bytes(), operator.overload.as_bytes()]
+        }
+        // Nearly every domain and overload is empty, and costs nothing here.
+        let hash_key = |key: [&[u8]; 3]| {
+            let parts = key.into_iter().filter(|part| !part.is_empty());
+            parts.fold(0, |sum: u64, part| sum.rotate_left(21) ^ hash(&self.hasher, part))
+        };
+        let same = |a: &[u8], b: &[u8]| a.len() == b.len() && (a.is_empty() || a == b);
+        let wanted = spans.map(|span| span.of(self.bytes));
+        let is_it =
+            |id: &OperatorId| key(&self.model.operators[id.index()]).iter().zip(wanted).all(|(a, b)| same(a, b));
+        let hash = hash_key(wanted);
+        if let Some(&id) = self.operators.find(hash, is_it) {
+            return Ok(id);
+        }
+        let id = OperatorId::from_index(self.model.operators.len());
+        let operator =
+            Operator { domain: self.string(domain)?, name: self.string(name)?, overload: self.string(overload)? };
+        self.model.operators.push(operator);
+        self.operators.insert_unique(hash, id, |id| hash_key(key(&self.model.operators[id.index()])));
+        Ok(id)
+    }
+}

@@ -1,0 +1,102 @@
+//! Defining and resolving the names of values.
+
+use std::hash::{BuildHasher, Hasher};
+
+use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
+
+use super::reader::{Reader, Result};
+use crate::{
+    model::{records::ValueRecord, *},
+    wire::Span,
+};
+
+/// The names that one graph defines.
+pub(super) struct Scope {
+    names: HashTable<ValueId>,
+    /// The node whose subgraph is being read.
+    pub host: Option<NodeId>,
+    /// Each node, with a value of this graph that one of its subgraphs reads.
+    pub captures: Vec<(NodeId, ValueId)>,
+}
+
+impl Scope {
+    pub fn with_capacity(names: usize) -> Self {
+        Self { names: HashTable::with_capacity(names), host: None, captures: Vec::new() }
+    }
+}
+
+#[inline]
+pub(super) fn hash(hasher: &DefaultHashBuilder, name: &[u8]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write(name);
+    hasher.finish()
+}
+
+impl Reader<'_> {
+    /// The value of that name in one graph.
+    #[inline]
+    pub fn find(&self, scope: &Scope, name: Span) -> Option<ValueId> {
+        let name = name.of(self.bytes);
+        let is_it = |value: &ValueId| self.model.values[value.index()].name.of(self.bytes) == name;
+        scope.names.find(hash(&self.hasher, name), is_it).copied()
+    }
+
+    /// A new value, to which the name refers unless the graph has it already.
+    #[inline]
+    pub fn define(&mut self, scope: &mut Scope, name: Span, source: Source) -> Result<ValueId> {
+        let value = self.push_value(name, source)?;
+        let name_of = |value: &ValueId| self.model.values[value.index()].name.of(self.bytes);
+        let text = name.of(self.bytes);
+        let rehash = |other: &ValueId| hash(&self.hasher, name_of(other));
+        match scope.names.entry(hash(&self.hasher, text), |other| name_of(other) == text, rehash) {
+            Entry::Vacant(entry) => drop(entry.insert(value)),
+            Entry::Occupied(entry) => self.report_duplicate(*entry.get(), value),
+        }
+        Ok(value)
+    }
+
+    /// The value that a name stands for, once `scope` has all its definitions. `user` is None for a graph output.
+    pub fn resolve(&mut self, scope: &Scope, name: Span, user: Option<NodeId>) -> Result<ValueId> {
+        if let Some(value) = self.find(scope, name) {
+            return Ok(value);
+        }
+        for level in (0..self.outer.len()).rev() {
+            if let Some(value) = self.find(&self.outer[level], name) {
+                let scope = &mut self.outer[level];
+                scope.captures.extend(scope.host.map(|host| (host, value)));
+                return Ok(value);
+            }
+        }
+        if let Some(&value) = self.undefined.get(name.of(self.bytes)) {
+            return Ok(value);
+        }
+        let value = self.push_value(name, Source::Undefined)?;
+        self.undefined.insert(name.of(self.bytes), value);
+        let role = if user.is_some() { "input" } else { "graph output" };
+        let message =
+            format!("the {role} `{}` is not defined by any input, initializer or node", self.model.text(name));
+        self.fault(FaultKind::UndefinedName, user, message);
+        Ok(value)
+    }
+
+    #[inline]
+    fn push_value(&mut self, name: Span, source: Source) -> Result<ValueId> {
+        let name = self.name(name)?;
+        self.model.values.push(ValueRecord { name, source });
+        Ok(ValueId::from_index(self.model.values.len() - 1))
+    }
+
+    #[cold]
+    fn report_duplicate(&mut self, first: ValueId, second: ValueId) {
+        let role = |value| match self.model.value_source(value) {
+            Source::Input => "an input",
+            Source::Node(_) => "a node's output",
+            _ => "an initializer",
+        };
+        let name = self.model.value_name(second);
+        let message = format!("`{name}` is defined twice: as {}, and again as {}", role(first), role(second));
+        let node = if let Source::Node(node) = self.model.value_source(second) { Some(node) } else { None };
+        self.fault(FaultKind::DuplicateName, node, message);
+        self.model.duplicates.push(second);
+    }
+}

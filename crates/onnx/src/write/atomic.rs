@@ -1,0 +1,47 @@
+//! Replacing a file all at once.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+/// Creates or replaces the file at `path` with what `fill` writes. After an error, the old file is whole.
+///
+/// A symbolic link is followed, and a replaced file keeps its permissions. A target that is not a regular file, such
+/// as `/dev/null`, is written directly. With `sync`, the data is on the disk before the old file is replaced.
+pub fn write_atomically(path: &Path, sync: bool, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let permissions = match fs::metadata(path) {
+        Ok(old) if !old.is_file() => return fill(&mut File::options().write(true).open(path)?),
+        Ok(old) => {
+            // A rename would replace even a file that may not be written.
+            File::options().write(true).open(path)?;
+            Some(old.permissions())
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let target = follow_links(path);
+    let folder = target.parent().unwrap_or(&target);
+    // Made like any other file, so that the umask decides its permissions.
+    let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
+    fill(temporary.as_file_mut())?;
+    if sync {
+        temporary.as_file().sync_all()?;
+    }
+    temporary.persist(&target)?;
+    Ok(())
+}
+
+/// The end of a chain of links, which need not exist. The caller's `metadata` has refused a loop.
+fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    while let Ok(link) = fs::read_link(&path) {
+        path.pop();
+        path.push(link);
+    }
+    path
+}
