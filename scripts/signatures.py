@@ -106,7 +106,7 @@ def table() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--check", action="store_true", help="fail if the table is stale, and write nothing")
-    check, text = parser.parse_args().check, table().encode()
+    check, text = parser.parse_args().check, table().encode("ascii")
     if not check:
         draft = TABLE.with_suffix(".tmp")
         draft.write_bytes(text)

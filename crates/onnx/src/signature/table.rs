@@ -29,20 +29,16 @@ pub fn newest_opset(domain: &str) -> Option<i64> {
 
 /// An operator's lines, each with its version.
 fn history(domain: &str, name: &str) -> impl Iterator<Item = (i64, &'static str)> {
+    let key = [domain, "\t", name, "\t"].concat();
     let (mut low, mut high) = (0, TABLE.len());
     while low < high {
-        let start = TABLE[..low.midpoint(high)].rfind('\n').map_or(0, |end| end + 1);
-        let key = domain.bytes().chain(*b"\t").chain(name.bytes()).chain(*b"\t");
-        if TABLE[start..].bytes().lt(key) {
-            low = TABLE[start..].find('\n').map_or(TABLE.len(), |end| start + end + 1);
-        } else {
-            high = start;
-        }
+        let middle = low.midpoint(high);
+        let start = TABLE[..middle].rfind('\n').map_or(0, |end| end + 1);
+        if TABLE[start..] < *key { low = middle + 1 } else { high = start }
     }
-    TABLE[low..].lines().map_while(move |line| {
-        let mut fields = Fields::new(line, b'\t');
-        (fields.next()? == domain && fields.next()? == name).then_some(())?;
-        Some((fields.next()?.parse().ok()?, line))
+    TABLE[low..].split('\n').map_while(move |line| {
+        let since = Fields::new(line.strip_prefix(&key)?, b'\t').next()?;
+        Some((since.parse().ok()?, line))
     })
 }
 
