@@ -14,6 +14,9 @@ use crate::{
     wire::{Field, Span, tag},
 };
 
+/// The bytes that [`warm_cache`] loads at once.
+const READ_AHEAD: usize = 8192;
+
 /// A name with its encoded type, which is empty if there is none.
 #[derive(Clone, Copy)]
 struct Declaration {
@@ -107,12 +110,16 @@ impl Reader<'_> {
     fn outline(&self, encoded: Span, is_function: bool) -> Result<Outline> {
         let node_tag = if is_function { tag::function::NODE } else { tag::graph::NODE };
         let mut outline = Outline { node_tag, ..Outline::default() };
+        let mut warm_until = encoded.start as usize + READ_AHEAD;
         for field in self.fields(encoded) {
             let Field { tag, start, payload, .. } = field?;
             if tag == node_tag {
                 let start = if outline.node_count == 0 { start } else { outline.nodes.start };
                 outline.nodes = Span { start, end: payload.end };
                 outline.node_count += 1;
+                if payload.end as usize >= warm_until {
+                    warm_until = warm_cache(self.bytes, payload.end as usize);
+                }
                 continue;
             }
             let untyped = Declaration { name: payload, ty: Span::default() };
@@ -193,4 +200,14 @@ impl Reader<'_> {
         let inputs = outline.inputs.iter().zip(&record.graph.inputs);
         declared.extend(inputs.filter(|(entry, _)| !entry.ty.is_empty()).map(|(entry, &value)| (value, entry.ty)));
     }
+}
+
+/// Loads the bytes from `start` into the processor's cache, and returns where it stopped.
+///
+/// Hopping from node to node waits for memory at each hop, while these loads overlap.
+fn warm_cache(bytes: &[u8], start: usize) -> usize {
+    const CACHE_LINE: usize = 64;
+    let end = bytes.len().min(start + READ_AHEAD);
+    std::hint::black_box(bytes[start..end].iter().step_by(CACHE_LINE).fold(0, |all, byte| all ^ byte));
+    end
 }

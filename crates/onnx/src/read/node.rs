@@ -2,7 +2,7 @@
 
 use super::{
     reader::{Reader, Result, plain_domain},
-    scope::{Scope, hash},
+    scope::Scope,
 };
 use crate::{
     model::{records::NodeRecord, *},
@@ -54,7 +54,7 @@ impl Reader<'_> {
             let value = if name.is_empty() { None } else { Some(self.define(scope, name, Source::Node(node))?) };
             self.model.edges.push(value);
         }
-        let operator = self.intern_operator([domain, op_type, overload])?;
+        let operator = self.intern_operator(domain, op_type, overload)?;
         self.model.nodes.push(NodeRecord {
             encoded,
             operator,
@@ -66,28 +66,17 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn intern_operator(&mut self, spans @ [domain, name, overload]: [Span; 3]) -> Result<OperatorId> {
-        fn key(operator: &Operator) -> [&[u8]; 3] {
-            [operator.domain.as_bytes(), operator.name.as_bytes(), operator.overload.as_bytes()]
-        }
-        // Nearly every domain and overload is empty, and costs nothing here.
-        let hash_key = |key: [&[u8]; 3]| {
-            let parts = key.into_iter().filter(|part| !part.is_empty());
-            parts.fold(0, |sum: u64, part| sum.rotate_left(21) ^ hash(&self.hasher, part))
+    fn intern_operator(&mut self, domain: Span, name: Span, overload: Span) -> Result<OperatorId> {
+        let (bytes, next) = (self.bytes, OperatorId::from_index(self.model.operators.len()));
+        let id = if domain.is_empty() && overload.is_empty() {
+            *self.standard_operators.entry(name.of(bytes)).or_insert(next)
+        } else {
+            *self.other_operators.entry([domain, name, overload].map(|span| span.of(bytes))).or_insert(next)
         };
-        let same = |a: &[u8], b: &[u8]| a.len() == b.len() && (a.is_empty() || a == b);
-        let wanted = spans.map(|span| span.of(self.bytes));
-        let is_it =
-            |id: &OperatorId| key(&self.model.operators[id.index()]).iter().zip(wanted).all(|(a, b)| same(a, b));
-        let hash = hash_key(wanted);
-        if let Some(&id) = self.operators.find(hash, is_it) {
-            return Ok(id);
+        if id == next {
+            let (domain, name, overload) = (self.string(domain)?, self.string(name)?, self.string(overload)?);
+            self.model.operators.push(Operator { domain, name, overload });
         }
-        let id = OperatorId::from_index(self.model.operators.len());
-        let operator =
-            Operator { domain: self.string(domain)?, name: self.string(name)?, overload: self.string(overload)? };
-        self.model.operators.push(operator);
-        self.operators.insert_unique(hash, id, |id| hash_key(key(&self.model.operators[id.index()])));
         Ok(id)
     }
 }

@@ -1,7 +1,7 @@
 //! The reader's state, and the top level of a model: opsets, the main graph and functions.
 
 use bytes::Bytes;
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use hashbrown::{DefaultHashBuilder, HashMap};
 
 use super::{ReadError, scope::Scope};
 use crate::{
@@ -16,7 +16,10 @@ pub(super) struct Reader<'a> {
     pub model: Model,
     /// Seeded anew in each process, so that no file can make its names collide.
     pub hasher: DefaultHashBuilder,
-    pub operators: HashTable<OperatorId>,
+    /// By name alone, which is quicker.
+    pub standard_operators: HashMap<&'a [u8], OperatorId>,
+    /// By domain, name and overload.
+    pub other_operators: HashMap<[&'a [u8]; 3], OperatorId>,
     /// The graphs around the one being read, outermost first.
     pub outer: Vec<Scope>,
     /// The undefined names of the current main graph or function, with its subgraphs.
@@ -30,7 +33,8 @@ pub(super) fn read(bytes: &Bytes) -> Result<Model> {
         bytes,
         model: Model { bytes: bytes.clone(), ..Model::default() },
         hasher: DefaultHashBuilder::default(),
-        operators: HashTable::new(),
+        standard_operators: HashMap::new(),
+        other_operators: HashMap::new(),
         outer: Vec::new(),
         undefined: HashMap::new(),
         output_names: Vec::new(),
@@ -61,7 +65,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Passes a span that holds UTF-8.
-    #[inline]
+    #[inline(always)]
     pub fn name(&self, span: Span) -> Result<Span> {
         let name = span.of(self.bytes);
         if name.is_ascii() || str::from_utf8(name).is_ok() { Ok(span) } else { Err(ReadError::NotUtf8(span.start)) }

@@ -25,8 +25,8 @@ impl Scope {
     }
 }
 
-#[inline]
-pub(super) fn hash(hasher: &DefaultHashBuilder, name: &[u8]) -> u64 {
+#[inline(always)]
+fn hash(hasher: &DefaultHashBuilder, name: &[u8]) -> u64 {
     let mut hasher = hasher.build_hasher();
     hasher.write(name);
     hasher.finish()
@@ -34,7 +34,7 @@ pub(super) fn hash(hasher: &DefaultHashBuilder, name: &[u8]) -> u64 {
 
 impl Reader<'_> {
     /// The value of that name in one graph.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, scope: &Scope, name: Span) -> Option<ValueId> {
         let name = name.of(self.bytes);
         let is_it = |value: &ValueId| self.model.values[value.index()].name.of(self.bytes) == name;
@@ -42,7 +42,7 @@ impl Reader<'_> {
     }
 
     /// A new value, to which the name refers unless the graph has it already.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, scope: &mut Scope, name: Span, source: Source) -> Result<ValueId> {
         let value = self.push_value(name, source)?;
         let name_of = |value: &ValueId| self.model.values[value.index()].name.of(self.bytes);
@@ -79,7 +79,7 @@ impl Reader<'_> {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_value(&mut self, name: Span, source: Source) -> Result<ValueId> {
         let name = self.name(name)?;
         self.model.values.push(ValueRecord { name, source });

@@ -78,13 +78,16 @@ impl Header {
             let Some(bits) = elem.bits() else { return Some("holds strings, which cannot be in raw_data".into()) };
             let (needed, found) = ((u128::from(count) * u128::from(bits)).div_ceil(8), self.raw.len());
             return (needed != found as u128)
-                .then(|| format!("has {found} bytes of data, but {elem}{dims:?} takes {needed}"));
+                .then(|| format!("has {found} bytes of data, but its shape {dims:?} of {elem} takes {needed}"));
         }
         let (list, needed) = List::holding(elem, count);
         let (least, most) = self.entries[list as usize];
         (needed < least.into() || needed > most.into()).then(|| {
             let found = if least == most { least.to_string() } else { format!("{least} to {most}") };
-            format!("has {found} entries in {}, but {elem}{dims:?} takes {needed}", List::NAMES[list as usize])
+            format!(
+                "has {found} entries in {}, but its shape {dims:?} of {elem} takes {needed}",
+                List::NAMES[list as usize]
+            )
         })
     }
 }
@@ -129,7 +132,7 @@ impl Reader<'_> {
         Ok((TensorId::from_index(self.model.tensors.len() - 1), name))
     }
 
-    #[inline]
+    #[inline(always)]
     fn header(&mut self, encoded: Span) -> Result<Header> {
         use tag::tensor::*;
         let mut header = Header::default();

@@ -143,8 +143,16 @@ impl Iterator for Fields<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.at >= self.bytes.len() {
-            return None;
+        let rest = self.bytes.get(self.at..).filter(|rest| !rest.is_empty())?;
+        // Most fields are short strings, whose tag and length take a byte each.
+        if let &[tag @ 8..0x80, length @ ..0x80, ref payload @ ..] = rest
+            && tag & 7 == 2
+            && usize::from(length) <= payload.len()
+        {
+            let start = self.at;
+            self.at += 2 + usize::from(length);
+            let payload = Span::new(start + 2, self.at);
+            return Some(Ok(Field { tag: tag.into(), start: start as u32, payload, varint: 0 }));
         }
         let field = self.field();
         if field.is_err() {
@@ -157,6 +165,9 @@ impl Iterator for Fields<'_> {
 /// The value and the length of the varint that `bytes` starts with.
 #[inline]
 fn long_varint(bytes: &[u8], field: u32) -> Result<(u64, usize), WireError> {
+    if let &[low @ 0x80..=0xff, high @ ..0x80, ..] = bytes {
+        return Ok((u64::from(low & 0x7f) | u64::from(high) << 7, 2));
+    }
     let mut value = 0;
     for (index, &byte) in bytes.iter().take(10).enumerate() {
         value |= u64::from(byte & 0x7f) << (7 * index);

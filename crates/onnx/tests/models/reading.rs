@@ -119,7 +119,7 @@ fn tensors_must_match_their_shape() {
         assert_eq!(check(good), None);
     }
     for (bad, cause) in [
-        ("int64[3] w = {-1, 300}", "has 2 entries in int64_data, but int64[3] takes 3"),
+        ("int64[3] w = {-1, 300}", "has 2 entries in int64_data, but its shape [3] of int64 takes 3"),
         ("float[-1] w = {}", "negative"),
         ("float[4294967296, 4294967296] w = {}", "overflows"),
         ("undefined w = {}", "element type 0"),
@@ -145,7 +145,7 @@ fn raw_and_sparse_tensors() {
     };
     let model = Model::from_bytes(field(7, &graph.encode_to_vec())).unwrap();
     let [fault] = model.faults() else { panic!() };
-    assert_eq!(fault.message, "the initializer `short` has 7 bytes of data, but float[2] takes 8");
+    assert_eq!(fault.message, "the initializer `short` has 7 bytes of data, but its shape [2] of float takes 8");
     let Source::Initializer(sparse) = model.value_source(value(&model, "s")) else { panic!() };
     let sparse = model.tensor(sparse);
     assert_eq!((sparse.elem, sparse.dims, sparse.sparse, sparse.raw), (Some(ElemType::Float), &[4, 5][..], true, None));
