@@ -4,7 +4,7 @@ use egg::Id;
 
 use crate::poly::Poly;
 use crate::solver::Operation;
-use crate::store::{Ids, MAX_TERM_SIZE, Op};
+use crate::store::{Ids, MAX_TERM_SIZE, Op, Term};
 use crate::{Cond, Dim, Solver};
 
 impl Solver {
@@ -55,7 +55,7 @@ impl Solver {
         dims.into_iter().fold(Dim::Const(1), |product, dim| self.mul(product, dim))
     }
 
-    /// `then` where the condition holds, and `otherwise` elsewhere.
+    /// `then` where the condition holds, and `otherwise` elsewhere. It means something only where both do.
     pub fn select(&mut self, cond: Cond, then: Dim, otherwise: Dim) -> Dim {
         let cond = self.resolve_cond(cond);
         if let Some(truth) = cond.truth() {
@@ -79,6 +79,15 @@ impl Solver {
         let difference = self.sub(then, otherwise);
         let change = self.mul(cond.indicator(), difference);
         self.add(otherwise, change)
+    }
+
+    /// The monomials of `dim`, once resolved, with their coefficients. A constant other than 0 comes last, as a
+    /// multiple of `Const(1)`. An unknown is its own only monomial.
+    pub fn degree_terms(&mut self, dim: Dim) -> Vec<(Dim, i64)> {
+        let dim = self.resolve(dim);
+        let Some(poly) = self.poly(dim) else { return vec![(dim, 1)] };
+        let constant = (poly.constant != 0).then_some((Dim::Const(1), poly.constant));
+        poly.terms.iter().map(|&(monomial, coefficient)| (Dim::term(monomial), coefficient)).chain(constant).collect()
     }
 
     pub(crate) fn multiply(&mut self, a: &Poly, b: &Poly) -> Option<Poly> {
@@ -110,12 +119,22 @@ impl Solver {
         }
     }
 
-    /// Writes `poly` as `cofactor * atom + rest`, where `rest` lacks the atom as a factor.
+    /// The product of atoms, or what has replaced it unless that has a higher degree.
+    fn monomial_within_degree(&mut self, atoms: Ids) -> Option<Poly> {
+        let product = self.monomial(atoms.clone())?;
+        if product.terms.iter().all(|term| self.store.factors(term.0).len() <= atoms.len()) {
+            return Some(product);
+        }
+        Some(Poly::monomial(self.store.add(Term::Apply(Op::Product, atoms))?, 1))
+    }
+
+    /// Writes `poly` as `cofactor * atom + rest`, where `rest` lacks the atom as a factor. The cofactor has a lower
+    /// degree than `poly`, so that rules which recurse on it end.
     pub(crate) fn split(&mut self, poly: &Poly, atom: Id) -> Option<(Poly, Poly)> {
         let (mut cofactor, mut rest) = (Poly::default(), Poly::constant(poly.constant));
         for &(monomial, coefficient) in &poly.terms {
             match without_factors(self.store.factors(monomial), &[atom]) {
-                Some(others) => cofactor = cofactor.plus_times(coefficient, &self.monomial(others)?)?,
+                Some(others) => cofactor = cofactor.plus_times(coefficient, &self.monomial_within_degree(others)?)?,
                 None => rest.terms.push((monomial, coefficient)),
             }
         }

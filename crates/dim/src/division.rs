@@ -86,7 +86,7 @@ impl Solver {
         for atom in divisor.terms.first().map(|term| self.store.factors(term.0)).unwrap_or_default() {
             let ((a, a_rest), (b, b_rest)) = (self.split(&dividend, atom)?, self.split(&divisor, atom)?);
             if a_rest.is_zero() && b_rest.is_zero() {
-                return self.divide_polys(a, b);
+                return self.rewrite(|solver| solver.divide_polys(a, b));
             }
         }
         if scale == 1 && self.proves(&remainder) && self.proves(&divisor.minus(&remainder)?.offset(-1)?) {
@@ -116,7 +116,7 @@ impl Solver {
             return Some(whole);
         }
         let common = gcd(rest.content(), divisor);
-        whole.plus(&self.divide_reduced(rest.floor_by(common), divisor / common)?)
+        whole.plus(&self.rewrite(|solver| solver.divide_reduced(rest.floor_by(common), divisor / common))?)
     }
 
     /// Divides a polynomial that has no factor in common with the divisor, and a constant below it.

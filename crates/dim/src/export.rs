@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egg::Id;
 
-use crate::poly::{Poly, gcd};
+use crate::poly::Poly;
 use crate::shorten::{Atom, Sum};
 use crate::store::{Op, Term};
 use crate::{Arithmetic, Comparison, Cond, Dim, Expr, Solver, Symbol, TermId};
@@ -50,45 +50,13 @@ impl Exporter<'_> {
     fn sum(&mut self, poly: &Poly) -> Option<Sum> {
         let mut sum = Sum::default();
         for &(monomial, mut coefficient) in &poly.terms {
-            let mut atoms = self.solver.store.factors(monomial);
             let mut product = Sum::constant(1);
-            atoms.sort_by_key(|&atom| self.solver.symbols(Dim::term(atom)).first().copied());
-            let shares = self.shares(&atoms, &mut coefficient);
-            for (atom, share) in atoms.into_iter().zip(shares) {
+            for (atom, share) in self.solver.shares(monomial, &mut coefficient) {
                 product = product.times(&self.atom(atom, share)?);
             }
             sum = sum.plus_times(coefficient.into(), &product);
         }
         Some(sum.plus_times(1, &Sum::constant(poly.constant.into())))
-    }
-
-    /// The atom that a quotient divides, with the modulus and the remainder. Any other atom is its own, modulo 1.
-    fn root(&self, atom: Id) -> Option<(Id, i64, i64)> {
-        let store = &self.solver.store;
-        let Some((Op::Quotient, &[inner, modulus, remainder])) = store.application(atom) else {
-            return Some((atom, 1, 0));
-        };
-        let (root, outer, offset) = self.root(inner)?;
-        let (modulus, remainder) = (store.dim(modulus).constant()?, store.dim(remainder).constant()?);
-        Some((root, outer.checked_mul(modulus)?, outer.checked_mul(remainder)?.checked_add(offset)?))
-    }
-
-    /// Deals the coefficient's factors out to the quotients in turn: `4*(h//8)*(w//8)` becomes `(h//4)*(w//4)`.
-    fn shares(&self, atoms: &[Id], coefficient: &mut i64) -> Vec<i64> {
-        let moduli: Vec<i64> = atoms.iter().map(|&atom| self.root(atom).map_or(1, |root| root.1)).collect();
-        let mut shares = vec![1; atoms.len()];
-        loop {
-            let before = *coefficient;
-            for (share, modulus) in shares.iter_mut().zip(&moduli) {
-                let common = gcd(*coefficient, modulus / *share);
-                let step = (2..=7).find(|prime| common % prime == 0).unwrap_or(common);
-                *share *= step;
-                *coefficient /= step;
-            }
-            if *coefficient == before {
-                return shares;
-            }
-        }
     }
 
     /// `share * atom`, where a share other than 1 divides a quotient's modulus.
@@ -99,7 +67,7 @@ impl Exporter<'_> {
             Term::Constant(_) | Term::Sum { .. } => return self.sum_of(atom),
         };
         if op == Op::Quotient {
-            let (root, modulus, remainder) = self.root(atom)?;
+            let (root, modulus, remainder) = self.solver.root(atom)?;
             let divisor = modulus / share;
             return Some(self.sum_of(root)?.over(divisor).plus_times(-1, &Sum::constant((remainder / divisor).into())));
         }
@@ -138,7 +106,7 @@ impl Exporter<'_> {
         let mut poly = self.solver.poly_of(operands[0]);
         // `h//32 >= 2` is `h >= 64`, where 32 divides `h`.
         if let &[(atom, coefficient)] = poly.terms.as_slice()
-            && let Some((root, modulus, remainder)) = self.root(atom)
+            && let Some((root, modulus, remainder)) = self.solver.root(atom)
         {
             let constant = poly.constant.checked_mul(modulus)?.checked_sub(coefficient.checked_mul(remainder)?)?;
             poly = Poly::monomial(root, coefficient).offset(constant)?;

@@ -18,18 +18,24 @@ pub(crate) fn directed(op: Op, coefficient: i64) -> Op {
 }
 
 impl Solver {
-    /// The smaller of the two.
+    /// The smaller of the two, both taken to fit 64 bits.
     pub fn min(&mut self, a: Dim, b: Dim) -> Dim {
         match (a, b) {
             (Dim::Const(a), Dim::Const(b)) => Dim::Const(a.min(b)),
+            (Dim::Const(i64::MAX), other @ Dim::Term(_)) | (other @ Dim::Term(_), Dim::Const(i64::MAX)) => {
+                self.resolve(other)
+            }
             _ => self.memoised(Operation::Min, a, b, |s, a, b| s.extremum_of_two(Op::Min, a, b)),
         }
     }
 
-    /// The greater of the two.
+    /// The greater of the two, both taken to fit 64 bits.
     pub fn max(&mut self, a: Dim, b: Dim) -> Dim {
         match (a, b) {
             (Dim::Const(a), Dim::Const(b)) => Dim::Const(a.max(b)),
+            (Dim::Const(i64::MIN), other @ Dim::Term(_)) | (other @ Dim::Term(_), Dim::Const(i64::MIN)) => {
+                self.resolve(other)
+            }
             _ => self.memoised(Operation::Max, a, b, |s, a, b| s.extremum_of_two(Op::Max, a, b)),
         }
     }
@@ -77,7 +83,10 @@ impl Solver {
                 let (high, low) = if op == Op::Max { (winner, loser) } else { (loser, winner) };
                 match high.minus(low) {
                     Some(margin) => self.proves(&margin),
-                    None => self.poly_range(high).least >= self.poly_range(low).greatest,
+                    None => {
+                        let (least, greatest) = (self.poly_range(high).least, self.poly_range(low).greatest);
+                        least >= greatest && least != i64::MIN && greatest != i64::MAX
+                    }
                 }
             };
             if !kept.iter().any(|other| beats(other, &operand)) {

@@ -68,6 +68,7 @@ impl Interval {
         };
         let greatest = match self.greatest {
             i64::MAX => i64::MAX,
+            ..0 if large == i64::MAX => -1,
             greatest => greatest.div_euclid(if greatest < 0 { large } else { small }),
         };
         Self::new(least, greatest)

@@ -70,6 +70,10 @@ impl Solver {
         let congruent = self.store.unite(&equalities);
         self.journal.advance();
         for (a, b) in congruent {
+            // Where two terms have no value, they may simplify to things that differ.
+            if self.store.outline(a).partial || self.store.outline(b).partial {
+                continue;
+            }
             let (a, b) = (self.resolve_id(a), self.resolve_id(b));
             // Not `equal`, which would answer from the classes that were just merged.
             let difference = self.sub(a, b);
@@ -277,13 +281,14 @@ impl Lesson<'_> {
             && (0..modulus).contains(&remainder)
             && let dividend = self.solver.poly_of(dividend)
             && let &[(variable, coefficient)] = dividend.terms.as_slice()
-            && self.solver.store.op(variable) != Some(Op::Product)
+            && self.solver.store.op(variable).is_none_or(|op| op != Op::Product && !op.is_condition())
         {
             let target = (remainder - dividend.constant).rem_euclid(modulus);
             let solves = |x: &i64| i128::from(coefficient) * i128::from(*x) % i128::from(modulus) == target.into();
             let residue = match coefficient {
                 1 => target,
-                _ => (0..modulus).find(solves).filter(|_| modulus <= MAX_SEARCHED_MODULUS)?,
+                _ if modulus <= MAX_SEARCHED_MODULUS => (0..modulus).find(solves)?,
+                _ => return None,
             };
             let operands = [variable, self.solver.store.id(modulus.into())?, self.solver.store.id(residue.into())?];
             let quotient = self.solver.store.add(Term::Apply(Op::Quotient, Ids::from_slice(&operands)))?;
@@ -302,7 +307,9 @@ impl Lesson<'_> {
         let store = &self.solver.store;
         let newest = poly.terms.iter().map(|term| store.outline(term.0).newest_unknown).max()?;
         let candidates = poly.terms.iter().copied().filter(|&(monomial, coefficient)| {
-            store.outline(monomial).newest_unknown == newest
+            // A condition must resolve to a condition, so no formula may stand for one.
+            !store.op(monomial).is_some_and(Op::is_condition)
+                && store.outline(monomial).newest_unknown == newest
                 && (coefficient.abs() == 1 || store.op(monomial).is_none() && newest.is_some())
                 && poly.terms.iter().all(|other| other.0 == monomial || !store.contains(other.0, monomial))
         });

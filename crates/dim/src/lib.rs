@@ -34,6 +34,7 @@ mod parse;
 mod poly;
 mod print;
 mod prove;
+mod quotient;
 mod shorten;
 mod solver;
 mod store;

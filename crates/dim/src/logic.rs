@@ -94,6 +94,12 @@ impl Solver {
         self.parts(Op::Any, cond)
     }
 
+    /// `p`, where the condition is the single comparison `p >= 0`.
+    pub fn as_inequality(&self, cond: Cond) -> Option<Dim> {
+        let (Op::NonNegative, operands) = self.view(cond)? else { return None };
+        Some(self.store.dim(operands[0]))
+    }
+
     fn parts(&self, op: Op, cond: Cond) -> Vec<Cond> {
         match self.view(cond) {
             Some((found, operands)) if found == op => operands.iter().map(|&id| Cond(Dim::term(id))).collect(),
@@ -116,6 +122,10 @@ impl Solver {
     }
 
     pub(crate) fn non_negative(&mut self, poly: &Poly) -> Option<Cond> {
+        self.rewrite(|solver| solver.solve_inequality(poly))
+    }
+
+    fn solve_inequality(&mut self, poly: &Poly) -> Option<Cond> {
         let poly = poly.tightened();
         if self.proves(&poly) {
             return Some(Cond::TRUE);
@@ -158,6 +168,10 @@ impl Solver {
     }
 
     pub(crate) fn is_zero(&mut self, poly: &Poly) -> Option<Cond> {
+        self.rewrite(|solver| solver.solve_equation(poly))
+    }
+
+    fn solve_equation(&mut self, poly: &Poly) -> Option<Cond> {
         let cancelled = self.cancel_exact_divisions(poly);
         let poly = cancelled.as_ref().unwrap_or(poly);
         if let Some(constant) = poly.as_constant() {

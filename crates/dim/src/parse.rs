@@ -252,10 +252,26 @@ impl<'a> Parser<'a> {
 
     fn signed(&mut self) -> Parsed {
         match self.take_one_of(&[("-", true), ("+", false)]) {
+            Some(true) if self.take_least_magnitude() => self.count_operand().map(|()| Expr::Int(i64::MIN).into()),
             Some(true) => Ok(self.nested(Self::signed)?.negated()),
             Some(false) => self.nested(Self::signed),
             None => self.power(),
         }
+    }
+
+    /// Takes the one number that fits 64 bits only once it is negated.
+    fn take_least_magnitude(&mut self) -> bool {
+        let mut ahead = self.error_site();
+        let found = ahead.take_while(continues_name).parse() == Ok(i64::MIN.unsigned_abs());
+        if found {
+            self.rest = ahead.rest;
+        }
+        found
+    }
+
+    fn count_operand(&mut self) -> Parsed<()> {
+        self.operands += 1;
+        if self.operands > MAX_OPERANDS { Err(self.too_long()) } else { Ok(()) }
     }
 
     fn power(&mut self) -> Parsed {
@@ -283,10 +299,7 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Parsed {
-        self.operands += 1;
-        if self.operands > MAX_OPERANDS {
-            return Err(self.too_long());
-        }
+        self.count_operand()?;
         let start = self.error_site();
         match self.rest.trim_start().chars().next() {
             Some('(') => match <[_; 1]>::try_from(self.arguments()?) {

@@ -146,8 +146,9 @@ impl Sum {
         if self.terms.len() < 2 || self.terms.len() > MAX_RESPELLED_TERMS {
             return self.expanded();
         }
-        let respelled =
-            [self.with_remainder().and_then(|sum| sum.spell()), self.absorbed().and_then(|sum| sum.expanded())];
+        // All remainders at once: trying them one by one, between factorings, takes exponential time.
+        let with_remainders = std::iter::successors(self.with_remainder(), Self::with_remainder).last();
+        let respelled = [with_remainders.and_then(|sum| sum.spell()), self.absorbed().and_then(|sum| sum.expanded())];
         respelled.into_iter().chain([self.expanded(), self.factored()]).flatten().min_by_key(Expr::width)
     }
 

@@ -12,6 +12,10 @@ use crate::{Cond, Dim, Interval, Symbol, TermId};
 /// The longest chain of replacements that is followed at once. A longer one leaves a term that is right but stale.
 const MAX_RESOLVE_DEPTH: u32 = 96;
 
+/// How deep rewrites may nest, and how many one of them may lead to. Facts can make any rule feed another.
+const MAX_REWRITE_DEPTH: u32 = 48;
+const MAX_REWRITES: u32 = 2000;
+
 /// An operation whose results are memoised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
@@ -65,6 +69,8 @@ pub struct Solver {
     caches: Vec<Caches>,
     memo: FxHashMap<(Operation, Dim, Dim), Cached<Dim>>,
     resolve_depth: u32,
+    rewrite_depth: u32,
+    rewrites: u32,
 }
 
 impl Default for Solver {
@@ -86,6 +92,8 @@ impl Solver {
             caches: Vec::new(),
             memo: FxHashMap::default(),
             resolve_depth: 0,
+            rewrite_depth: 0,
+            rewrites: 0,
         }
     }
 
@@ -246,7 +254,7 @@ impl Solver {
         rebuilt.unwrap_or(Dim::Unknown)
     }
 
-    fn apply(&mut self, op: Op, operands: &[Dim]) -> Option<Dim> {
+    pub(crate) fn apply(&mut self, op: Op, operands: &[Dim]) -> Option<Dim> {
         let conds = || operands.iter().map(|&dim| Cond(dim));
         Some(match op {
             Op::Product => self.product(operands.iter().copied()),
@@ -292,8 +300,26 @@ impl Solver {
         }
         let (x, y) = (self.resolve(a), self.resolve(b));
         let value = compute(self, x, y).unwrap_or(Dim::Unknown);
-        self.memo.insert((operation, a, b), Cached { epoch, value });
+        // Inside a rewrite, an unknown may only mean that its budget ran out.
+        if value.is_known() || self.rewrite_depth == 0 {
+            self.memo.insert((operation, a, b), Cached { epoch, value });
+        }
         value
+    }
+
+    /// Runs a rule that can lead back to itself, or gives up once the outermost such rule has spent its budget.
+    pub(crate) fn rewrite<T>(&mut self, rule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.rewrite_depth == 0 {
+            self.rewrites = 0;
+        }
+        if self.rewrite_depth == MAX_REWRITE_DEPTH || self.rewrites == MAX_REWRITES {
+            return None;
+        }
+        self.rewrites += 1;
+        self.rewrite_depth += 1;
+        let result = rule(self);
+        self.rewrite_depth -= 1;
+        result
     }
 
     /// Stores an application to resolved operands, and returns it or the dim that has replaced it.

@@ -8,6 +8,9 @@ use crate::{Dim, Symbol};
 /// The most nodes in a term, counted as a tree. It bounds the depth of every recursion over terms.
 pub(crate) const MAX_TERM_SIZE: u32 = 300;
 
+/// The most nodes in a term's formula, which would otherwise double with each level of some operators.
+const MAX_SPELLED_SIZE: u32 = 4 * MAX_TERM_SIZE;
+
 pub(crate) type Ids = SmallVec<[Id; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -93,6 +96,7 @@ impl Analysis<Term> for Merges {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Outline {
     pub size: u32,
+    spelled_size: u32,
     /// The newest symbol in the term that is not a given one.
     pub newest_unknown: Option<Symbol>,
     /// Whether the term has a value only where some requirement holds.
@@ -123,7 +127,7 @@ impl Store {
     }
 
     pub fn add_leaf(&mut self, leaf: Term, newest_unknown: Option<Symbol>) -> Id {
-        self.insert(leaf, Outline { size: 1, newest_unknown, partial: false })
+        self.insert(leaf, Outline { size: 1, spelled_size: 1, newest_unknown, partial: false })
     }
 
     /// Adds a term, unless it is past the size limit.
@@ -133,15 +137,17 @@ impl Store {
             Term::Apply(op, _) => *op == Op::Broadcast,
             _ => false,
         };
-        let outline = term.fold(Outline { size: 1, newest_unknown: None, partial }, |whole, child| {
+        let copies = if matches!(term, Term::Apply(Op::Broadcast | Op::Zero | Op::NonZero, _)) { 2 } else { 1 };
+        let outline = term.fold(Outline { size: 1, spelled_size: 1, newest_unknown: None, partial }, |whole, child| {
             let part = self.outline(child);
             Outline {
                 size: whole.size.saturating_add(part.size),
+                spelled_size: whole.spelled_size.saturating_add(copies * part.spelled_size),
                 newest_unknown: whole.newest_unknown.max(part.newest_unknown),
                 partial: whole.partial || part.partial,
             }
         });
-        (outline.size <= MAX_TERM_SIZE).then(|| self.insert(term, outline))
+        (outline.size <= MAX_TERM_SIZE && outline.spelled_size <= MAX_SPELLED_SIZE).then(|| self.insert(term, outline))
     }
 
     fn insert(&mut self, term: Term, outline: Outline) -> Id {

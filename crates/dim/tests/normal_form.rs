@@ -163,3 +163,56 @@ fn limits_give_an_unknown_or_an_error() {
     assert!(error(&"a+".repeat(5000)).contains("more than 1000 parts"));
     assert!(error("(((a**8)**8)**8)**8").contains("more than 1000 parts"));
 }
+
+#[test]
+fn portable_dims_read_as_they_did_in_their_scope() {
+    let mut session = Session::knowing(&["w % 2 == 0"]);
+    let scope = session.solver.enter();
+    session.learn("h % 4 == 0 and w % 8 == 0 and a % 3 == 1 and b == 3").unwrap();
+    let mut dims = ["h", "h//2 + b", "h*w", "w//4", "a", "min(h, seq)"].map(|text| session.dim(text));
+    session.solver.portable(&mut dims, scope);
+    assert_eq!(dims, ["h", "h//2 + 3", "h*w", "w//4", "a", "min(h, seq)"].map(|text| session.dim(text)));
+    assert_eq!(session.simplified("h % 4"), "h % 4");
+}
+
+#[test]
+fn sums_and_inequalities_come_apart() {
+    let mut session = Session::knowing(&[]);
+    let [sum, a, area, slack] = ["3*a - 2*h*w + 5", "a", "h*w", "64 - a - b"].map(|text| session.dim(text));
+    assert_eq!(session.solver.degree_terms(sum), [(a, 3), (area, -2), (Dim::Const(1), 5)]);
+    assert_eq!(session.solver.degree_terms(Dim::Const(0)), []);
+    assert_eq!(session.solver.degree_terms(Dim::Unknown), [(Dim::Unknown, 1)]);
+    let conds = ["a + b <= 64", "a == b", "a >= 2 and b >= 2", "a >= 0"].map(|text| session.cond(text));
+    assert_eq!(conds.map(|cond| session.solver.as_inequality(cond)), [Some(slack), None, None, None]);
+}
+
+#[test]
+fn a_condition_stays_one_when_a_formula_equals_it() {
+    let mut session = Session::knowing(&[]);
+    let cond = session.cond("a >= 3");
+    session.learn("(a >= 3) == h*w").unwrap();
+    let opposite = session.solver.not(cond);
+    assert_eq!(opposite, session.cond("a <= 2"));
+}
+
+#[test]
+fn a_huge_modulus_is_not_searched() {
+    check(&["3*a*b % 4611686018427387904 == 1", "4294967291*h % 1152921504606846976 == 5"], &[("w + w", "2*w")]);
+}
+
+#[test]
+fn a_formula_that_doubles_at_each_step_becomes_unknown() {
+    let mut session = Session::knowing(&[]);
+    let (mut dim, b) = (session.dim("a"), session.dim("b"));
+    for _ in 0..20 {
+        dim = session.solver.equal(dim, b).indicator();
+    }
+    assert_eq!(dim, Dim::Unknown);
+}
+
+#[test]
+fn taking_out_a_factor_ends_when_a_product_equals_a_multiple_of_itself() {
+    let mut session = Session::knowing(&["b*h == 2*a*b*h + 2*a*w"]);
+    let cond = session.cond("a*b*h == 0");
+    assert_eq!(session.solver.disjuncts(cond).len(), 3);
+}

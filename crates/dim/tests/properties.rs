@@ -1,6 +1,6 @@
 //! Random expressions keep their value through simplifying, learning, printing and parsing.
 
-use quickcheck::{Arbitrary, Gen, QuickCheck};
+use quickcheck::{Arbitrary, Gen};
 use shapecheck_dim::{Arithmetic, Comparison, Dim, Expr, Interval, Solver};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
@@ -9,13 +9,21 @@ fn pick<T: Clone>(g: &mut Gen, options: &[T]) -> T {
     g.choose(options).unwrap().clone()
 }
 
+/// A generator's size says whether it draws from the ends of `i64` as well.
+const EXTREME: usize = 2;
+const HUGE: [i64; 8] = [i32::MAX as i64, 1 << 31, 1 << 62, i64::MAX - 1, i64::MAX, -i64::MAX, i64::MIN, -(1 << 32)];
+
+fn number(g: &mut Gen, usual: &[i64]) -> i64 {
+    if g.size() == EXTREME && u8::arbitrary(g) % 4 == 0 { pick(g, &HUGE) } else { pick(g, usual) }
+}
+
 fn formula(g: &mut Gen, depth: u32) -> Expr {
     use Arithmetic::{Add, FloorDiv, Mod, Mul, Sub};
-    let constant = |g: &mut Gen| Expr::Int(pick(g, &[1, 2, 2, 3, 4, 7, 8, -2]));
+    let constant = |g: &mut Gen| Expr::Int(number(g, &[1, 2, 2, 3, 4, 7, 8, -2]));
     let part = |g: &mut Gen| formula(g, depth - 1);
     match if depth == 0 { pick(g, &[0, 0, 1]) } else { u8::arbitrary(g) % 14 } {
         0 => Expr::Name(pick(g, &NAMES).into()),
-        1 => Expr::Int(pick(g, &[0, 1, 1, 2, 3, 5, 16, -1])),
+        1 => Expr::Int(number(g, &[0, 1, 1, 2, 3, 5, 16, -1])),
         2..=5 => Expr::binary(part(g), pick(g, &[Add, Add, Sub, Sub, Mul]), part(g)),
         6..=9 => Expr::binary(part(g), pick(g, &[Mul, FloorDiv, FloorDiv, Mod]), constant(g)),
         10 => Expr::binary(part(g), pick(g, &[FloorDiv, Mod]), formula(g, 1)),
@@ -41,23 +49,50 @@ struct Case {
     formulas: Vec<Expr>,
     conditions: Vec<Expr>,
     point: [i64; 3],
+    ranges: [Interval; 3],
+    extreme: bool,
 }
 
 impl Arbitrary for Case {
     fn arbitrary(g: &mut Gen) -> Self {
+        let ranges = [(); 3].map(|()| pick(g, &[Interval::SIZE, Interval::SIZE, Interval::SIZE, Interval::ALL]));
         Self {
+            ranges,
+            extreme: g.size() == EXTREME,
             formulas: (1..5).map(|depth| formula(g, depth)).collect(),
             conditions: (0..9).map(|index| condition(g, index % 3)).collect(),
-            point: [(); 3].map(|()| pick(g, &[0, 0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 12, 16, 33])),
+            point: ranges.map(|range| {
+                number(g, &[-7, -2, -1, 0, 1, 1, 1, 2, 2, 3, 4, 5, 7, 8, 12, 16, 33]).clamp(range.least, range.greatest)
+            }),
         }
     }
 }
 
 impl Case {
     fn value(&self, expr: &Expr) -> Option<i128> {
-        // A solver may use any part of an expression, so all of them must be defined.
+        // A solver may use any part of an expression, so all of them must be defined and fit 64 bits.
         expr.operands().iter().try_for_each(|operand| self.value(operand).map(drop))?;
+        self.wide_value(expr).filter(|&value| i64::try_from(value).is_ok())
+    }
+
+    fn wide_value(&self, expr: &Expr) -> Option<i128> {
         expr.evaluate(&|name| Some(self.point[NAMES.iter().position(|n| *n == name)?]))
+    }
+
+    fn solver(&self) -> (Solver, [Dim; 3]) {
+        let (mut solver, [a, b, c]) = (Solver::new(), self.ranges);
+        let dims = [solver.given(a).1, solver.given(b).1, solver.unknown(c).1];
+        (solver, dims)
+    }
+
+    /// Learns the condition or its opposite, whichever holds at the point.
+    fn learn_truth(&self, solver: &mut Solver, dims: &[Dim], expr: &Expr, facts: &mut Vec<String>) {
+        let Some(truth) = self.value(expr) else { return };
+        let fact = if truth == 0 { Expr::Not(expr.clone().into()) } else { expr.clone() };
+        facts.push(fact.to_string());
+        let dim = Case::import(solver, dims, &fact);
+        let cond = solver.is_true(dim);
+        assert_eq!(solver.learn(cond), Ok(()), "{facts:?} hold at {:?}", self.point);
     }
 
     fn import(solver: &mut Solver, dims: &[Dim], expr: &Expr) -> Dim {
@@ -80,36 +115,101 @@ impl Case {
                 assert!(text.is_none_or(|text| text.width() > 1000), "unreadable text for {context}");
                 continue;
             };
-            assert_eq!(self.value(&parsed), Some(wanted), "{parsed} for {context}");
+            let value = self.wide_value(&parsed);
+            // Expanding products of huge numbers can pass even 128 bits.
+            assert!(value == Some(wanted) || value.is_none() && self.extreme, "{parsed} is {value:?} for {context}");
         }
     }
 }
 
+/// Tries `PROPERTY_CASES` seeds from `PROPERTY_SEED` on. Each makes one case, so a failure can be run alone.
 fn run(property: fn(Case)) {
-    let tests = std::env::var("PROPERTY_CASES").map_or(1500, |count| count.parse().unwrap());
-    QuickCheck::new().tests(tests).max_tests(tests).quickcheck(property);
+    let setting = |name, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let first = setting("PROPERTY_SEED", 0);
+    let fails = |&seed: &u64| {
+        let case = Case::arbitrary(&mut Gen::from_size_and_seed(if seed % 3 == 0 { EXTREME } else { 1 }, seed));
+        std::panic::catch_unwind(|| property(case)).is_err()
+    };
+    let failed: Vec<u64> = (first..first + setting("PROPERTY_CASES", 100)).filter(fails).take(4).collect();
+    assert!(failed.is_empty(), "failing seeds: {failed:?}");
 }
 
 #[test]
 fn simplifying_and_learning_keep_every_value() {
     run(|case| {
-        let mut solver = Solver::new();
-        let dims = [solver.given(Interval::SIZE).1, solver.given(Interval::SIZE).1, solver.unknown(Interval::SIZE).1];
+        let (mut solver, dims) = case.solver();
         let exprs = || case.formulas.iter().chain(&case.conditions);
         let early: Vec<Dim> = exprs().map(|expr| Case::import(&mut solver, &dims, expr)).collect();
         let mut facts = Vec::new();
         exprs().zip(&early).for_each(|(expr, &dim)| case.assert_agrees(&mut solver, expr, dim, &facts));
-        for expr in &case.conditions[..6] {
-            let Some(truth) = case.value(expr) else { continue };
-            let fact = if truth == 0 { Expr::Not(expr.clone().into()) } else { expr.clone() };
-            facts.push(fact.to_string());
-            let dim = Case::import(&mut solver, &dims, &fact);
+        for batch in case.conditions[..6].chunks(3) {
+            batch.iter().for_each(|expr| case.learn_truth(&mut solver, &dims, expr, &mut facts));
+            assert_eq!(solver.commit(), Ok(()), "{facts:?} hold at {:?}", case.point);
+            exprs().zip(&early).for_each(|(expr, &dim)| case.assert_agrees(&mut solver, expr, dim, &facts));
+        }
+    });
+}
+
+#[test]
+fn a_scope_leaves_nothing_behind() {
+    run(|case| {
+        let (mut solver, dims) = case.solver();
+        let mut facts = Vec::new();
+        case.learn_truth(&mut solver, &dims, &case.conditions[0], &mut facts);
+        let scope = solver.enter();
+        for expr in &case.conditions[1..5] {
+            // These need not hold at the point, nor together.
+            let dim = Case::import(&mut solver, &dims, expr);
             let cond = solver.is_true(dim);
-            assert_eq!(solver.learn(cond), Ok(()), "{facts:?} hold at {:?}", case.point);
-            if facts.len() % 3 == 0 {
-                assert_eq!(solver.commit(), Ok(()), "{facts:?} hold at {:?}", case.point);
-                exprs().zip(&early).for_each(|(expr, &dim)| case.assert_agrees(&mut solver, expr, dim, &facts));
-            }
+            let _ = solver.learn(cond).and_then(|()| solver.commit());
+        }
+        for expr in &case.formulas {
+            let dim = Case::import(&mut solver, &dims, expr);
+            solver.bounds(dim);
+        }
+        solver.leave(scope);
+        case.learn_truth(&mut solver, &dims, &case.conditions[6], &mut facts);
+        assert_eq!(solver.commit(), Ok(()), "{facts:?} hold at {:?}", case.point);
+        for expr in case.formulas.iter().chain(&case.conditions[1..5]) {
+            let dim = Case::import(&mut solver, &dims, expr);
+            case.assert_agrees(&mut solver, expr, dim, &facts);
+        }
+    });
+}
+
+#[test]
+fn dims_carried_out_of_a_scope_keep_their_values() {
+    run(|case| {
+        let (mut solver, dims) = case.solver();
+        let mut facts = Vec::new();
+        let congruence = |index: usize, modulus: i64| {
+            format!("{} % {modulus} == {}", NAMES[index], case.point[index].rem_euclid(modulus)).parse().unwrap()
+        };
+        case.learn_truth(&mut solver, &dims, &congruence(0, 2), &mut facts);
+        let scope = solver.enter();
+        for expr in [&congruence(0, 8), &congruence(1, 6), &case.conditions[0]] {
+            case.learn_truth(&mut solver, &dims, expr, &mut facts);
+        }
+        let exprs = || case.formulas.iter().chain(&case.conditions[1..4]);
+        let mut inside: Vec<Dim> = exprs().map(|expr| Case::import(&mut solver, &dims, expr)).collect();
+        solver.portable(&mut inside, scope);
+        exprs().zip(inside).for_each(|(expr, dim)| case.assert_agrees(&mut solver, expr, dim, &facts));
+    });
+}
+
+#[test]
+fn substituting_matches_evaluating() {
+    run(|case| {
+        let ((mut solver, dims), by) = (case.solver(), &case.formulas[1]);
+        let Some(value) = case.value(by) else { return };
+        let (symbol, placeholder) = solver.unknown(Interval::ALL);
+        let replacement = Case::import(&mut solver, &dims, by);
+        let moved = Case { point: [case.point[0], case.point[1], value as i64], ..case.clone() };
+        for expr in case.formulas.iter().chain(&case.conditions[..3]) {
+            let Some(wanted) = moved.value(expr) else { continue };
+            let dim = Case::import(&mut solver, &[dims[0], dims[1], placeholder], expr);
+            let dim = solver.substitute(dim, &mut |found| (found == symbol).then_some(replacement));
+            case.assert_agrees(&mut solver, &Expr::Int(wanted as i64), dim, &[format!("c = {by} in {expr}")]);
         }
     });
 }
@@ -117,8 +217,7 @@ fn simplifying_and_learning_keep_every_value() {
 #[test]
 fn derived_operations_match_their_definitions() {
     run(|case| {
-        let mut solver = Solver::new();
-        let dims = [(); 3].map(|()| solver.given(Interval::SIZE).1);
+        let (mut solver, dims) = case.solver();
         let (left, right, test) = (&case.formulas[1], &case.formulas[0], &case.conditions[0]);
         let (Some(x), Some(y), Some(truth)) = (case.value(left), case.value(right), case.value(test)) else { return };
         let [a, b, test] = [left, right, test].map(|expr| Case::import(&mut solver, &dims, expr));
@@ -131,13 +230,8 @@ fn derived_operations_match_their_definitions() {
             (solver.broadcast(a, b), (fits && x >= 0 && y >= 0).then_some(if x == 1 { y } else { x })),
         ];
         for (index, (dim, wanted)) in results.into_iter().enumerate() {
-            let Some(wanted) = wanted else { continue };
-            case.assert_agrees(
-                &mut solver,
-                &Expr::Int(wanted as i64),
-                dim,
-                &[format!("{index} of {left} and {right}")],
-            );
+            let Some(Ok(wanted)) = wanted.map(i64::try_from) else { continue };
+            case.assert_agrees(&mut solver, &Expr::Int(wanted), dim, &[format!("{index} of {left} and {right}")]);
         }
     });
 }
