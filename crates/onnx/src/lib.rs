@@ -1,5 +1,6 @@
 //! Reading and writing ONNX models, their text syntax and their tensors. Knows nothing of inference.
 
+pub mod edit;
 mod elem_type;
 mod model;
 pub mod proto;
@@ -16,4 +17,4 @@ pub use model::*;
 pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
 pub use tensor::Tensor;
 pub use wire::Pieces;
-pub use write::{Annotations, write_atomically};
+pub use write::{Annotations, Progress, SaveError, SaveOptions, Saved, write_atomically};

@@ -1,5 +1,6 @@
 //! A model as flat arenas of spans into its bytes, with every name resolved.
 
+pub(crate) mod detached;
 mod ids;
 mod parts;
 pub(crate) mod records;
@@ -42,10 +43,11 @@ pub struct Model {
     pub(crate) floats: Vec<f32>,
     pub(crate) strings: Vec<Span>,
     pub(crate) faults: Vec<Fault>,
+    pub(crate) detached: detached::Detached,
 }
 
 impl Model {
-    /// The model in binary form.
+    /// The bytes that it was read from. A model made from a draft keeps its weights apart: see [`Self::encode`].
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
     }
@@ -241,6 +243,10 @@ impl Model {
     #[inline]
     pub fn tensor(&self, tensor: TensorId) -> StoredTensor<'_> {
         let TensorRecord { encoded, dims, raw, elem, sparse, external } = self.tensors[tensor.index()];
+        if external && let Some(weight) = self.detached_weight(tensor) {
+            let raw = detached::raw_data(weight);
+            return StoredTensor { elem, dims: dims.of(&self.ints), sparse, external: false, raw, encoded: weight };
+        }
         StoredTensor {
             elem,
             dims: dims.of(&self.ints),

@@ -13,7 +13,7 @@ pub struct Opset {
 }
 
 /// What a node calls.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Operator {
     /// The domain, which is empty for the standard operators.
     pub domain: String,

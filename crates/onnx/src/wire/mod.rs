@@ -2,7 +2,11 @@
 
 mod fields;
 mod pieces;
+mod rewrite;
 pub mod tag;
+mod tensors;
 
 pub use fields::{Field, Fields, Span, WireError, put_header, put_varint, varint_len};
 pub use pieces::{Pieces, Splice};
+pub(crate) use rewrite::{fields_of, last_field, payloads, rewrite, with_field};
+pub(crate) use tensors::replace_tensors;

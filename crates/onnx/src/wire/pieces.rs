@@ -57,6 +57,12 @@ impl Pieces {
         }
     }
 
+    /// Appends a field that holds `payload`.
+    pub fn push_field(&mut self, tag: u32, payload: &Bytes) {
+        put_header(&mut self.tail, tag, payload.len());
+        self.push_span(payload, Span::new(0, payload.len()));
+    }
+
     /// Appends a field that holds `message`.
     pub fn push_message(&mut self, tag: u32, message: Pieces) {
         put_header(&mut self.tail, tag, message.len());
@@ -75,6 +81,14 @@ impl Pieces {
             self.closed.push(mem::take(&mut self.tail).into());
         }
         self.closed.push(piece);
+    }
+}
+
+impl From<Bytes> for Pieces {
+    fn from(bytes: Bytes) -> Self {
+        let mut pieces = Self::default();
+        pieces.push_piece(bytes);
+        pieces
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::entry::{put_entry, put_retyped};
 use crate::{
+    ReadError,
     model::{records::GraphRecord, *},
     wire::{Field, Fields, Pieces, Span, Splice, tag},
 };
@@ -29,6 +30,16 @@ impl Model {
     /// An entry keeps all but its type, and its denotations too where the rank stays. An entry for a node's output
     /// of which nothing is said loses its type, which may be stale. Annotating the result again changes nothing.
     pub fn annotated(&self, annotations: &impl Annotations) -> Pieces {
+        self.with_weights(self.annotated_bytes(annotations))
+    }
+
+    /// What [`Self::annotated`] encodes, as a model with the same handles, to save with its external data.
+    pub fn with_annotations(&self, annotations: &impl Annotations) -> Result<Self, ReadError> {
+        // A draft's model has its weights detached already, so they are not copied here.
+        Self::from_skeleton(&self.annotated_bytes(annotations), self.detached.weights.clone(), self.path.clone())
+    }
+
+    fn annotated_bytes(&self, annotations: &impl Annotations) -> Pieces {
         let mut roots: Vec<_> =
             self.functions.iter().map(|function| function.body).chain([self.main_graph()]).collect();
         roots.sort_by_key(|root| self.graphs[root.index()].encoded.start);

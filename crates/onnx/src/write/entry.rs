@@ -17,7 +17,7 @@ pub(super) fn put_entry(out: &mut Vec<u8>, tag: u32, name: &[u8], ty: &[u8]) {
 }
 
 /// Appends a copy of the field `entry` with another type, or with none.
-pub(super) fn put_retyped(out: &mut Vec<u8>, bytes: &[u8], entry: &Field, ty: Option<&[u8]>) {
+pub(crate) fn put_retyped(out: &mut Vec<u8>, bytes: &[u8], entry: &Field, ty: Option<&[u8]>) {
     let Span { start, end } = entry.payload;
     let old = Fields::new(bytes, entry.payload).flatten().find(|field| field.tag == value_info::TYPE);
     let (cut_start, cut_end) = old.map_or((end, end), |old| (old.start, old.payload.end));

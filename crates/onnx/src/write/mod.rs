@@ -1,8 +1,12 @@
-//! Writing a model with new type annotations.
+//! Writing a model: new type annotations, external data and atomic files.
 
 mod annotate;
 mod atomic;
+mod data_file;
 mod entry;
+mod save;
 
 pub use annotate::Annotations;
 pub use atomic::write_atomically;
+pub(crate) use entry::put_retyped;
+pub use save::{Progress, SaveError, SaveOptions, Saved};

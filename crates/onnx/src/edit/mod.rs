@@ -1,0 +1,119 @@
+//! Building and editing models.
+//!
+//! In a [`Draft`], a node refers to values and not to their names, so no edit can capture another scope's name. Order
+//! and names are put right when the draft is encoded: each node follows those that it reads from, and a value that
+//! would hide one of an enclosing graph gets a fresh name. The main graph's inputs and outputs keep theirs.
+//!
+//! ```
+//! use shapecheck_onnx::{Model, edit::{Draft, NewNode}};
+//!
+//! let text = r#"<ir_version: 10, opset_import: ["": 21]> g (float[n] x) => (y) { a = Neg(x)  y = Relu(a) }"#;
+//! let mut draft = Draft::from_model(&Model::from_text(text)?);
+//! let main = draft.main_graph();
+//! let negation = draft.producer(draft.find_value(main, "a")?)?.unwrap();
+//! draft.replace_node(negation, NewNode::new("Abs", &["x"], &["a"]))?;
+//! assert_eq!(draft.to_model()?.operators()[0].name, "Abs");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod attribute;
+mod clean;
+mod constant;
+mod encode;
+mod error;
+mod functions;
+mod fuse;
+mod handles;
+mod inline;
+mod interface;
+mod load;
+mod names;
+mod nodes;
+mod opaque;
+mod order;
+mod records;
+mod rewire;
+mod wires;
+
+use std::path::PathBuf;
+
+pub use attribute::AttributeValue;
+use bytes::Bytes;
+pub use error::EditError;
+pub use handles::{DraftGraph, DraftNode, DraftValue};
+pub use nodes::NewNode;
+use records::*;
+
+use crate::{Operator, Opset};
+
+type Result<T> = std::result::Result<T, EditError>;
+
+/// A model that can be edited. It shares the bytes of the model that it came from, and keeps all that no edit touches.
+///
+/// The model's `GraphId`, `NodeId` and `ValueId` convert into handles of the draft, and the `origin` methods go back.
+/// An edit that returns an error has changed nothing.
+#[derive(Clone)]
+pub struct Draft {
+    /// The `ModelProto`, for the fields that are not held below.
+    encoded: Bytes,
+    path: Option<PathBuf>,
+    ir_version: i64,
+    opsets: Opsets,
+    graphs: Vec<GraphData>,
+    nodes: Vec<NodeData>,
+    values: Vec<ValueData>,
+    ports: Vec<Port>,
+    wires: wires::Wires,
+    functions: functions::Functions,
+    fresh: names::FreshNames,
+    /// What the graphs that cannot be edited call.
+    opaque_calls: Vec<Operator>,
+    origins: handles::Origins,
+    edited: bool,
+    /// Whether `encoded` has stubs for its weights.
+    from_skeleton: bool,
+    /// Then weights are not detached, so that the next model reports the fault too.
+    has_bad_tensor: bool,
+}
+
+impl Draft {
+    /// Whether any edit has been made since the draft was created.
+    pub fn is_edited(&self) -> bool {
+        self.edited
+    }
+
+    /// The IR version.
+    pub fn ir_version(&self) -> i64 {
+        self.ir_version
+    }
+
+    /// The versions that the main graph uses.
+    pub fn opsets(&self) -> &[Opset] {
+        &self.opsets.list
+    }
+
+    /// The graph that the model runs.
+    pub fn main_graph(&self) -> DraftGraph {
+        DraftGraph::MAIN
+    }
+
+    /// Says beside which file its external data lies.
+    pub fn set_path(&mut self, path: PathBuf) {
+        self.path = Some(path);
+    }
+}
+
+impl std::fmt::Debug for Draft {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Draft").field("path", &self.path).field("edited", &self.edited).finish_non_exhaustive()
+    }
+}
+
+/// Names are checked to be UTF-8 when a model is read.
+fn text(name: &[u8]) -> &str {
+    str::from_utf8(name).unwrap_or_default()
+}
+
+fn owned(text: &str) -> Bytes {
+    Bytes::copy_from_slice(text.as_bytes())
+}

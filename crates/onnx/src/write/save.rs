@@ -1,0 +1,246 @@
+//! Saving a model together with its external data.
+
+use std::{
+    fs,
+    io::{self, Write},
+    ops::ControlFlow,
+    path::{self, Path, PathBuf},
+};
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::{
+    data_file::{Content, DataFile},
+    write_atomically,
+};
+use crate::{
+    ElemType, MAX_FILE_SIZE, Model, Pieces, Tensor,
+    proto::{StringStringEntryProto, TensorProto},
+    tensor::{External, TensorError},
+    wire::{fields_of, last_field, put_varint, replace_tensors, rewrite, tag::tensor},
+};
+
+/// Smaller tensors stay in the model, where other tools look for shapes and axes.
+const SMALLEST_SPILLED: usize = 1024;
+
+/// The bytes that are written between two reports of progress.
+pub(super) const STEP: usize = 4 << 20;
+
+/// How [`Model::save`] lays a model out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// In a model of more bytes than this, large tensors move to the data file. At most, and at first, protobuf's limit.
+    pub spill_above: usize,
+}
+
+impl Default for SaveOptions {
+    fn default() -> Self {
+        Self { spill_above: MAX_FILE_SIZE }
+    }
+}
+
+/// How far a save is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The bytes written so far.
+    pub done: u64,
+    /// The bytes to write. It may grow a little once the data file is written, and the model's size is known.
+    pub total: u64,
+}
+
+/// What a save wrote.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Saved {
+    /// The size of the model file.
+    pub model_bytes: u64,
+    /// The data file that was written, if one was needed.
+    pub data_file: Option<PathBuf>,
+    /// The size of that file.
+    pub data_bytes: u64,
+    /// The data files that were not found, each once. Their tensors keep their references.
+    pub missing: Vec<String>,
+}
+
+/// Why a model was not saved. No file has changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum SaveError {
+    #[error("the file cannot be written: {0}")]
+    Io(#[from] io::Error),
+    #[error("the tensor `{name}` cannot be saved: {cause}")]
+    Tensor { name: String, cause: TensorError },
+    #[error("the model takes {0} bytes even with its weights in a data file, which is over protobuf's limit of 2 GiB")]
+    TooLarge(usize),
+    #[error("the model needs a data file beside it, so it can only be saved as a regular file")]
+    NotAFile,
+    #[error("the save was cancelled")]
+    Cancelled,
+}
+
+/// Counts written bytes for the caller's callback.
+pub(super) struct Meter<'a> {
+    progress: Progress,
+    report: &'a mut dyn FnMut(Progress) -> ControlFlow<()>,
+    cancelled: bool,
+}
+
+impl Meter<'_> {
+    pub fn write(&mut self, out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+        for step in bytes.chunks(STEP) {
+            out.write_all(step)?;
+            self.progress.done += step.len() as u64;
+            self.cancelled = (self.report)(self.progress).is_break();
+            if self.cancelled {
+                return Err(io::Error::other("cancelled"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Model {
+    /// Writes the model to `path`, and its external data to a file beside it. `progress` may cancel the save.
+    ///
+    /// No data file is ever overwritten or deleted, since some model may point to it: the new one is `NAME.data`, or
+    /// `NAME.1.data` and so on if that holds other bytes. The model file is replaced last and all at once, so a failure
+    /// leaves every earlier model whole. A model that replaces its own file goes on using its data files.
+    pub fn save(
+        &self,
+        path: &Path,
+        options: &SaveOptions,
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Saved, SaveError> {
+        let mut meter = Meter { progress: Progress { done: 0, total: 0 }, report: &mut progress, cancelled: false };
+        let saved = self.save_metered(&path::absolute(path)?, options, &mut meter);
+        if meter.cancelled { Err(SaveError::Cancelled) } else { saved }
+    }
+
+    fn save_metered(&self, path: &Path, options: &SaveOptions, meter: &mut Meter) -> Result<Saved, SaveError> {
+        let source = self.path().map(path::absolute).transpose()?;
+        let replaces_input = is_same(source.as_deref(), Some(path));
+        let in_place = replaces_input && is_same(source.as_deref().and_then(Path::parent), path.parent());
+        let whole = self.encode();
+        let plan = Plan::new(self, in_place, whole.len() > options.spill_above.min(MAX_FILE_SIZE))?;
+        if plan.data.len() > 0 && fs::metadata(path).is_ok_and(|target| !target.is_file()) {
+            return Err(SaveError::NotAFile);
+        }
+        meter.progress.total = plan.data.len() + plan.encode("")?.len() as u64;
+
+        let written = if plan.offsets.iter().any(Option::is_some) {
+            Some(plan.data.write(path, &plan.missing, replaces_input, meter)?)
+        } else {
+            None
+        };
+        let encoded = plan.encode(written.as_ref().map_or("", |written| &written.location))?;
+        meter.progress.total = meter.progress.done + encoded.len() as u64;
+        write_atomically(path, replaces_input, |file| encoded.chunks().try_for_each(|chunk| meter.write(file, chunk)))?;
+        Ok(Saved {
+            model_bytes: encoded.len() as u64,
+            data_file: written.map(|written| written.keep()),
+            data_bytes: plan.data.len(),
+            missing: plan.missing,
+        })
+    }
+}
+
+fn is_same(a: Option<&Path>, b: Option<&Path>) -> bool {
+    let resolved = |path: Option<&Path>| path?.canonicalize().ok();
+    resolved(a).is_some_and(|a| Some(a) == resolved(b))
+}
+
+/// Where each tensor goes.
+struct Plan<'a> {
+    model: &'a Model,
+    data: DataFile<'a>,
+    /// For each tensor in file order, its offset and length in the data file.
+    offsets: Vec<Option<(u64, u64)>>,
+    missing: Vec<String>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(model: &'a Model, in_place: bool, spill: bool) -> Result<Self, SaveError> {
+        let (mut data, mut offsets, mut missing) = (DataFile::new(model.path()), Vec::new(), Vec::new());
+        replace_tensors(&model.bytes, |stub| {
+            let failed = |cause| SaveError::Tensor {
+                name: String::from_utf8_lossy(last_field(stub, tensor::NAME).unwrap_or_default()).into(),
+                cause,
+            };
+            let encoded = model.detached.weight(stub).unwrap_or(stub);
+            let content = match reference(encoded).map_err(failed)? {
+                Some(external) => match external.open(model.path()) {
+                    Ok(_) => (!in_place).then_some(Content::External(external)),
+                    Err(error) if error.is_missing() => {
+                        missing.push(external.location);
+                        None
+                    }
+                    Err(error) => return Err(failed(error)),
+                },
+                None if spill && encoded.len() >= SMALLEST_SPILLED => inline_data(encoded).map_err(failed)?,
+                None => None,
+            };
+            offsets.push(content.map(|content| data.add(content)));
+            Ok(None)
+        })?;
+        missing.sort();
+        missing.dedup();
+        Ok(Self { model, data, offsets, missing })
+    }
+
+    fn encode(&self, location: &str) -> Result<Pieces, SaveError> {
+        let (detached, mut offsets) = (&self.model.detached, self.offsets.iter());
+        let encoded = replace_tensors(&self.model.bytes, |stub| {
+            Ok::<_, SaveError>(match offsets.next().copied().flatten() {
+                Some(place) => Some(pointing_to(detached.weight(stub).unwrap_or(stub), stub, location, place)),
+                None => detached.restore(stub),
+            })
+        })?;
+        if encoded.len() > MAX_FILE_SIZE { Err(SaveError::TooLarge(encoded.len())) } else { Ok(encoded) }
+    }
+}
+
+fn reference(encoded: &Bytes) -> Result<Option<External>, TensorError> {
+    if !fields_of(encoded).any(|field| field.tag == tensor::LOCATION && field.varint == 1) {
+        return Ok(None);
+    }
+    External::of(&TensorProto::decode(encoded.clone()).map_err(|error| TensorError::Protobuf(error.to_string()))?)
+}
+
+/// The raw data of a tensor that can be stored in a file.
+fn inline_data(encoded: &Bytes) -> Result<Option<Content>, TensorError> {
+    let strings = ElemType::String.code() as u64;
+    if fields_of(encoded).any(|f| f.tag == tensor::SEGMENT || (f.tag == tensor::DATA_TYPE && f.varint == strings)) {
+        return Ok(None);
+    }
+    let raw = match last_field(encoded, tensor::RAW).filter(|raw| !raw.is_empty()) {
+        Some(raw) => Some(encoded.slice_ref(raw)),
+        None => Tensor::decode(encoded.clone(), None)?.to_proto("").raw_data,
+    };
+    Ok(raw.map(Content::Inline))
+}
+
+/// The tensor, under the name in `stub`, with a reference in place of its data.
+fn pointing_to(encoded: &Bytes, stub: &Bytes, location: &str, (offset, length): (u64, u64)) -> Pieces {
+    use tensor::*;
+    #[rustfmt::skip]
+    const REPLACED: [u32; 15] = [
+        PACKED_FLOAT, FLOAT, INT32, PACKED_INT32, STRING, INT64, PACKED_INT64, NAME, RAW, DOUBLE, PACKED_DOUBLE, UINT64,
+        PACKED_UINT64, EXTERNAL_DATA, LOCATION,
+    ];
+    rewrite(encoded, &REPLACED, |tag, out| match tag {
+        NAME => last_field(stub, NAME).into_iter().for_each(|name| out.push_field(tag, &stub.slice_ref(name))),
+        EXTERNAL_DATA => {
+            for (key, value) in
+                [("location", location.into()), ("offset", offset.to_string()), ("length", length.to_string())]
+            {
+                let entry = StringStringEntryProto { key: Some(key.into()), value: Some(value) };
+                out.push_field(tag, &entry.encode_to_vec().into());
+            }
+        }
+        LOCATION => [tag.into(), 1].into_iter().for_each(|number| put_varint(out.tail(), number)),
+        _ => {}
+    })
+}
