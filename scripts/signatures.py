@@ -53,7 +53,9 @@ def constraint(name: str, types: Iterable[str]) -> str:
 
 
 def parameter(formal: Any, standard: bool, constraints: dict[str, list[str]]) -> str:
-    type_name, homogeneous = (formal.type_str, formal.is_homogeneous) if standard else (formal.typeStr, formal.isHomogeneous)
+    type_name, homogeneous = (
+        (formal.type_str, formal.is_homogeneous) if standard else (formal.typeStr, formal.isHomogeneous)
+    )
     constraints.setdefault(type_name, [type_name])
     arity = {"Single": "1", "Optional": "?", "Variadic": "*" if homogeneous else "+"}[formal.option.name]
     return joined(":", [formal.name, str(list(constraints).index(type_name)), arity])

@@ -1,0 +1,1 @@
+"""Checks shapecheck against onnxruntime on random graphs. Run it as `python -m tests.differential`."""

@@ -1,0 +1,58 @@
+"""Runs random graphs in onnxruntime, and checks shapecheck's types, requirements and refusals against the runs."""
+
+import argparse
+import multiprocessing
+import os
+import shutil
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from .recipes import RECIPES
+from .save import save
+from .shrink import shrink
+from .summary import Summary
+from .trial import RUNTIME, trial
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tests.differential", description=__doc__)
+    program = os.environ.get("SHAPECHECK", "target/release/shapecheck")
+    parser.add_argument("--shapecheck", default=program, metavar="PATH", help="the program (%(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="the first graph's seed; the others count up from it")
+    parser.add_argument("--count", type=int, default=1000, help="graphs to build (%(default)s)")
+    parser.add_argument("--only", metavar="OPERATOR", help="build every graph around this, such as com.microsoft.Pad")
+    parser.add_argument("--jobs", type=int, default=1, help="graphs to test at a time (%(default)s)")
+    parser.add_argument("--keep", type=int, default=1, metavar="N", help="failures of each group to save (%(default)s)")
+    parser.add_argument("--out", type=Path, default=Path("target/differential"), help="where to (%(default)s)")
+    args = parser.parse_args()
+    if not shutil.which(args.shapecheck):
+        parser.error(f"{args.shapecheck} is not a program: build it, or name it with --shapecheck")
+    if args.only and args.only not in RECIPES:
+        parser.error(f"no recipe for {args.only}; there are {', '.join(sorted(RECIPES))}")
+    if min(args.count, args.jobs) < 1:
+        parser.error("--count and --jobs must be at least 1")
+    return args
+
+
+def main() -> int:
+    args, summary = arguments(), Summary()
+    program, seeds = Path(args.shapecheck).absolute(), range(args.seed, args.seed + args.count)
+    pool = ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"))
+    try:
+        for done in pool.map(partial(trial, program, args.only), seeds, chunksize=10):
+            summary.add(done)
+            if done.failed and len(summary.failures[done.failed[1].group]) <= args.keep:
+                case, failure = shrink(RUNTIME, program, *done.failed)
+                path = args.out / f"{failure.group.replace(' ', '-')}-{done.seed}.onnxtxt"
+                save(RUNTIME, case, failure, f"--seed {done.seed}" + f" --only {args.only}" * bool(args.only), path)
+                print(f"{path}\n    claimed {failure.claimed.strip()}\n    seen    {failure.seen}", flush=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    print(summary.report({args.only} if args.only else set(RECIPES)))
+    return int(bool(summary.failures) or not summary.tally["runs checked"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

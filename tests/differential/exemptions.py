@@ -1,0 +1,52 @@
+"""The runs that are outside the promise. Each exemption is a policy or a documented difference."""
+
+from collections.abc import Iterator
+
+import onnx
+
+from .case import Run
+from .graphs import attributes, operator, reads, walk
+
+POOLS = {"MaxPool", "AveragePool", "LpPool", "com.microsoft.NhwcMaxPool"}
+
+
+def touches_empty(model: onnx.ModelProto, node: onnx.NodeProto, run: Run) -> bool:
+    """Whether a node of the main graph read or made an empty tensor, so that the runtime may have skipped a check."""
+    names = {*reads(node), *node.output}
+    return any(run.values[name].is_empty for name in names & run.values.keys()) or any(
+        0 in tensor.dims for tensor in model.graph.initializer if tensor.name in names
+    )
+
+
+def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:
+    # With sizes that depend on data, no printed requirement shows this one.
+    if node.op_type not in ("Concat", "ConcatFromSequence"):
+        return False
+    shapes = [shape for name in node.input if name in run.values for shape in run.values[name].shapes]
+    named = attributes(node)
+    kept = {tuple(n for i, n in enumerate(s) if named.get("new_axis") or i != named["axis"] % len(s)) for s in shapes}
+    return len(kept) > 1 and any(0 in shape for shape in shapes)
+
+
+def _pool_ignored_dilation(node: onnx.NodeProto, run: Run) -> bool:
+    """onnxruntime leaves the dilation out of SAME padding. Inside a body, the result cannot be seen."""
+    if operator(node) not in POOLS:
+        return False
+    named = attributes(node)
+    spread = zip(named.get("dilations", []), named["kernel_shape"], strict=False)
+    if not named.get("auto_pad", b"").startswith(b"SAME") or all(min(pair) == 1 for pair in spread):
+        return False
+    if node.output[0] not in run.values or node.input[0] not in run.values:
+        return True
+    spatial = slice(1, -1) if node.op_type == "NhwcMaxPool" else slice(2, None)
+    before, after = (run.values[name].shapes[0][spatial] for name in (node.input[0], node.output[0]))
+    strides = named.get("strides", [1] * len(before))
+    return after != tuple(-(-size // stride) for size, stride in zip(before, strides, strict=True))
+
+
+def exemptions(model: onnx.ModelProto, run: Run) -> Iterator[str]:
+    """Those that show in the model and the run, whatever shapecheck says."""
+    if any(_concat_skipped_a_check(node, run) for node in model.graph.node):
+        yield "Concat skipped an empty operand"
+    if any(_pool_ignored_dilation(node, run) for node in walk(model.graph.node, model.functions)):
+        yield "dilated SAME pooling"

@@ -1,0 +1,53 @@
+"""Writes a failing case as a test in ONNX text."""
+
+import copy
+import random
+from pathlib import Path
+
+import onnx
+
+from .case import Case, Run
+from .formulas import evaluate
+from .graphs import reads, retain
+from .runtime import Runtime
+from .verdict import Failure
+
+
+def _fit(case: Case, runs: list[Run], observed: list[int]) -> str:
+    """A constant, or a symbol plus a constant, that gives the size in every run, or else `?`."""
+    candidates = [str(observed[0])]
+    for symbol in case.symbols:
+        offset = observed[0] - runs[0].sizes[symbol]
+        candidates.append(f"{symbol} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else symbol)
+    return next((each for each in candidates if [evaluate(each, run.sizes) for run in runs] == observed), "?")
+
+
+def _expectation(case: Case, runs: list[Run], name: str) -> str:
+    shapes = [run.values[name].shapes[0] for run in runs]
+    element = runs[0].values[name].kind.removeprefix("tensor(").removesuffix(")")
+    if len(set(map(len, shapes))) > 1:
+        return f"expect {name}: {element}[*]"
+    dims = [_fit(case, runs, list(observed)) for observed in zip(*shapes, strict=True)]
+    return f"expect {name}: {element}[{', '.join(dims)}]"
+
+
+def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path) -> None:
+    runs = case.explore(runtime, random.Random(0), attempts=200)
+    model = copy.deepcopy(case.model)
+    read = {name for node in model.graph.node for name in reads(node)}
+    retain(model.graph.output, (value.name not in read for value in model.graph.output))
+    head = [
+        f"{failure.group}, from {origin}",
+        "sizes: " + ", ".join(f"{name} = {case.sizes[name]}" for name in case.symbols),
+        *(f"fed: {name} = {feed.fixed.tolist()}" for name, feed in case.inputs.items() if feed.fixed is not None),
+        f"claimed: {' '.join(failure.claimed.split())}",
+        f"seen: {failure.seen}",
+        f"The expected types are fitted to {len(runs)} runs. Replace each ? that has a formula.",
+    ]
+    for value in model.graph.output:
+        if runs and runs[0].values[value.name].kind.startswith("tensor"):
+            head.append(_expectation(case, runs, value.name))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".tmp")
+    draft.write_text("".join(f"# {line}\n" for line in head) + onnx.printer.to_text(model) + "\n")
+    draft.replace(path)

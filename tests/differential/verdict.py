@@ -1,0 +1,118 @@
+"""Holds shapecheck's answer against the runs of a model."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import onnx
+
+from .case import Case, Run, Sizes
+from .engine import Answer, Claim, EngineError, ask
+from .exemptions import exemptions, touches_empty
+from .formulas import evaluate, is_false
+from .graphs import operator, walk
+from .runtime import Seen
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    operator: str
+    claimed: str
+    seen: str
+    sizes: Sizes
+
+    @property
+    def group(self) -> str:
+        return f"{self.kind} {self.operator}".strip()
+
+
+@dataclass
+class Verdict:
+    failure: Failure | None = None
+    tally: Counter[str] = field(default_factory=Counter)
+
+
+class ExemptError(Exception):
+    """The run is outside the promise."""
+
+
+def _bind(answer: Answer, run: Run) -> Sizes:
+    """Gives each name, an input's or a made-up one, the size of the first axis that carries it."""
+    sizes: Sizes = {}
+    for name, seen in run.values.items():
+        if seen.kind.startswith("tensor"):
+            for dim, size in zip(answer.claims.get(name, Claim()).dims or (), seen.shapes[0], strict=False):
+                if isinstance(dim, str) and dim.isidentifier():
+                    sizes.setdefault(dim, size)
+    return run.sizes | sizes
+
+
+def _contradicts(claim: Claim, seen: Seen, sizes: Sizes) -> bool:
+    if not seen.kind.startswith(claim.kind):
+        return True
+    try:
+        return claim.dims is not None and any(
+            len(shape) != len(claim.dims)
+            or any(evaluate(dim, sizes) not in (None, size) for dim, size in zip(claim.dims, shape, strict=True))
+            for shape in seen.shapes
+        )
+    except ZeroDivisionError:
+        return True
+
+
+def _locate(model: onnx.ModelProto, label: str | None) -> tuple[onnx.NodeProto, onnx.NodeProto]:
+    """The innermost node that `label` names, and the node of the main graph that holds or calls it."""
+    names = set(re.findall(r"\w+", label or ""))
+    found = [(top, node) for top in model.graph.node for node in walk([top], model.functions) if node.name in names]
+    named_tops = [pair for pair in found if pair[0].name in names]
+    top, node = (named_tops or found or [(onnx.NodeProto(), onnx.NodeProto())])[-1]
+    return node, top
+
+
+def _check_run(model: onnx.ModelProto, answer: Answer, run: Run) -> Failure | None:
+    sizes = _bind(answer, run)
+    if any(is_false(each["condition"], sizes) for each in answer.assumptions):
+        raise ExemptError("an assumption does not hold")
+    if reason := next(exemptions(model, run), None):
+        raise ExemptError(reason)
+
+    faults = [("refused", each["node"], each["message"]) for each in answer.errors]
+    for each in answer.requirements:
+        guard = each.get("guard", "True")
+        if not is_false(guard, sizes) and evaluate(guard, sizes) and is_false(each["condition"], sizes):
+            faults.append(("false-requirement", each["node"], f"{each['condition']} ({each['reason']})"))
+    # What follows from a skipped check is void too, so one such fault exempts the whole run.
+    for node, top in (_locate(model, label) for _, label, _ in faults):
+        if touches_empty(model, top, run):
+            raise ExemptError(f"{operator(node)} skipped a check on an empty tensor")
+    for kind, label, claimed in faults:
+        return Failure(kind, operator(_locate(model, label)[0]), f"{label}: {claimed}", "the model runs", run.sizes)
+
+    for node in model.graph.node:
+        for name in filter(None, node.output):
+            claim, seen = answer.claims.get(name, Claim()), run.values[name]
+            if _contradicts(claim, seen, sizes):
+                return Failure("wrong-type", operator(node), f"{name}: {claim}", f"{name}: {seen}", run.sizes)
+    return None
+
+
+def judge(program: Path, case: Case, runs: list[Run]) -> Verdict:
+    """Finds the first broken promise, and counts the runs that were checked and those that were exempt."""
+    verdict = Verdict()
+    try:
+        answer = ask(program, case.serialized)
+        for run in runs:
+            try:
+                verdict.failure = _check_run(case.model, answer, run)
+            except ExemptError as reason:
+                verdict.tally[f"runs exempt: {reason}"] += 1
+                continue
+            verdict.tally["runs checked"] += 1
+            verdict.tally["runs checked with a size of 0"] += any(run.sizes[name] == 0 for name in case.symbols)
+            if verdict.failure:
+                break
+    except (EngineError, SyntaxError) as error:
+        verdict.failure = Failure("no-answer", "", repr(error), f"{len(runs)} runs succeed", case.sizes)
+    return verdict
