@@ -69,7 +69,7 @@ impl Draft {
     fn remove_stray_value_info(&mut self) {
         for graph in &mut self.graphs {
             let count = graph.strays.len();
-            graph.strays.retain(|&(tag, _)| tag == tag::graph::QUANTIZATION);
+            graph.strays.retain(|stray| stray.tag == tag::graph::QUANTIZATION);
             self.edited |= graph.strays.len() < count;
         }
     }

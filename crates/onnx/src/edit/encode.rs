@@ -138,16 +138,20 @@ impl Encoder<'_> {
         entry: fn(&ValueData) -> Option<&Bytes>,
     ) {
         let (draft, data) = (self.draft, &self.draft.graphs[graph]);
-        for value in draft.listed(graph, list, ValueData::is_defined).into_iter().map(|value| &draft.values[value]) {
+        // A stray must not come to describe a new value of its name.
+        let is_named = |stray: &Stray| {
+            data.scope.contains_key(last_field(&stray.encoded, tag::value_info::NAME).unwrap_or_default())
+        };
+        let is_kept = |stray: &&Stray| stray.tag == tag && (tag == tag::graph::QUANTIZATION || !is_named(stray));
+        let mut strays = data.strays.iter().filter(is_kept).peekable();
+        for (position, value) in draft.listed(graph, list, ValueData::is_defined).into_iter().enumerate() {
+            while let Some(stray) = strays.next_if(|stray| stray.after <= position) {
+                out.push_field(tag, &stray.encoded);
+            }
+            let value = &draft.values[value];
             entry(value).into_iter().for_each(|entry| put_named(out, tag, entry, &value.name));
         }
-        for (_, stray) in data.strays.iter().filter(|(kind, _)| *kind == tag) {
-            // It must not come to describe a new value of its name.
-            let named = data.scope.get(last_field(stray, tag::value_info::NAME).unwrap_or_default());
-            if named.is_none() || tag == tag::graph::QUANTIZATION {
-                out.push_field(tag, stray);
-            }
-        }
+        strays.for_each(|stray| out.push_field(tag, &stray.encoded));
     }
 
     fn put_node(&mut self, out: &mut Pieces, tag: u32, node: &NodeData) {

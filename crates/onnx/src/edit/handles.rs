@@ -14,7 +14,9 @@ pub(super) struct Origins {
 }
 
 macro_rules! handles {
-    ($($(#[$doc:meta])* $name:ident($id:ident, $data:ident, $arena:ident, $word:literal, $get:ident, $origin:ident);)*) => {$(
+    ($(
+        $(#[$doc:meta])* $name:ident($id:ident, $data:ident, $arena:ident, $word:literal, $get:ident, $origin:ident);
+    )*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub(super) u32);

@@ -114,7 +114,7 @@ impl Draft {
             }
         }
         for graph in &mut self.graphs {
-            graph.strays.retain(|&(tag, _)| tag == tag::graph::QUANTIZATION);
+            graph.strays.retain(|stray| stray.tag == tag::graph::QUANTIZATION);
             graph.outputs.iter_mut().for_each(|(_, entry)| *entry = untyped(entry));
         }
         self.edited = true;

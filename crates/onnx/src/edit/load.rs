@@ -133,7 +133,7 @@ impl Draft {
                         self.values[value.index()].info = Some(entry().into());
                         self.graphs[graph].described.push(value.into());
                     }
-                    _ => self.graphs[graph].strays.push((field.tag, entry())),
+                    _ => self.graphs[graph].push_stray(field.tag, entry()),
                 },
                 (false, tag::graph::QUANTIZATION) => self.load_quantization(graph, entry()),
                 _ => {}
@@ -150,7 +150,7 @@ impl Draft {
                 self.values[value].quantization = Some(entry.into());
                 self.graphs[graph].quantized.push(value);
             }
-            _ => self.graphs[graph].strays.push((tag::graph::QUANTIZATION, entry)),
+            _ => self.graphs[graph].push_stray(tag::graph::QUANTIZATION, entry),
         }
     }
 
@@ -186,6 +186,11 @@ impl Draft {
 }
 
 impl GraphData {
+    fn push_stray(&mut self, tag: u32, encoded: Bytes) {
+        let after = if tag == tag::graph::QUANTIZATION { self.quantized.len() } else { self.described.len() };
+        self.strays.push(Stray { tag, encoded, after });
+    }
+
     pub(super) fn named(name: &str) -> Self {
         let mut encoded = Pieces::default();
         encoded.push_field(tag::graph::NAME, &owned(name));

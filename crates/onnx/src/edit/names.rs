@@ -105,9 +105,8 @@ impl Draft {
     pub(super) fn fresh(&mut self, stem: Bytes) -> Bytes {
         let FreshNames { reserved, taken, suffixes } = &mut self.fresh;
         let taken = taken.get_or_insert_with(|| {
-            let strays = self.graphs.iter().flat_map(|graph| &graph.strays);
-            let strays =
-                strays.filter_map(|(_, entry)| Some(entry.slice_ref(last_field(entry, tag::value_info::NAME)?)));
+            let strays = self.graphs.iter().flat_map(|graph| &graph.strays).map(|stray| &stray.encoded);
+            let strays = strays.filter_map(|entry| Some(entry.slice_ref(last_field(entry, tag::value_info::NAME)?)));
             self.values.iter().map(|value| value.name.clone()).chain(strays).collect()
         });
         taken.extend(reserved.drain(..));

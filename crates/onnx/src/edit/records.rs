@@ -33,13 +33,21 @@ pub(super) struct GraphData {
     pub initializers: Vec<DraftValue>,
     pub described: Vec<DraftValue>,
     pub quantized: Vec<DraftValue>,
-    /// The value_info entries and quantization annotations, by tag, that name no value of this graph.
-    pub strays: Vec<(u32, Bytes)>,
+    pub strays: Vec<Stray>,
     /// Whether `nodes` is known to be in dependency order.
     pub sorted: bool,
     /// Whether two nodes may have come to share a name.
     pub gained_names: bool,
     pub removed: bool,
+}
+
+/// A value_info entry or a quantization annotation that names no value of its graph.
+#[derive(Clone)]
+pub(super) struct Stray {
+    pub tag: u32,
+    pub encoded: Bytes,
+    /// How many entries of its kind that do name a value come before it.
+    pub after: usize,
 }
 
 #[derive(Clone)]

@@ -16,7 +16,8 @@ impl Draft {
 
     /// Makes every use of `old` a use of `new`, except those by the node that makes `new`. Returns whether any changed.
     ///
-    /// A graph output keeps its name: `new` takes it if it can, and otherwise passes through an Identity.
+    /// A graph output keeps its name: `new` takes it if it can, and otherwise passes through an Identity. Later uses
+    /// of `old` are not redirected, so a pass should take `new` from [`Self::node_inputs`] rather than from the model.
     pub fn rewire(&mut self, old: DraftValue, new: DraftValue) -> Result<bool> {
         let data = self.value(old)?;
         self.check_visible(new, data.graph)?;

@@ -1,6 +1,7 @@
 //! Saving a model together with its external data.
 
 use std::{
+    collections::BTreeSet,
     fs,
     io::{self, Write},
     ops::ControlFlow,
@@ -31,7 +32,7 @@ pub(super) const STEP: usize = 4 << 20;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SaveOptions {
-    /// In a model of more bytes than this, large tensors move to the data file. At most, and at first, protobuf's limit.
+    /// In a model of more bytes, large tensors move to the data file. The default and the most is protobuf's limit.
     pub spill_above: usize,
 }
 
@@ -77,6 +78,8 @@ pub enum SaveError {
     TooLarge(usize),
     #[error("the model needs a data file beside it, so it can only be saved as a regular file")]
     NotAFile,
+    #[error("this file holds the external data of the model: choose another")]
+    OverData,
     #[error("the save was cancelled")]
     Cancelled,
 }
@@ -125,6 +128,11 @@ impl Model {
         let in_place = replaces_input && is_same(source.as_deref().and_then(Path::parent), path.parent());
         let whole = self.encode();
         let plan = Plan::new(self, in_place, whole.len() > options.spill_above.min(MAX_FILE_SIZE))?;
+        let holds_data =
+            |location| is_same(source.as_ref().map(|it| it.with_file_name(location)).as_deref(), Some(path));
+        if plan.found.iter().any(holds_data) {
+            return Err(SaveError::OverData);
+        }
         if plan.data.len() > 0 && fs::metadata(path).is_ok_and(|target| !target.is_file()) {
             return Err(SaveError::NotAFile);
         }
@@ -158,12 +166,15 @@ struct Plan<'a> {
     data: DataFile<'a>,
     /// For each tensor in file order, its offset and length in the data file.
     offsets: Vec<Option<(u64, u64)>>,
+    /// The data files that the model refers to, by whether they exist.
+    found: BTreeSet<String>,
     missing: Vec<String>,
 }
 
 impl<'a> Plan<'a> {
     fn new(model: &'a Model, in_place: bool, spill: bool) -> Result<Self, SaveError> {
-        let (mut data, mut offsets, mut missing) = (DataFile::new(model.path()), Vec::new(), Vec::new());
+        let (mut data, mut offsets) = (DataFile::new(model.path()), Vec::new());
+        let (mut found, mut missing) = (BTreeSet::new(), BTreeSet::new());
         replace_tensors(&model.bytes, |stub| {
             let failed = |cause| SaveError::Tensor {
                 name: String::from_utf8_lossy(last_field(stub, tensor::NAME).unwrap_or_default()).into(),
@@ -172,9 +183,12 @@ impl<'a> Plan<'a> {
             let encoded = model.detached.weight(stub).unwrap_or(stub);
             let content = match reference(encoded).map_err(failed)? {
                 Some(external) => match external.open(model.path()) {
-                    Ok(_) => (!in_place).then_some(Content::External(external)),
+                    Ok(_) => {
+                        found.insert(external.location.clone());
+                        (!in_place).then_some(Content::External(external))
+                    }
                     Err(error) if error.is_missing() => {
-                        missing.push(external.location);
+                        missing.insert(external.location);
                         None
                     }
                     Err(error) => return Err(failed(error)),
@@ -185,9 +199,7 @@ impl<'a> Plan<'a> {
             offsets.push(content.map(|content| data.add(content)));
             Ok(None)
         })?;
-        missing.sort();
-        missing.dedup();
-        Ok(Self { model, data, offsets, missing })
+        Ok(Self { model, data, offsets, found, missing: missing.into_iter().collect() })
     }
 
     fn encode(&self, location: &str) -> Result<Pieces, SaveError> {

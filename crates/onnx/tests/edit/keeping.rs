@@ -24,7 +24,14 @@ fn with_unknown_fields(name: &str, stored: &str) -> Vec<u8> {
         message(&[field(1, stored.as_bytes()), field(2, name.as_bytes()), field(4, b"Op"), field(5, &attribute)]);
     let entry = message(&[field(1, name.as_bytes()), field(3, b"doc")]);
     let tensor = message(&[floats(500).to_proto(stored).encode_to_vec()]);
-    let graph = message(&[field(1, &node), field(5, &tensor), field(12, &entry), field(13, &entry), field(14, &entry)]);
+    let graph = message(&[
+        field(1, &node),
+        field(5, &tensor),
+        field(12, &entry),
+        field(13, &field(1, b"ghost")),
+        field(13, &entry),
+        field(14, &entry),
+    ]);
     message(&[vec![8, 10], field(6, b"doc"), field(7, &graph), field(8, &message(&[vec![16, 21]]))])
 }
 

@@ -74,7 +74,9 @@ fn no_data_file_is_overwritten_or_repeated() {
     let (folder, model) = saved();
     let (path, out, before) = (folder.path().join("m.onnx"), folder.path().join("out.onnx"), files(folder.path()));
     assert_eq!(save(&model, &path, &SaveOptions::default()).data_file, None);
-    assert_eq!(files(folder.path()), before);
+    let over_data = model.save(&folder.path().join("m.onnx.data"), &spilling(), |_| ControlFlow::Continue(()));
+    assert!(matches!(over_data, Err(SaveError::OverData)));
+    assert!(files(folder.path()) == before);
     assert_eq!(save(&model, &out, &spilling()), save(&model, &out, &spilling()));
     let saved = save(&with_another_weight(&model), &path, &spilling());
     assert_eq!(saved.data_file, Some(folder.path().join("m.onnx.1.data")));
