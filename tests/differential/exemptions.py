@@ -10,12 +10,14 @@ from .graphs import attributes, operator, reads, walk
 POOLS = {"MaxPool", "AveragePool", "LpPool", "com.microsoft.NhwcMaxPool"}
 
 
-def touches_empty(model: onnx.ModelProto, node: onnx.NodeProto, run: Run) -> bool:
-    """Whether a node of the main graph read or made an empty tensor, so that the runtime may have skipped a check."""
-    names = {*reads(node), *node.output}
-    return any(run.values[name].is_empty for name in names & run.values.keys()) or any(
-        0 in tensor.dims for tensor in model.graph.initializer if tensor.name in names
-    )
+def had_nothing_to_check(model: onnx.ModelProto, node: onnx.NodeProto, top: onnx.NodeProto, run: Run) -> bool:
+    """Whether `node` read an empty tensor. An empty constant only stands for an absent input, so it doesn't count.
+
+    The values inside a body cannot be seen: there, those that enter or leave `top`, in the main graph, stand in.
+    """
+    names = {*reads(top), *(top.output if node.name != top.name else [])}
+    names -= {each.output[0] for each in model.graph.node if each.op_type == "Constant"}
+    return any(run.values[name].is_empty for name in names & run.values.keys())
 
 
 def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:

@@ -7,7 +7,7 @@ from .case import Case
 from .recipes import RECIPES, apply, grow
 from .runtime import NEWEST_ONNXRUNTIME_OPSET, Runtime
 
-OPSETS = [*range(7, NEWEST_ONNXRUNTIME_OPSET + 2), *range(11, NEWEST_ONNXRUNTIME_OPSET + 1), 13, 17, 18, 21, 23]
+OPSETS = [1, *range(6, NEWEST_ONNXRUNTIME_OPSET + 2), *range(11, NEWEST_ONNXRUNTIME_OPSET + 1), 13, 17, 18, 21, 23]
 
 
 def generate(runtime: Runtime, seed: int, only: str | None = None) -> Case:

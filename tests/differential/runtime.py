@@ -4,6 +4,7 @@ import contextlib
 import multiprocessing
 import os
 import resource
+import select
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -120,7 +121,7 @@ class Runtime:
         process, pipe = self._child = self._child or self._start()
         try:
             pipe.send((model, feeds, with_content))
-            if not pipe.poll(SECONDS):
+            if not select.select([pipe], [], [], SECONDS)[0]:
                 raise TimeoutError
             answer = pipe.recv()
         except (EOFError, OSError) as error:
@@ -136,7 +137,7 @@ class Runtime:
     @staticmethod
     def _start() -> tuple[BaseProcess, Connection]:
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([__name__])
+        context.set_forkserver_preload([__name__, "onnx.reference.ops"])
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs,), daemon=True)
         process.start()

@@ -9,7 +9,7 @@ import onnx
 
 from .case import Case, Run, Sizes
 from .engine import Answer, Claim, EngineError, ask
-from .exemptions import exemptions, touches_empty
+from .exemptions import exemptions, had_nothing_to_check
 from .formulas import evaluate, is_false
 from .graphs import operator, walk
 from .runtime import Seen
@@ -38,7 +38,7 @@ class ExemptError(Exception):
     """The run is outside the promise."""
 
 
-def _bind(answer: Answer, run: Run) -> Sizes:
+def _bind(case: Case, answer: Answer, run: Run) -> Sizes:
     """Gives each name, an input's or a made-up one, the size of the first axis that carries it."""
     sizes: Sizes = {}
     for name, seen in run.values.items():
@@ -46,7 +46,7 @@ def _bind(answer: Answer, run: Run) -> Sizes:
             for dim, size in zip(answer.claims.get(name, Claim()).dims or (), seen.shapes[0], strict=False):
                 if isinstance(dim, str) and dim.isidentifier():
                     sizes.setdefault(dim, size)
-    return run.sizes | sizes
+    return {name: run.sizes[name] for name in case.symbols} | sizes
 
 
 def _contradicts(claim: Claim, seen: Seen, sizes: Sizes) -> bool:
@@ -71,8 +71,8 @@ def _locate(model: onnx.ModelProto, label: str | None) -> tuple[onnx.NodeProto, 
     return node, top
 
 
-def _check_run(model: onnx.ModelProto, answer: Answer, run: Run) -> Failure | None:
-    sizes = _bind(answer, run)
+def _check_run(case: Case, answer: Answer, run: Run) -> Failure | None:
+    model, sizes = case.model, _bind(case, answer, run)
     if any(is_false(each["condition"], sizes) for each in answer.assumptions):
         raise ExemptError("an assumption does not hold")
     if reason := next(exemptions(model, run), None):
@@ -85,7 +85,7 @@ def _check_run(model: onnx.ModelProto, answer: Answer, run: Run) -> Failure | No
             faults.append(("false-requirement", each["node"], f"{each['condition']} ({each['reason']})"))
     # What follows from a skipped check is void too, so one such fault exempts the whole run.
     for node, top in (_locate(model, label) for _, label, _ in faults):
-        if touches_empty(model, top, run):
+        if had_nothing_to_check(model, node, top, run):
             raise ExemptError(f"{operator(node)} skipped a check on an empty tensor")
     for kind, label, claimed in faults:
         return Failure(kind, operator(_locate(model, label)[0]), f"{label}: {claimed}", "the model runs", run.sizes)
@@ -103,9 +103,12 @@ def judge(program: Path, case: Case, runs: list[Run]) -> Verdict:
     verdict = Verdict()
     try:
         answer = ask(program, case.serialized)
+        claims = [answer.claims.get(value.name, Claim()) for value in case.model.graph.output]
+        verdict.tally.update({"values": len(claims), "values with a shape": sum(c.dims is not None for c in claims)})
+        verdict.tally["requirements"] += len(answer.requirements)
         for run in runs:
             try:
-                verdict.failure = _check_run(case.model, answer, run)
+                verdict.failure = _check_run(case, answer, run)
             except ExemptError as reason:
                 verdict.tally[f"runs exempt: {reason}"] += 1
                 continue

@@ -105,10 +105,22 @@ def loop(g: Builder, op: str) -> list[Value]:
     return g.add(op, inputs, len(passed) + len(rows), {"body": closed})
 
 
+def batched_scan(g: Builder, op: str) -> list[Value]:
+    """In opset 8, every input and output starts with a batch axis."""
+    x = g.pick(2)
+    if not x.data.size:
+        raise UnfitError("no first trip")
+    initial = g.fresh(x.shape[0], None)
+    inputs = [g.given("state", initial.kind, initial.data[0]), g.given("row", x.kind, np.asarray(x.data[0, 0]))]
+    with body(g, *inputs) as nodes:
+        closed = graph(g, nodes, inputs, [inputs[0], derived(g)])
+    return g.ops(op, 2, None, initial, x, body=closed, num_scan_inputs=1)
+
+
 @recipe("Scan", weight=3)
 def scan(g: Builder, op: str) -> list[Value]:
     if g.opset < 9:
-        raise UnfitError("the batched Scan of opset 8 is another operator")
+        return batched_scan(g, op)
     initial, x = [g.pick() for _ in range(g.one(0, 1))], g.pick(1)
     axes, scanned = [g.axis(x.rank)], [x]
     if g.chance(0.3):
