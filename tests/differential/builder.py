@@ -111,6 +111,8 @@ class Builder(Draft):
         array = np.asarray(content, dtype)
         if dtype is None and not isinstance(content, np.ndarray | np.generic) and array.dtype == np.float64:
             array = array.astype(np.float32 if array.size else np.int64)
+        if array.dtype.kind == "O":
+            array = array.astype(str).astype(object)
         value = self.given("c", tensor_kind(array.dtype), array)
         self.constants[value.name] = numpy_helper.from_array(array, value.name)
         if self.opset >= 9 and self.chance(0.15):

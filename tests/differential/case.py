@@ -1,5 +1,6 @@
 """A model with the means to feed it, and its runs at several sizes."""
 
+import math
 import random
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from .runtime import RunError, Runtime, Seen, describe, tensor_kind
 
 Sizes = dict[str, int]
 NOISE = np.random.default_rng(0).random(1009)
+MOST_FED_ELEMENTS = 10_000
 ODD_SIZES = [0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 16, 20, 30]
 
 
@@ -26,12 +28,16 @@ class Feed:
     high: int = 3
     fixed: NDArray[Any] | None = None
 
+    def shape(self, sizes: Sizes) -> list[int]:
+        return [sizes[dim] if isinstance(dim, str) else dim for dim in self.dims]
+
     def array(self, sizes: Sizes) -> NDArray[Any]:
         if self.fixed is not None:
             return self.fixed
-        shape = [sizes[dim] if isinstance(dim, str) else dim for dim in self.dims]
-        noise = np.resize(NOISE[7 * sum(sizes.values()) % 500 :], shape)
+        noise = np.resize(NOISE[7 * sum(sizes.values()) % 500 :], self.shape(sizes))
         numbers = np.floor(self.low + noise * (self.high - self.low))
+        if self.dtype.kind == "O":
+            return np.asarray(numbers).astype(str).astype(object)
         return np.asarray(numbers > 0 if self.dtype.kind == "b" else numbers, self.dtype)
 
 
@@ -78,7 +84,8 @@ class Case:
         runs, tried = [first], [self.sizes]
         for _ in range(attempts if self.symbols else 0):
             sizes = self._vary(draw.choice([first, draw.choice(runs)]).sizes, draw)
-            if sizes not in tried:
+            fed = sum(math.prod(feed.shape(sizes)) for feed in self.inputs.values())
+            if sizes not in tried and fed <= MOST_FED_ELEMENTS:
                 tried.append(sizes)
                 if run := self.run(runtime, sizes):
                     runs.append(run)

@@ -25,8 +25,8 @@ def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:
     if node.op_type not in ("Concat", "ConcatFromSequence"):
         return False
     shapes = [shape for name in node.input if name in run.values for shape in run.values[name].shapes]
-    named = attributes(node)
-    kept = {tuple(n for i, n in enumerate(s) if named.get("new_axis") or i != named["axis"] % len(s)) for s in shapes}
+    stacked, axis = attributes(node).get("new_axis"), attributes(node).get("axis", 1)
+    kept = {tuple(n for i, n in enumerate(s) if stacked or i != axis % len(s)) for s in shapes}
     return len(kept) > 1 and any(0 in shape for shape in shapes)
 
 
