@@ -1,0 +1,88 @@
+//! `shapecheck ops`: the operators that have rules, and those that a model uses.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+use shapecheck::{KnownOperator, Support, UsedOperator, known_operators};
+
+use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
+use crate::flags::{AnalysisFlags, open};
+use crate::json;
+use crate::table::{Table, cell, plain};
+
+#[derive(Args)]
+pub struct Flags {
+    /// A model, to list the operators that it uses and whether they have rules
+    model: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    analysis: AnalysisFlags,
+}
+
+pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
+    match &flags.model {
+        Some(path) => print_used(path, &open(path)?.operators(&flags.analysis.options()?), flags.json, console),
+        None => print_known(&known_operators(), flags.json, console),
+    }
+    Ok(Status::Consistent)
+}
+
+fn print_known(operators: &[KnownOperator], as_json: bool, console: &mut Console) {
+    if as_json {
+        let entry = |op: &KnownOperator| json!({"domain": op.domain, "name": op.name, "versions": op.versions, "standard": op.standard, "has_rule": op.has_rule});
+        return json::print(
+            console,
+            &json::document([json!({"operators": operators.iter().map(entry).collect::<Vec<_>>()})]),
+        );
+    }
+    for (position, domain) in operators.chunk_by(|a, b| a.domain == b.domain).enumerate() {
+        let (gap, covered) =
+            (if position == 0 { "" } else { "\n" }, domain.iter().filter(|operator| operator.has_rule).count());
+        console.line(format_args!(
+            "{gap}{HEADING}{}{HEADING:#}: {covered} of {} with a rule",
+            domain[0].domain,
+            count(domain.len(), "operator")
+        ));
+        let mut table = Table::default();
+        for operator in domain {
+            let versions: Vec<String> = operator.versions.iter().map(ToString::to_string).collect();
+            table.row([
+                plain(format!("  {}", operator.name)),
+                cell(FAINT, versions.join(" ")),
+                cell(DOUBTFUL, if operator.has_rule { "" } else { "no rule" }),
+            ]);
+        }
+        table.print(console);
+    }
+}
+
+fn print_used(path: &Path, operators: &[UsedOperator], as_json: bool, console: &mut Console) {
+    if as_json {
+        let entry = |op: &UsedOperator| json!({"domain": op.domain, "name": op.name, "opset": op.opset, "nodes": op.nodes, "support": op.support.name()});
+        let keys =
+            json!({"model": path.to_string_lossy(), "operators": operators.iter().map(entry).collect::<Vec<_>>()});
+        return json::print(console, &json::document([keys]));
+    }
+    let mut table = Table::default();
+    for operator in operators {
+        let domain =
+            operator.opset.map_or_else(|| operator.domain.clone(), |opset| format!("{} {opset}", operator.domain));
+        let support = if operator.support == Support::Missing {
+            cell(DOUBTFUL, "no rule")
+        } else {
+            cell(FAINT, operator.support.name())
+        };
+        table.row([cell(FAINT, domain), plain(&operator.name), plain(count(operator.nodes, "node")), support]);
+    }
+    table.print(console);
+    match operators.iter().filter(|operator| operator.support == Support::Missing).count() {
+        0 => console.line(format_args!("{GOOD}every operator has a rule{GOOD:#}")),
+        missing => console.line(format_args!(
+            "{DOUBTFUL}{} without a rule{DOUBTFUL:#}; --rules gives them one",
+            count(missing, "operator")
+        )),
+    }
+}

@@ -1,0 +1,83 @@
+//! The `shapecheck` command: flags and rendering. It is a library so that the Python package and the tests can run it.
+
+mod commands;
+mod console;
+mod flags;
+mod json;
+mod table;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands::{check, explain, infer, ops};
+use crate::console::{Console, Failure, Status};
+
+const EXAMPLES: &str = "\
+Examples:
+  shapecheck model.onnx                       the type of every value
+  shapecheck model.onnx -o typed.onnx         the model with its value_info filled in
+  shapecheck check model.onnx                 the input sizes that it accepts
+  shapecheck check model.onnx --dim seq=600   whether this size runs
+  shapecheck explain model.onnx logits        where a value's sizes come from
+
+Exit status: 0 if the model is consistent, 1 if it is in error, 2 for bad usage or a file that cannot be used.";
+
+/// Symbolic shape inference for ONNX. `shapecheck MODEL` is short for `shapecheck infer MODEL`.
+#[derive(Parser)]
+#[command(name = "shapecheck", bin_name = "shapecheck", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the type of every value, or write the model with them
+    Infer(infer::Flags),
+    /// Show which input sizes a model accepts, or whether it runs at given ones
+    Check(check::Flags),
+    /// Show where a value's sizes come from, or the root causes of all unknowns
+    Explain(explain::Flags),
+    /// List the operators that have rules, or those that a model uses
+    Ops(ops::Flags),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command on the process's own streams, and returns its exit status. The first argument is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    run(arguments, &mut anstream::stdout(), &mut anstream::stderr())
+}
+
+/// Runs the command, and returns its exit status. What it writes has ANSI styles, for the caller to strip.
+#[doc(hidden)]
+pub fn run(arguments: impl IntoIterator<Item = OsString>, out: &mut dyn Write, err: &mut dyn Write) -> u8 {
+    let mut console = Console::new(out, err);
+    let status = dispatch(arguments.into_iter().collect(), &mut console);
+    console.finish(status)
+}
+
+fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Failure> {
+    let is_command =
+        |word: &str| Command::has_subcommand(word) || ["help", "-h", "--help", "-V", "--version"].contains(&word);
+    if arguments.get(1).is_some_and(|first| !first.to_str().is_some_and(is_command)) {
+        arguments.insert(1, "infer".into());
+    }
+    match Arguments::try_parse_from(arguments)?.command {
+        Command::Infer(flags) => infer::run(&flags, console),
+        Command::Check(flags) => check::run(&flags, console),
+        Command::Explain(flags) => explain::run(&flags, console),
+        Command::Ops(flags) => ops::run(&flags, console),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "shapecheck", &mut script);
+            console.print(String::from_utf8_lossy(&script));
+            Ok(Status::Consistent)
+        }
+    }
+}

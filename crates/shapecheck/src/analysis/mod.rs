@@ -1,0 +1,107 @@
+//! A finished analysis, and the questions that it answers.
+
+mod annotate;
+mod contract;
+mod describe;
+mod explain;
+mod findings;
+mod rejection;
+mod unknowns;
+mod value;
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+pub use contract::{Clause, Contract};
+use describe::Descriptions;
+pub use explain::{Explanation, Gap, Step};
+pub use rejection::{Nearest, Rejection};
+use rustc_hash::FxHashMap;
+use shapecheck_onnx::ValueId;
+pub use unknowns::{Alias, Cause, Unknown};
+pub use value::{Precision, Role, Value};
+
+use crate::engine::Engine;
+use crate::{Diagnostic, Error, Model, Options};
+
+/// What is known of a model: the type of every value, the sizes that it accepts, and what is wrong with it.
+///
+/// It is `Send` and `Sync`, and keeps its model alive.
+pub struct Analysis {
+    pub(crate) model: Model,
+    /// Questions add terms to the solver, so they take turns.
+    engine: Mutex<Engine>,
+    descriptions: Descriptions,
+    diagnostics: Vec<Diagnostic>,
+    contract: OnceLock<Contract>,
+    order: OnceLock<Vec<ValueId>>,
+    by_name: OnceLock<FxHashMap<String, ValueId>>,
+}
+
+impl Analysis {
+    pub(crate) fn new(model: &Model, options: &Options) -> Result<Self, Error> {
+        let engine = Engine::run(&model.0, options)?;
+        engine.check_declarations();
+        Ok(Self {
+            model: model.clone(),
+            descriptions: Descriptions::new(&engine),
+            diagnostics: findings::distinct(&engine),
+            engine: Mutex::new(engine),
+            contract: OnceLock::new(),
+            order: OnceLock::new(),
+            by_name: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn engine(&self) -> MutexGuard<'_, Engine> {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The model that was analysed.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The errors, then the warnings, then the notes, each in the order of the model.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether the model has no error. Some of its sizes may still be unknown.
+    pub fn is_consistent(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The conditions on the input sizes that the model requires, and those that the types assume.
+    pub fn contract(&self) -> &Contract {
+        self.contract.get_or_init(|| Contract::new(&self.engine()))
+    }
+
+    /// The names of the input sizes that are not pinned, in order of appearance.
+    pub fn input_sizes(&self) -> Vec<String> {
+        let engine = self.engine();
+        let is_free = |name: &&std::sync::Arc<str>| {
+            engine.symbols.borrow().find(name).map(|entry| entry.dim) == engine.inputs.size(name)
+        };
+        engine.inputs.names.iter().filter(is_free).map(|name| name.to_string()).collect()
+    }
+
+    /// The input sizes whose own names cannot stand in a formula.
+    pub fn aliases(&self) -> Vec<Alias> {
+        self.engine().inputs.aliases.clone()
+    }
+
+    /// The number of passes that were made over the bodies of all loops.
+    pub fn loop_passes(&self) -> usize {
+        self.engine().progress.passes.get()
+    }
+}
+
+impl fmt::Debug for Analysis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Analysis")
+            .field("model", &self.model)
+            .field("diagnostics", &self.diagnostics)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,207 @@
+//! If: a decided condition selects a branch, and otherwise the two are joined.
+
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Interval};
+
+use super::log::{Claim, ClaimKind};
+use super::scope::Locals;
+use super::store::{Content, Either, Slot, Ty};
+use super::symbols::{Loss, Site};
+use crate::rule::{Node, Outcome, Subgraph};
+use crate::types::Place;
+use crate::{Cause, Code, Diagnostic};
+
+const BRANCHES: [&str; 2] = ["then_branch", "else_branch"];
+
+/// The largest formula that may stand for "this size if the condition holds, and that one otherwise".
+const MAX_CHOICE_COMPLEXITY: u32 = 16;
+
+/// A branch that can run.
+struct Path {
+    cond: Cond,
+    results: Vec<Slot>,
+    claims: Vec<Claim>,
+}
+
+/// <https://onnx.ai/onnx/operators/onnx__If.html>
+pub(crate) fn branch(node: &Node) -> Outcome {
+    let engine = node.engine;
+    let branches =
+        [node.subgraph(BRANCHES[0], 0, node.output_count())?, node.subgraph(BRANCHES[1], 0, node.output_count())?];
+    let cond = node.truth(0)?;
+    if let Some(truth) = node.decide(cond) {
+        let (taken, other) = if truth { (&branches[0], &branches[1]) } else { (&branches[1], &branches[0]) };
+        engine.forget(other.graph);
+        engine.run_graph(taken.graph, taken.context);
+        node.take_results(taken, &taken.results());
+        return Ok(());
+    }
+    let locals = Locals(engine.solver().next_symbol());
+    let conds = [cond, !cond];
+    match [0, 1].map(|side| explore(node, &branches[side], conds[side].raw)) {
+        [Ok(then), Ok(otherwise)] => join(node, &branches, [then, otherwise], locals),
+        [Ok(path), Err(error)] => only(node, &branches, 0, path, error),
+        [Err(error), Ok(path)] => only(node, &branches, 1, path, error),
+        [Err(first), Err(second)] => {
+            let error = first.or(second).ok_or_else(|| node.fail(Code::ShapeMismatch, "can run neither branch"))?;
+            engine.report(error.note(format!("the other branch of node {} fails too", engine.node_label(node.id))));
+            node.blame(Cause::Error);
+            Ok(())
+        }
+    }
+}
+
+/// Infers a branch under its condition. One that cannot complete gives its error, if it got as far as one.
+fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Diagnostic>> {
+    let engine = node.engine;
+    let trial = engine.enter();
+    let is_possible = engine.solver().learn(cond).is_ok();
+    if is_possible {
+        engine.run_graph(branch.graph, branch.context);
+    }
+    if !is_possible || engine.has_failed(&trial) {
+        engine.forget(branch.graph);
+        return Err(engine.abandon(trial));
+    }
+    let mut results = branch.results();
+    let claims = engine.close(trial, &mut results, &mut []);
+    Ok(Path { cond, results, claims })
+}
+
+/// The other branch cannot complete, so every run that does takes this one.
+fn only(node: &Node, branches: &[Subgraph; 2], side: usize, path: Path, error: Option<Diagnostic>) -> Outcome {
+    let other = BRANCHES[1 - side];
+    if let Some(error) = error {
+        node.warn_of_failure(&format!("the {other}"), &error);
+    }
+    node.require(node.cond(path.cond), format_args!("to avoid its {other}, which can only fail"))?;
+    node.promote(path.claims)?;
+    node.take_results(&branches[side], &path.results);
+    Ok(())
+}
+
+fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals) -> Outcome {
+    let engine = node.engine;
+    let mut joiner = Joiner { node, paths: &paths, locals, joined: FxHashMap::default() };
+    let mut differing = Vec::new();
+    let pairs = || paths[0].results.iter().copied().zip(paths[1].results.iter().copied());
+    for (a, b) in pairs() {
+        engine.type_of(a.ty).join(&engine.type_of(b.ty), &mut |&a, &b, _| {
+            differing.push([a, b]);
+            a
+        });
+        differing.extend(joiner.listed(a, b).into_iter().flatten());
+    }
+    differing.retain(|[a, b]| a != b);
+    (0..2).for_each(|side| joiner.prefer_other(side, &differing));
+    let mut outcome = Ok(());
+    for (output, (a, b)) in pairs().enumerate() {
+        let (then, otherwise) = (engine.type_of(a.ty), engine.type_of(b.ty));
+        if then.skeleton(&()).unify(&otherwise.skeleton(&()), &mut |_, _, _| Ok(())).is_err() {
+            let [then, otherwise] = [&then, &otherwise].map(|ty| ty.skeleton(&"?"));
+            let message =
+                format_args!("needs one type from both branches, but output {output} is {then} or {otherwise}");
+            outcome = Err(node.fail(Code::TypeMismatch, message));
+        }
+        let ty = engine.intern(&then.join(&otherwise, &mut |&a, &b, place| joiner.size(a, b, place)));
+        node.set_slot(output, Slot { ty, content: joiner.content(a, b), constant: a.constant.filter(|_| a == b) });
+        if [a, b].iter().any(|slot| slot.is_shapeless()) {
+            branches.iter().for_each(|branch| node.inherit_loss(branch.output(output)));
+        }
+    }
+    if node.blamed.get().is_none() {
+        node.blame(Cause::Join);
+    }
+    for path in paths {
+        engine.guard(path.claims, path.cond);
+    }
+    outcome
+}
+
+struct Joiner<'n, 'a> {
+    node: &'n Node<'a>,
+    paths: &'n [Path; 2],
+    locals: Locals,
+    /// What each pair of sizes became, so that outputs which agree in both branches still agree.
+    joined: FxHashMap<[Dim; 2], Dim>,
+}
+
+impl Joiner<'_, '_> {
+    /// Whether a dim has a value whichever branch runs.
+    fn is_total(&self, dim: Dim) -> bool {
+        dim.is_known() && !self.locals.occur_in(self.node.engine, dim) && !self.node.engine.solver().is_partial(dim)
+    }
+
+    /// Takes the other branch's size wherever it is equal to this side's under this side's facts.
+    fn prefer_other(&mut self, side: usize, pairs: &[[Dim; 2]]) {
+        let candidates: Vec<_> = pairs.iter().filter(|pair| self.is_total(pair[1 - side])).collect();
+        if candidates.is_empty() {
+            return;
+        }
+        let path = &self.paths[side];
+        self.node.engine.solver().supposing(path.cond, |solver| {
+            for claim in
+                path.claims.iter().filter(|claim| claim.guard == Cond::TRUE && claim.kind != ClaimKind::Proviso)
+            {
+                _ = solver.learn(claim.cond);
+            }
+            for &pair in candidates {
+                if solver.equal(pair[0], pair[1]) == Cond::TRUE {
+                    self.joined.entry(pair).or_insert(pair[1 - side]);
+                }
+            }
+        });
+    }
+
+    /// One formula for both, if there is one.
+    fn formula(&self, a: Dim, b: Dim) -> Option<Dim> {
+        let (engine, cond) = (self.node.engine, self.paths[0].cond);
+        if let Some(&known) = self.joined.get(&[a, b]).or((a == b).then_some(&a)) {
+            return Some(known);
+        }
+        let follows_sizes = cond != Cond::UNKNOWN && engine.loss_in(cond.indicator()).is_none();
+        let choice =
+            (follows_sizes && self.is_total(a) && self.is_total(b)).then(|| engine.solver().select(cond, a, b))?;
+        (choice.is_known() && engine.solver().complexity(choice) <= MAX_CHOICE_COMPLEXITY).then_some(choice)
+    }
+
+    fn size(&mut self, a: Dim, b: Dim, place: Place) -> Dim {
+        let engine = self.node.engine;
+        let formula = self.formula(a, b);
+        if formula.is_some() || place == Place::Shared {
+            return formula.unwrap_or(Dim::Unknown);
+        }
+        let site = Site::Node(self.node.id);
+        let loss = engine.loss_in(a).or(engine.loss_in(b)).unwrap_or(Loss { site, cause: Cause::Join });
+        let [a_bounds, b_bounds] = [a, b].map(|dim| engine.solver().bounds(dim));
+        let bounds = a_bounds.hull(b_bounds).intersect(Interval::new(0, i64::MAX));
+        *self.joined.entry([a, b]).insert_entry(engine.fresh_size(site, loss, bounds)).get()
+    }
+
+    /// The elements of two small tensors of one shape, side by side.
+    fn listed(&self, a: Slot, b: Slot) -> Option<Vec<[Dim; 2]>> {
+        let engine = self.node.engine;
+        (a.ty == b.ty).then_some(())?;
+        let [a, b] = [engine.known_elements(a)?.ok()?, engine.known_elements(b)?.ok()?];
+        let store = engine.store.borrow();
+        Some(store.dims(a).iter().zip(store.dims(b)).map(|(&a, &b)| [engine.resolve(a), engine.resolve(b)]).collect())
+    }
+
+    fn content(&mut self, a: Slot, b: Slot) -> Content {
+        let engine = self.node.engine;
+        if let (Ty::Tensor(_, Some(then)), Ty::Tensor(_, Some(otherwise))) = (a.ty, b.ty)
+            && then.len() != otherwise.len()
+        {
+            let eithers = &mut engine.store.borrow_mut().eithers;
+            eithers.push(Either { cond: self.paths[0].cond, shapes: [then, otherwise] });
+            return Content::Either(eithers.len() as u32 - 1);
+        }
+        let Some(pairs) = self.listed(a, b) else { return Content::None };
+        let mut element = |[a, b]: [Dim; 2]| {
+            let is_size = [a, b].iter().all(|&dim| engine.solver().bounds(dim).least >= 0);
+            if is_size { Some(self.size(a, b, Place::Single)) } else { self.formula(a, b) }
+        };
+        let elements = pairs.into_iter().map(&mut element).collect::<Option<Vec<_>>>();
+        elements.map_or(Content::None, |elements| Content::Ints(engine.store.borrow_mut().list(&elements)))
+    }
+}

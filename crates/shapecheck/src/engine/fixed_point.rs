@@ -1,0 +1,375 @@
+//! The fixed point that Loop, Scan and SequenceMap share.
+//!
+//! A pass infers the body from the current states and joins in what it returns. A size that differs is widened to an
+//! unknown, which stands for its value at the start of one trip. Each pass but the last loses something, so there are
+//! at most as many as the states' lattices are high, plus one.
+
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Interval, Symbol};
+
+use super::Engine;
+use super::log::{Claim, ClaimKind};
+use super::scope::{Locals, Trial};
+use super::store::{Content, Slot};
+use super::symbols::{Loss, Meaning, Site};
+use crate::rule::{Node, Outcome, Subgraph};
+use crate::types::Place;
+use crate::{Cause, Code, Diagnostic, OptionalType, Severity, Type};
+
+/// What holds of a state at the start of every trip so far.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct State {
+    /// With [`Dim::Unknown`] for each size that changes.
+    ty: Type<Dim>,
+    keeps_content: bool,
+}
+
+/// What tells one kind of loop from another.
+pub(crate) struct Loop<'l, 'a> {
+    pub body: &'l Subgraph<'a>,
+    /// The states before the first trip.
+    pub initial: Vec<Slot>,
+    /// The places of the first state among the body's inputs, and among its outputs.
+    pub first_input: usize,
+    pub first_output: usize,
+    /// A bound on the trips, or an unknown.
+    pub limit: Dim,
+    /// Fills the slots of the body's other inputs, given the number of the trip.
+    pub start_trip: &'l dyn Fn(Dim),
+}
+
+/// A size or an element of a state that changes from trip to trip.
+#[derive(Clone, Copy)]
+struct Variable {
+    symbol: Dim,
+    initial: Dim,
+    /// Its value after a trip.
+    next: Dim,
+}
+
+/// The last pass, with its scope still open.
+pub(crate) struct Settled<'l, 'a> {
+    node: &'l Node<'a>,
+    plan: Loop<'l, 'a>,
+    trial: Trial,
+    /// The number of the trip.
+    pub iteration: Dim,
+    states: Vec<Slot>,
+    variables: Vec<Variable>,
+}
+
+/// A loop's results, in terms of what is outside it.
+pub(crate) struct Finished {
+    pub states: Vec<Slot>,
+    /// The type of each further output of the body, with an unknown for each size that may differ between trips.
+    pub rows: Vec<Type<Dim>>,
+}
+
+/// Finds the fixed point. If the body can only fail, returns its error instead.
+pub(crate) fn settle<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<Settled<'l, 'a>, Option<Diagnostic>> {
+    let engine = node.engine;
+    let mut states = starting_states(node, &plan.initial);
+    let open_loops = engine.progress.open_loops.replace(engine.progress.open_loops.get() + 1);
+    let mut passes = 0;
+    let mut gave_up = false;
+    let settled = loop {
+        if !gave_up && (engine.options.max_passes.is_some_and(|most| passes >= most) || engine.is_over_budget()) {
+            gave_up = true;
+            states
+                .iter_mut()
+                .for_each(|state| *state = State { ty: state.ty.skeleton(&Dim::Unknown), keeps_content: false });
+            node.blame(Cause::Budget);
+        }
+        passes += 1;
+        engine.progress.passes.set(engine.progress.passes.get() + 1);
+        let trial = engine.enter();
+        let Some((iteration, slots, mut variables)) = start_trip(node, &plan, &states) else {
+            break Err(engine.abandon(trial));
+        };
+        engine.run_graph(plan.body.graph, plan.body.context);
+        // Every pass admits the first trip, so what fails here fails there.
+        if engine.has_failed(&trial) {
+            break Err(engine.abandon(trial));
+        }
+        let next = widen(&plan, &states, &slots, &mut variables, trial.locals);
+        if next == states {
+            break Ok((trial, iteration, slots, variables));
+        }
+        engine.abandon(trial);
+        states = next;
+    };
+    engine.progress.open_loops.set(open_loops);
+    let mut memory = engine.settled.borrow_mut();
+    if open_loops == 0 {
+        memory.clear()
+    } else {
+        _ = memory.insert(node.id, states)
+    }
+    drop(memory);
+    if gave_up && !plan.initial.is_empty() {
+        let limit = engine
+            .options
+            .max_passes
+            .map_or("the budget of node visits".into(), |most| format!("the limit of {most} passes"));
+        let message = format!("{} reached {limit}, so the shapes of its states are unknown", node.operator());
+        engine.report(Diagnostic::new(Severity::Note, Code::Budget, message).at(engine.locate(node.id)));
+    }
+    let (trial, iteration, states, variables) = settled.inspect_err(|_| engine.forget(plan.body.graph))?;
+    let settled = Settled { node, plan, trial, iteration, states, variables };
+    settled.learn_closed_forms();
+    Ok(settled)
+}
+
+/// The initial states, less what changed when an enclosing loop last came here. So nesting does not multiply.
+fn starting_states(node: &Node, initial: &[Slot]) -> Vec<State> {
+    let memory = node.engine.settled.borrow();
+    let earlier = memory.get(&node.id);
+    let state = |(position, slot): (usize, &Slot)| {
+        let ty = node.engine.type_of(slot.ty);
+        let ty = if ty == Type::Unreachable { Type::Unknown } else { ty };
+        match earlier.and_then(|states| states.get(position)) {
+            Some(old) => State {
+                ty: ty.join(&old.ty, &mut |&now, &old, _| if old.is_known() { now } else { Dim::Unknown }),
+                keeps_content: old.keeps_content,
+            },
+            None => State { ty, keeps_content: true },
+        }
+    };
+    initial.iter().enumerate().map(state).collect()
+}
+
+/// Gives the body's inputs their slots. `None` if there can be no trip.
+fn start_trip(node: &Node, plan: &Loop, states: &[State]) -> Option<(Dim, Vec<Slot>, Vec<Variable>)> {
+    let engine = node.engine;
+    let iteration = engine.fresh(Interval::new(0, i64::MAX), Meaning::Iteration(node.id));
+    let in_range = engine.solver().greater(plan.limit, iteration);
+    engine.solver().learn(in_range).ok()?;
+    (plan.start_trip)(iteration);
+    let site = Site::Node(node.id);
+    let loss = node.blamed.get().unwrap_or(Loss { site, cause: Cause::Join });
+    let (mut slots, mut variables) = (Vec::new(), Vec::new());
+    for (position, (state, &initial)) in states.iter().zip(&plan.initial).enumerate() {
+        let input = plan.body.input(plan.first_input + position);
+        let ty = state.ty.join(&engine.type_of(initial.ty), &mut |&size, &initial, place| {
+            if size.is_known() || place == Place::Shared {
+                return size;
+            }
+            let symbol = engine.fresh_size(site, loss, Interval::SIZE);
+            variables.push(Variable { symbol, initial, next: Dim::Unknown });
+            symbol
+        });
+        let ty = engine.intern(&ty);
+        let keeps_content =
+            state.keeps_content && !Slot::of(ty).is_shapeless() && ty == engine.intern(&engine.type_of(initial.ty));
+        engine.set_slot(input, if keeps_content { Slot { ty, ..initial } } else { Slot::of(ty) });
+        if engine.slot(input).is_shapeless() {
+            engine.losses.borrow_mut().insert(input, if initial.is_shapeless() { node.loss() } else { loss });
+        }
+        if !keeps_content
+            && ty == initial.ty
+            && let Some(Ok(before)) = engine.known_elements(initial)
+            && let Some(now) = engine.name_elements(input, loss)
+        {
+            let store = engine.store.borrow();
+            let pairs = store.dims(now).iter().zip(store.dims(before));
+            variables.extend(pairs.map(|(&symbol, &initial)| Variable { symbol, initial, next: Dim::Unknown }));
+        }
+        slots.push(engine.slot(input));
+    }
+    Some((iteration, slots, variables))
+}
+
+/// Joins the body's results into the states, and notes what became of each variable.
+fn widen(plan: &Loop, states: &[State], slots: &[Slot], variables: &mut [Variable], locals: Locals) -> Vec<State> {
+    let engine = plan.body.engine;
+    let places: FxHashMap<Dim, usize> =
+        variables.iter().enumerate().map(|(at, variable)| (variable.symbol, at)).collect();
+    let mut keep = |before: Dim, after: Dim| {
+        if let Some(&at) = places.get(&before) {
+            variables[at].next = after;
+        }
+        let is_same = engine.solver().equal(before, after) == Cond::TRUE;
+        if is_same && !locals.occur_in(engine, before) { before } else { Dim::Unknown }
+    };
+    let mut next = Vec::new();
+    for (position, (state, &before)) in states.iter().zip(slots).enumerate() {
+        let after = plan.body.result(plan.first_output + position);
+        let started = engine.store.borrow().expand(before.ty);
+        let returned = match (&started, engine.type_of(after.ty)) {
+            // A body may return the value itself for an optional state.
+            (Type::Optional(_), element @ (Type::Tensor(_) | Type::Sequence(_))) => {
+                Type::Optional(Box::new(OptionalType { element, present: Some(true) }))
+            }
+            (_, returned) => returned,
+        };
+        let ty = started.join(&returned, &mut |&before, &after, _| keep(before, after));
+        let keeps_content = match (engine.known_elements(before), engine.known_elements(after)) {
+            (Some(Ok(old)), Some(Ok(new))) if old.len() == new.len() => {
+                let [old, new] = [old, new].map(|list| engine.store.borrow().dims(list).to_vec());
+                old.into_iter().zip(new).fold(true, |all, (old, new)| keep(old, new).is_known() && all)
+            }
+            _ => {
+                let has_none = before.content == Content::None && before.constant.is_none();
+                has_none || (before.content, before.constant) == (after.content, after.constant)
+            }
+        };
+        // Content belongs to one shape.
+        let keeps_content = state.keeps_content
+            && keeps_content
+            && (ty == state.ty || before.content == Content::None && before.constant.is_none());
+        next.push(State { ty, keeps_content });
+    }
+    next
+}
+
+impl<'a> Settled<'_, 'a> {
+    fn engine(&self) -> &'a Engine {
+        self.node.engine
+    }
+
+    pub fn is_invariant(&self, dim: Dim) -> bool {
+        dim.is_known() && !self.trial.locals.occur_in(self.engine(), dim)
+    }
+
+    /// What a variable grows by in each trip, if that is always the same.
+    fn growth(&self, variable: &Variable) -> Option<Dim> {
+        let growth = self.engine().solver().sub(variable.next, variable.symbol);
+        (self.is_invariant(growth) && variable.initial.is_known()).then_some(growth)
+    }
+
+    /// Teaches the scope that a variable which grows by `k` is `initial + k*iteration`.
+    fn learn_closed_forms(&self) {
+        let growths: Vec<_> = self.variables.iter().map(|variable| self.growth(variable)).collect();
+        for (variable, growth) in self.variables.iter().zip(growths) {
+            let Some(growth) = growth else { continue };
+            let mut solver = self.engine().solver();
+            let grown = solver.mul(growth, self.iteration);
+            let closed = solver.add(variable.initial, grown);
+            let equal = solver.equal(variable.symbol, closed);
+            _ = solver.learn(equal);
+        }
+    }
+
+    /// Leaves the body. `count` gives the number of trips from `dims`, once they are in terms of the outside.
+    pub fn finish(self, dims: &mut [Dim], count: impl FnOnce(&[Dim]) -> Outcome<Dim>) -> Outcome<(Dim, Finished)> {
+        let Self { node, plan, trial, iteration, states, variables } = self;
+        let (engine, locals) = (node.engine, trial.locals);
+        let mut results = plan.body.results();
+        let mut carried: Vec<Dim> =
+            variables.iter().map(|variable| variable.next).chain(dims.iter().copied()).collect();
+        let claims = engine.close(trial, &mut results, &mut carried);
+        dims.copy_from_slice(&carried[variables.len()..]);
+        let trips = count(dims)?;
+        let runs = engine.solver().at_least(trips, Dim::Const(1));
+        let iteration = engine.solver().as_symbol(iteration).unwrap_or(locals.0);
+        let exit = Exit { node, locals, iteration, trips, runs: node.decide(node.cond(runs)) };
+        let finals: FxHashMap<Dim, Dim> = variables
+            .iter()
+            .zip(carried)
+            .map(|(variable, next)| (variable.symbol, exit.last_value(variable, next, runs)))
+            .collect();
+        let returned = results.split_off(plan.first_output);
+        let states = states
+            .iter()
+            .zip(&returned)
+            .map(|(&state, &last)| exit.last_state(state, last, &finals))
+            .collect::<Vec<_>>();
+        let row = |slot: &Slot| engine.type_of(slot.ty).map_sizes(&mut |&size, _| exit.outside(size));
+        let rows = returned[states.len()..].iter().map(row).collect();
+        match exit.runs {
+            Some(true) => node.promote(claims.into_iter().flat_map(|claim| exit.instances(claim)))?,
+            _ => engine.guard(claims, runs),
+        }
+        Ok((trips, Finished { states, rows }))
+    }
+}
+
+/// Restates what was found inside the body in terms of what is outside.
+struct Exit<'l, 'a> {
+    node: &'l Node<'a>,
+    locals: Locals,
+    iteration: Symbol,
+    trips: Dim,
+    runs: Option<bool>,
+}
+
+impl Exit<'_, '_> {
+    fn outside(&self, dim: Dim) -> Dim {
+        if self.locals.occur_in(self.node.engine, dim) { Dim::Unknown } else { dim }
+    }
+
+    /// The value of a dim in one trip, if it depends on nothing else in the body.
+    fn in_trip(&self, dim: Dim, trip: Dim) -> Dim {
+        let mut solver = self.node.engine.solver();
+        let is_outside = |symbol: Symbol| symbol < self.locals.0 || symbol == self.iteration;
+        if !solver.symbols(dim).into_iter().all(is_outside) {
+            return Dim::Unknown;
+        }
+        solver.substitute(dim, &mut |symbol| (symbol == self.iteration).then_some(trip))
+    }
+
+    fn last_trip(&self) -> Dim {
+        self.node.engine.solver().sub(self.trips, Dim::Const(1))
+    }
+
+    fn last_value(&self, variable: &Variable, next: Dim, runs: Cond) -> Dim {
+        let after_trips = self.in_trip(next, self.last_trip());
+        // A closed form gives the initial value for no trips too.
+        let is_closed = self.in_trip(next, Dim::Const(-1)) == self.node.engine.resolve(variable.initial);
+        let mut solver = self.node.engine.solver();
+        match self.runs {
+            Some(true) => after_trips,
+            Some(false) => variable.initial,
+            None if solver.is_partial(after_trips) => Dim::Unknown,
+            None if is_closed => after_trips,
+            None if solver.newest_unknown(self.trips).is_none() => solver.select(runs, after_trips, variable.initial),
+            None => Dim::Unknown,
+        }
+    }
+
+    fn last_state(&self, state: Slot, returned: Slot, finals: &FxHashMap<Dim, Dim>) -> Slot {
+        let engine = self.node.engine;
+        let last = |dim: Dim| finals.get(&dim).copied().unwrap_or(dim);
+        let general = engine.store.borrow().expand(state.ty).map_sizes(&mut |&size, _| last(size));
+        let after_trip = engine.type_of(returned.ty);
+        let ty = match general {
+            Type::Optional(optional) if matches!(after_trip, Type::Tensor(_) | Type::Sequence(_)) => optional.element,
+            // After a trip the state is what the body returned, even if it started as something else.
+            Type::Unknown | Type::Tensor(crate::TensorType { shape: None, .. }) if self.runs == Some(true) => {
+                after_trip.map_sizes(&mut |&size, _| self.in_trip(size, self.last_trip()))
+            }
+            general => general,
+        };
+        let site = Site::Node(self.node.id);
+        let loss = self.node.blamed.get().unwrap_or(Loss { site, cause: Cause::Join });
+        let ty = engine.intern(&engine.name_sizes(&ty, site, &|| loss));
+        let content = engine
+            .map_slot(Slot { ty: super::store::Ty::Unknown, ..state }, &mut |dim| self.outside_or(last(dim), dim))
+            .content;
+        Slot { ty, content, ..state }
+    }
+
+    /// `last`, unless it is still the body's own symbol.
+    fn outside_or(&self, last: Dim, symbol: Dim) -> Dim {
+        if last == symbol { self.outside(symbol) } else { last }
+    }
+
+    /// What a claim about each trip says of the first and the last.
+    fn instances(&self, claim: Claim) -> Vec<Claim> {
+        let engine = self.node.engine;
+        let is_local = |cond: Cond| self.locals.occur_in(engine, cond.indicator());
+        if !is_local(claim.cond) {
+            let guard = if is_local(claim.guard) { Cond::UNKNOWN } else { claim.guard };
+            return vec![Claim { guard, ..claim }];
+        }
+        if claim.guard != Cond::TRUE || claim.kind != ClaimKind::Requirement {
+            return Vec::new();
+        }
+        let instance = |trip| {
+            let truth = self.in_trip(claim.cond.indicator(), trip);
+            let cond = engine.solver().is_true(truth);
+            (cond != Cond::UNKNOWN && cond != Cond::TRUE).then(|| Claim { cond, ..claim.clone() })
+        };
+        [Dim::Const(0), self.last_trip()].into_iter().filter_map(instance).collect()
+    }
+}

@@ -1,0 +1,265 @@
+//! Calls of the model's own functions: the body is inferred for each distinct call, and never inlined.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapecheck_dim::{Dim, Symbol};
+use shapecheck_onnx::{self as onnx, Attribute, AttributeId, FunctionId, GraphId, Model, NodeId, Owner, ValueId};
+
+use super::Engine;
+use super::scope::Locals;
+use super::store::{Content, Slot, Ty};
+use super::symbols::Loss;
+use crate::rule::{Node, Outcome};
+use crate::{Cause, Code, Diagnostic, Severity};
+
+/// The chain of calls that led to a node, through which its attribute references are followed.
+pub(crate) struct Context<'a>(Option<Frame<'a>>);
+
+struct Frame<'a> {
+    function: FunctionId,
+    call: NodeId,
+    caller: &'a Context<'a>,
+}
+
+impl Context<'_> {
+    pub const MAIN: Self = Self(None);
+
+    pub fn function(&self) -> Option<FunctionId> {
+        self.0.as_ref().map(|frame| frame.function)
+    }
+
+    /// The calling nodes, innermost first.
+    pub fn callers(&self) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(self.0.as_ref(), |frame| frame.caller.0.as_ref()).map(|frame| frame.call)
+    }
+
+    /// The attribute that holds this one's value, and the context in which it was written.
+    #[inline]
+    pub fn follow(&self, model: &Model, attribute: AttributeId) -> Option<(AttributeId, &Self)> {
+        match model.attribute(attribute) {
+            Attribute::Reference(name) => self.argument(model, name),
+            _ => Some((attribute, self)),
+        }
+    }
+
+    fn argument(&self, model: &Model, name: &str) -> Option<(AttributeId, &Self)> {
+        let Frame { function, call, caller } = self.0.as_ref()?;
+        let given = model.find_attribute(*call, name).and_then(|attribute| caller.follow(model, attribute));
+        let mut defaults = model.functions()[function.index()].defaults.iter();
+        given.or_else(|| Some((*defaults.find(|&&default| model.attribute_name(default) == name)?, self)))
+    }
+}
+
+/// All that a call's results depend on.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    function: FunctionId,
+    scope: u32,
+    attributes: Vec<(AttributeId, AttributeId)>,
+    inputs: Vec<Slot>,
+}
+
+#[derive(Clone)]
+struct Returned {
+    results: Vec<(Slot, Option<Loss>)>,
+    /// The unknowns of the call that was inferred. Another call has others.
+    locals: std::ops::Range<Symbol>,
+}
+
+#[derive(Default)]
+pub(super) struct Calls {
+    by_name: FxHashMap<(String, String, String), FunctionId>,
+    recursive: FxHashSet<FunctionId>,
+    /// The domains that were reported as not imported.
+    pub unimported: FxHashSet<String>,
+    memo: FxHashMap<Key, Returned>,
+    /// What holds of each value of a function in all calls so far.
+    common: FxHashMap<ValueId, Slot>,
+    /// Whether some call was not inferred, so that nothing is known to hold for all of them.
+    skipped: bool,
+}
+
+impl Calls {
+    pub fn start_again(&mut self) {
+        self.memo.clear();
+        self.common.clear();
+    }
+}
+
+impl Engine {
+    pub(super) fn function_named(&self, operator: &onnx::Operator) -> Option<FunctionId> {
+        let calls = self.functions.borrow();
+        let key = || (operator.domain.clone(), operator.name.clone(), operator.overload.clone());
+        if calls.by_name.is_empty() { None } else { calls.by_name.get(&key()).copied() }
+    }
+
+    /// The function that a graph lies in.
+    pub fn enclosing_function(&self, mut graph: GraphId) -> Option<FunctionId> {
+        loop {
+            match self.model.graph(graph).owner {
+                Owner::Model => return None,
+                Owner::Function(function) | Owner::FunctionDefault(function) => return Some(function),
+                Owner::Attribute(node, _) => graph = self.model.node_graph(node),
+            }
+        }
+    }
+
+    /// Indexes the functions, and reports each group of them that call each other.
+    pub(super) fn find_recursion(&self) {
+        let functions = self.model.functions();
+        if functions.is_empty() {
+            return;
+        }
+        let name =
+            |function: &onnx::Function| (function.domain.clone(), function.name.clone(), function.overload.clone());
+        self.functions.borrow_mut().by_name =
+            functions.iter().map(name).zip((0..).map(FunctionId::from_index)).collect();
+        let callees: Vec<_> = self.model.operators().iter().map(|operator| self.function_named(operator)).collect();
+        let mut calls = DiGraph::<(), ()>::new();
+        functions.iter().for_each(|_| _ = calls.add_node(()));
+        for graph in (0..self.model.graph_count()).map(GraphId::from_index) {
+            let Some(caller) = self.enclosing_function(graph) else { continue };
+            for callee in
+                self.model.graph(graph).nodes.iter().filter_map(|&node| callees[self.model.node_operator(node).index()])
+            {
+                calls.add_edge(NodeIndex::new(caller.index()), NodeIndex::new(callee.index()), ());
+            }
+        }
+        for mut group in
+            kosaraju_scc(&calls).into_iter().filter(|group| group.len() > 1 || calls.contains_edge(group[0], group[0]))
+        {
+            group.sort();
+            let group = group.iter().map(|function| FunctionId::from_index(function.index()));
+            let names: Vec<_> = group.clone().map(|function| self.function_label(function)).collect();
+            let message = match &names[..] {
+                [only] => format!("the function {only} is recursive: it calls itself"),
+                _ => format!("the functions {} are recursive: they call each other in a cycle", names.join(", ")),
+            };
+            self.report_once(Diagnostic::new(Severity::Error, Code::Recursion, message));
+            self.functions.borrow_mut().recursive.extend(group);
+        }
+    }
+
+    pub(super) fn call(&self, node: &Node, function: FunctionId) -> Outcome {
+        let body = self.model.graph(self.model.functions()[function.index()].body);
+        for (what, count, most) in
+            [("inputs", node.input_count(), body.inputs.len()), ("outputs", node.output_count(), body.outputs.len())]
+        {
+            if count > most {
+                return Err(node
+                    .fail(Code::BadArity, format_args!("is a function with {most} {what}, but the node has {count}")));
+            }
+        }
+        if self.functions.borrow().recursive.contains(&function) {
+            node.blame(Cause::Error);
+            return Ok(());
+        }
+        let holder = |id| Some((id, node.context.follow(&self.model, id)?.0));
+        let attributes: Vec<_> = self.model.node_attributes(node.id).filter_map(holder).collect();
+        // A graph reads values that the key does not hold.
+        let passes_graph =
+            attributes.iter().any(|&(_, holder)| matches!(self.model.attribute(holder), Attribute::Graph(_)));
+        let inputs = (0..body.inputs.len()).map(|position| node.slot(position)).collect();
+        let key = Key { function, scope: self.progress.scope.get(), attributes, inputs };
+        let remembered = self.functions.borrow().memo.get(&key).cloned();
+        let results = match remembered {
+            Some(returned) => self.renew(returned),
+            None => {
+                let returned = self.infer_call(node, &key)?;
+                if !passes_graph {
+                    self.functions.borrow_mut().memo.insert(key, returned.clone());
+                }
+                returned.results
+            }
+        };
+        for (output, (slot, loss)) in results.into_iter().enumerate() {
+            node.set_slot(output, slot);
+            node.blamed.set(node.blamed.get().or(loss));
+        }
+        Ok(())
+    }
+
+    fn infer_call(&self, node: &Node, key: &Key) -> Outcome<Returned> {
+        let id = self.model.functions()[key.function.index()].body;
+        let body = self.model.graph(id);
+        if self.is_over_budget() || node.check_depth().is_err() {
+            if !std::mem::replace(&mut self.functions.borrow_mut().skipped, true) {
+                let message = "functions nest too deeply or have too many distinct calls, so some results are unknown";
+                self.report_once(Diagnostic::new(Severity::Note, Code::Budget, message).at(self.locate(node.id)));
+            }
+            return Err(node.give_up(Cause::Budget));
+        }
+        for (position, (&input, &slot)) in body.inputs.iter().zip(&key.inputs).enumerate() {
+            self.set_slot(input, slot);
+            if let Some(loss) = node.input(position).and_then(|value| self.loss_of(value)) {
+                self.losses.borrow_mut().insert(input, loss);
+            }
+        }
+        let (first, trail) = (self.solver().next_symbol(), self.log.borrow().trail.len());
+        self.run_graph(id, &Context(Some(Frame { function: key.function, call: node.id, caller: node.context })));
+        let result = |&value: &ValueId| match self.slot(value) {
+            Slot { ty: Ty::Absent | Ty::Unreachable, .. } => (Slot::UNKNOWN, None),
+            slot => {
+                (self.map_slot(slot, &mut |dim| self.resolve(dim)), self.loss_of(value).filter(|_| slot.is_shapeless()))
+            }
+        };
+        let results = body.outputs.iter().map(result).collect();
+        let graphs = self.log.borrow_mut().trail.split_off(trail);
+        for value in graphs.into_iter().flat_map(|graph| self.values_of(graph)) {
+            self.generalise(value, Locals(first));
+        }
+        Ok(Returned { results, locals: first..self.solver().next_symbol() })
+    }
+
+    /// Joins what a value is in this call into what it is in all calls.
+    fn generalise(&self, value: ValueId, locals: Locals) {
+        let slot = self.slot(value);
+        let ty =
+            self.type_of(slot.ty).map_sizes(&mut |&dim, _| if locals.occur_in(self, dim) { Dim::Unknown } else { dim });
+        let earlier = self.functions.borrow().common.get(&value).copied();
+        let ty = match earlier {
+            Some(earlier) => self.type_of(earlier.ty).join(&ty, &mut |&a, &b, _| if a == b { a } else { Dim::Unknown }),
+            None => ty,
+        };
+        self.functions.borrow_mut().common.insert(value, Slot::of(self.intern(&ty)));
+    }
+
+    /// The results of a remembered call, with unknowns of their own.
+    fn renew(&self, Returned { mut results, locals }: Returned) -> Vec<(Slot, Option<Loss>)> {
+        if locals.is_empty() {
+            return results;
+        }
+        let mut renewed = FxHashMap::<Symbol, Dim>::default();
+        for (slot, _) in &mut results {
+            *slot = self.map_slot(*slot, &mut |dim| {
+                let symbols = self.solver().symbols(dim);
+                for symbol in symbols.into_iter().filter(|symbol| locals.contains(symbol)) {
+                    renewed.entry(symbol).or_insert_with(|| {
+                        let old = self.symbols.borrow().entry(symbol).dim;
+                        let bounds = self.solver().bounds(old);
+                        self.fresh(bounds, self.meaning(symbol).without_bound())
+                    });
+                }
+                self.solver().substitute(dim, &mut |symbol| renewed.get(&symbol).copied())
+            });
+            if !matches!(slot.content, Content::Ints(_)) {
+                slot.content = Content::None;
+            }
+        }
+        results
+    }
+
+    /// Leaves in each function's slots only what holds for all its calls.
+    pub(super) fn restore_function_slots(&self) {
+        let calls = self.functions.borrow();
+        for (&value, &slot) in &calls.common {
+            self.set_slot(value, if calls.skipped { Slot::UNKNOWN } else { slot });
+        }
+    }
+
+    /// Why a value's rank or content is unknown, if that was recorded.
+    pub fn loss_of(&self, value: ValueId) -> Option<Loss> {
+        self.losses.borrow().get(&value).copied()
+    }
+}

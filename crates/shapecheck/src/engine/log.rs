@@ -1,0 +1,100 @@
+//! What the walk leaves behind beside the slots. A trial's part of it can be taken back.
+
+use std::sync::Arc;
+
+use shapecheck_dim::{Cond, Dim};
+use shapecheck_onnx::{GraphId, NodeId};
+
+use super::Engine;
+use crate::{Code, Diagnostic};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ClaimKind {
+    /// The model fails without it.
+    Requirement,
+    /// It was chosen, and is a fact.
+    Assumption,
+    /// It was chosen, and is no fact: a far-off bound that would only clutter the solver, or a believed declaration.
+    Proviso,
+}
+
+/// A condition that the results rest on.
+#[derive(Clone, Debug)]
+pub(crate) struct Claim {
+    pub kind: ClaimKind,
+    /// In the normal form of its time, so it is only right together with the claims before it.
+    pub cond: Cond,
+    /// Where its node runs.
+    pub guard: Cond,
+    pub node: Option<NodeId>,
+    pub reason: Arc<str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    pub claims: Vec<Claim>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Diagnostics about the model's form, which no trial takes back.
+    pub lasting: Vec<Diagnostic>,
+    /// What rules would have liked to be constants.
+    pub doubts: Vec<Dim>,
+    /// The graphs that ran, so that a scope or a call can find its values.
+    pub trail: Vec<GraphId>,
+}
+
+/// The lengths of a log's parts at some time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    pub claims: usize,
+    pub diagnostics: usize,
+    pub trail: usize,
+    doubts: usize,
+}
+
+impl Log {
+    pub fn mark(&self) -> Mark {
+        let (claims, diagnostics) = (self.claims.len(), self.diagnostics.len());
+        Mark { claims, diagnostics, doubts: self.doubts.len(), trail: self.trail.len() }
+    }
+
+    pub fn take_back(&mut self, mark: Mark) {
+        self.claims.truncate(mark.claims);
+        self.diagnostics.truncate(mark.diagnostics);
+        self.doubts.truncate(mark.doubts);
+        self.trail.truncate(mark.trail);
+    }
+
+    /// Prepares for another walk. Facts stay, so their claims do, and the warnings about what they now hide.
+    pub fn start_again(&mut self) {
+        self.claims.retain(|claim| claim.guard == Cond::TRUE);
+        self.diagnostics.retain(|diagnostic| diagnostic.code == Code::FailingBranch);
+        self.doubts.clear();
+        self.trail.clear();
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.lasting.iter().chain(&self.diagnostics).any(Diagnostic::is_error)
+    }
+}
+
+impl Engine {
+    pub fn report(&self, diagnostic: Diagnostic) {
+        self.log.borrow_mut().diagnostics.push(diagnostic);
+    }
+
+    /// Reports what the caller will not come to say again.
+    pub fn report_once(&self, diagnostic: Diagnostic) {
+        self.log.borrow_mut().lasting.push(diagnostic);
+    }
+
+    pub fn claim(&self, kind: ClaimKind, cond: Cond, node: Option<NodeId>, reason: impl Into<Arc<str>>) {
+        self.log.borrow_mut().claims.push(Claim { kind, cond, guard: Cond::TRUE, node, reason: reason.into() });
+    }
+
+    /// Notes that a rule could do better if this dim, or the truth of this condition, were known.
+    pub fn doubt(&self, dim: Dim) {
+        if let Dim::Term(_) = dim {
+            self.log.borrow_mut().doubts.push(dim);
+        }
+    }
+}

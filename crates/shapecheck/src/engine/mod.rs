@@ -1,0 +1,202 @@
+//! The walk over a model: it gives every value a slot, and logs what the rules claim on the way.
+//!
+//! Rules hold many handles into the engine at once, so its methods take `&self` and its parts are cells. No borrow is
+//! held across a call to a rule.
+
+pub(crate) mod branch;
+mod constants;
+mod declared;
+pub(crate) mod fixed_point;
+mod function;
+mod inputs;
+mod locate;
+pub(crate) mod log;
+pub(crate) mod operators;
+pub(crate) mod origin;
+mod scope;
+mod signature;
+pub(crate) mod store;
+pub(crate) mod symbols;
+mod visit;
+
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::sync::Arc;
+
+pub(crate) use function::Context;
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Solver};
+use shapecheck_onnx::{FaultKind, Model, NodeId, ValueId};
+
+use self::log::{ClaimKind, Log};
+use self::store::{Slot, Store};
+use self::symbols::{Loss, Symbols};
+use crate::{Code, Diagnostic, Error, Options, Severity};
+
+/// The most axes that a shape may have.
+pub(crate) const MAX_RANK: usize = 256;
+
+/// The most elements of a tensor, or of a sequence, that are followed one by one.
+pub(crate) const MAX_TRACKED: usize = 64;
+
+/// How often the model is walked again because a later fact settled what a rule gave up on.
+const MAX_REVISITS: usize = 3;
+
+pub(crate) struct Engine {
+    pub model: Arc<Model>,
+    pub options: Options,
+    solver: RefCell<Solver>,
+    pub symbols: RefCell<Symbols>,
+    slots: Vec<Cell<Slot>>,
+    pub store: RefCell<Store>,
+    pub log: RefCell<Log>,
+    /// Why each value of unknown rank is so.
+    pub losses: RefCell<FxHashMap<ValueId, Loss>>,
+    pub inputs: inputs::Inputs,
+    constants: RefCell<constants::Constants>,
+    operators: Vec<OnceCell<operators::Operator>>,
+    functions: RefCell<function::Calls>,
+    /// The states at which each loop last settled, while an enclosing loop may come to it again.
+    settled: RefCell<FxHashMap<NodeId, Vec<fixed_point::State>>>,
+    /// Which graphs have slots that are filled in.
+    ran: Vec<Cell<bool>>,
+    /// Whether rules must do without assumptions of their own.
+    pub cautious: bool,
+    pub progress: Progress,
+}
+
+/// Where the walk is, and how much it has done.
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// Names the innermost open scope. Outside all branches and loops it is 0.
+    scope: Cell<u32>,
+    scopes_made: Cell<u32>,
+    open_loops: Cell<u32>,
+    depth: Cell<usize>,
+    visits: Cell<usize>,
+    /// The passes over loop bodies.
+    pub passes: Cell<usize>,
+}
+
+impl Engine {
+    /// Analyses a model.
+    pub fn run(model: &Arc<Model>, options: &Options) -> Result<Self, Error> {
+        let engine = Self::attempt(model, options, false)?;
+        // An assumption of ours must not be what makes a model fail.
+        let log = engine.log.borrow();
+        let failed = log.diagnostics.iter().any(|found| found.is_error() && found.code.strikes_at_run_time());
+        let assumed = log.claims.iter().any(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_some());
+        drop(log);
+        if failed && assumed {
+            let cautious = Self::attempt(model, options, true)?;
+            if !cautious.log.borrow().has_errors() && cautious.breaks_assumption_of(&engine) {
+                return Ok(cautious);
+            }
+        }
+        Ok(engine)
+    }
+
+    /// Whether this analysis leaves room for a run that the other assumed away.
+    fn breaks_assumption_of(&self, other: &Self) -> bool {
+        let claims = other.log.borrow().claims.clone();
+        let assumptions =
+            claims.iter().filter(|claim| claim.kind == ClaimKind::Assumption && claim.guard == Cond::TRUE);
+        let conds = assumptions.filter_map(|claim| self.import_condition(&other.condition(claim.cond)?));
+        let all = conds.collect::<Vec<_>>().into_iter().fold(Cond::TRUE, |all, cond| self.solver().and(all, cond));
+        self.solver().decide(all) == Some(false)
+    }
+
+    fn attempt(model: &Arc<Model>, options: &Options, cautious: bool) -> Result<Self, Error> {
+        let mut engine = Self {
+            model: model.clone(),
+            options: options.clone(),
+            solver: RefCell::default(),
+            symbols: RefCell::default(),
+            slots: vec![Cell::new(Slot::UNREACHABLE); model.value_count()],
+            store: RefCell::default(),
+            log: RefCell::default(),
+            losses: RefCell::default(),
+            inputs: inputs::Inputs::default(),
+            constants: RefCell::default(),
+            operators: model.operators().iter().map(|_| OnceCell::new()).collect(),
+            functions: RefCell::default(),
+            settled: RefCell::default(),
+            ran: vec![Cell::new(false); model.graph_count()],
+            cautious,
+            progress: Progress::default(),
+        };
+        engine.report_faults();
+        engine.report_newer_opsets();
+        engine.find_recursion();
+        engine.inputs = engine.read_inputs()?;
+        engine.walk();
+        for _ in 0..MAX_REVISITS {
+            if !engine.has_settled_doubt() {
+                break;
+            }
+            engine.log.borrow_mut().start_again();
+            engine.walk();
+        }
+        Ok(engine)
+    }
+
+    fn walk(&self) {
+        self.functions.borrow_mut().start_again();
+        self.progress.visits.set(0);
+        self.run_graph(self.model.main_graph(), &Context::MAIN);
+        if self.solver().commit().is_err() {
+            let message = "no input sizes meet all the requirements of the model's nodes";
+            self.report(Diagnostic::new(Severity::Error, Code::ShapeMismatch, message));
+        }
+        self.restore_function_slots();
+    }
+
+    fn has_settled_doubt(&self) -> bool {
+        let log = self.log.borrow();
+        !log.has_errors() && log.doubts.iter().any(|&doubt| self.resolve(doubt).constant().is_some())
+    }
+
+    fn report_faults(&self) {
+        for fault in self.model.faults() {
+            let code = match fault.kind {
+                FaultKind::UndefinedName => Code::UndefinedName,
+                FaultKind::DuplicateName => Code::DuplicateName,
+                FaultKind::Cycle => Code::Cycle,
+                FaultKind::BadTensor => Code::BadTensor,
+            };
+            let location = fault.node.map(|node| self.locate(node));
+            self.report_once(Diagnostic::new(Severity::Error, code, &fault.message).at(location));
+        }
+    }
+
+    #[inline]
+    pub fn solver(&self) -> RefMut<'_, Solver> {
+        self.solver.borrow_mut()
+    }
+
+    #[inline]
+    pub fn resolve(&self, dim: Dim) -> Dim {
+        if let Dim::Term(_) = dim { self.solver().resolve(dim) } else { dim }
+    }
+
+    #[inline]
+    pub fn slot(&self, value: ValueId) -> Slot {
+        self.slots[value.index()].get()
+    }
+
+    #[inline]
+    pub fn set_slot(&self, value: ValueId, slot: Slot) {
+        self.slots[value.index()].set(slot);
+    }
+
+    /// How many graphs are running, one inside the other.
+    pub fn depth(&self) -> usize {
+        self.progress.depth.get()
+    }
+
+    /// Whether the walk has visited far more nodes than the model has. Loops and calls then give up.
+    fn is_over_budget(&self) -> bool {
+        const SPARE_VISITS: usize = 1 << 20;
+        const VISITS_PER_NODE: usize = 64;
+        self.progress.visits.get() > SPARE_VISITS + VISITS_PER_NODE * self.model.node_count()
+    }
+}

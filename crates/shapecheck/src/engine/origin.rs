@@ -1,0 +1,150 @@
+//! Tracing a size or an element type back to where it came from, and the diagnostic of a node that failed.
+
+use shapecheck_dim::Dim;
+use shapecheck_onnx::{Attribute, NodeId, Owner, Source, ValueId};
+
+use super::Engine;
+use super::store::{Content, Slot, Ty};
+use crate::rule::{Clash, Failure, Node};
+use crate::{Diagnostic, Operand, Severity};
+
+/// How many errors get their origins traced. Each trace may walk the whole graph.
+const MAX_TRACED_ERRORS: usize = 200;
+
+/// The most inputs that a diagnostic lists.
+const MAX_OPERANDS: usize = 10;
+
+impl Engine {
+    /// The values that one is made from: its node's inputs and the results of its subgraphs or, for an input of a
+    /// subgraph, the inputs of that graph's node.
+    pub fn feeders(&self, value: ValueId) -> Vec<ValueId> {
+        let model = &self.model;
+        let inputs = |node| model.node_inputs(node).iter().flatten().copied();
+        let results = |attribute| match model.attribute(attribute) {
+            Attribute::Graph(graph) => &model.graph(graph).outputs[..],
+            _ => &[],
+        };
+        match (model.value_source(value), model.graph(model.value_graph(value)).owner) {
+            (Source::Node(node), _) => {
+                inputs(node).chain(model.node_attributes(node).flat_map(results).copied()).collect()
+            }
+            (Source::Input, Owner::Attribute(node, _)) => inputs(node).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Follows a value back through the feeders that `passes_on` accepts, to the first one that has none.
+    fn trace(&self, value: ValueId, passes_on: impl Fn(Slot) -> bool) -> ValueId {
+        let earlier = |&value: &ValueId| self.feeders(value).into_iter().find(|&feeder| passes_on(self.slot(feeder)));
+        // A cycle is an error, but the walk goes on after it.
+        std::iter::successors(Some(value), earlier).take(self.model.value_count()).last().unwrap_or(value)
+    }
+
+    /// The sizes on a value's axes, and those in its elements.
+    pub fn sizes_in(&self, slot: Slot) -> Vec<Dim> {
+        let elements = self.known_elements(slot).and_then(Result::ok);
+        let store = self.store.borrow();
+        let mut sizes = store.expand(slot.ty).sizes();
+        sizes.extend(elements.map_or(&[][..], |list| store.dims(list)));
+        if let Content::Reals(index) = slot.content {
+            sizes.extend(store.reals[index as usize].iter().filter_map(|real| real.size()));
+        }
+        sizes.into_iter().map(|size| self.resolve(size)).collect()
+    }
+
+    fn carries(&self, slot: Slot, size: Dim) -> bool {
+        self.sizes_in(slot).contains(&size)
+    }
+
+    /// The first value on the way to `value` that has this size.
+    pub fn origin_of_size(&self, value: ValueId, size: Dim) -> ValueId {
+        self.trace(value, |slot| self.carries(slot, size))
+    }
+
+    fn origin_of_elem(&self, value: ValueId) -> ValueId {
+        let elem = self.slot(value).elem();
+        self.trace(value, |slot| slot.elem() == elem)
+    }
+
+    /// A value by its source: "the input x", "the initializer w", "node /fc/MatMul".
+    pub fn source_text(&self, value: ValueId) -> String {
+        let name = self.model.value_name(value);
+        match self.model.value_source(value) {
+            Source::Input | Source::DefaultedInput(_) => format!("the input {name}"),
+            Source::Initializer(_) => format!("the initializer {name}"),
+            Source::Node(node) => format!("node {}", self.node_label(node)),
+            Source::Undefined => format!("{name}, which nothing defines"),
+        }
+    }
+}
+
+impl Node<'_> {
+    pub(super) fn diagnose(&self, failure: Failure) -> Diagnostic {
+        let engine = self.engine;
+        let mut diagnostic = Diagnostic::new(Severity::Error, failure.code, failure.message).at(engine.locate(self.id));
+        diagnostic.notes = failure.notes;
+        let traced = engine.log.borrow().diagnostics.len() < MAX_TRACED_ERRORS;
+        let mut origins = if traced { self.origins(failure.clash) } else { Vec::new() };
+        diagnostic.roots = origins.iter().map(|origin| origin.root).collect();
+        for (position, value) in self.inputs.iter().enumerate() {
+            let Some(value) = *value else { continue };
+            let traced =
+                origins.iter().position(|origin| origin.position == position).map(|at| origins.remove(at).text);
+            if traced.is_some() || position < MAX_OPERANDS {
+                let (name, origin) =
+                    (engine.model.value_name(value).into(), traced.or_else(|| self.content_text(position)));
+                diagnostic.operands.push(Operand { name, ty: engine.shown_type(value), origin });
+            }
+        }
+        let callers: Vec<NodeId> = self.context.callers().collect();
+        diagnostic.notes.extend(callers.into_iter().map(|call| format!("called by node {}", engine.locate(call))));
+        diagnostic
+    }
+
+    fn origins(&self, clash: Clash) -> Vec<Origin> {
+        let engine = self.engine;
+        let origin = |position, root, what: &dyn std::fmt::Display| Origin {
+            position,
+            root,
+            text: format!("{what} comes from {}", engine.source_text(root)),
+        };
+        match clash {
+            Clash::Unspecified => Vec::new(),
+            Clash::Types([first, second]) => (std::iter::once(first).chain((second != first).then_some(second)))
+                .filter_map(|position| {
+                    Some(origin(position, engine.origin_of_elem(self.input(position)?), &self.elem(position)?))
+                })
+                .collect(),
+            Clash::Sizes(sizes) => {
+                let mut origins: Vec<Origin> = Vec::new();
+                for size in sizes {
+                    let is_new = |position: &usize| origins.iter().all(|origin| origin.position != *position);
+                    let position =
+                        (0..self.input_count()).filter(is_new).find(|&at| engine.carries(self.slot(at), size));
+                    if let Some((position, value)) =
+                        position.and_then(|position| Some((position, self.input(position)?)))
+                    {
+                        origins.push(origin(position, engine.origin_of_size(value, size), &engine.formula(size)));
+                    }
+                }
+                origins
+            }
+        }
+    }
+
+    /// The elements of a small integer input, such as the target of a Reshape.
+    fn content_text(&self, position: usize) -> Option<String> {
+        let Slot { ty: Ty::Tensor(..), content: Content::Ints(list), .. } = self.slot(position) else { return None };
+        let elements = self.engine.store.borrow().dims(list).to_vec();
+        let is_shown = list.len() <= MAX_OPERANDS && elements.iter().any(|&dim| self.engine.loss_in(dim).is_none());
+        let shown = elements.into_iter().map(|dim| self.engine.formula(self.engine.resolve(dim)));
+        is_shown.then(|| format!("holds {}", shown.collect::<crate::Shape>()))
+    }
+}
+
+/// Where an input's part in a clash came from.
+struct Origin {
+    position: usize,
+    root: ValueId,
+    text: String,
+}

@@ -1,0 +1,120 @@
+//! Scopes: facts that hold only where a branch or a body runs, and what remains of them afterwards.
+
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Scope, Symbol};
+use shapecheck_onnx::ValueId;
+
+use super::Engine;
+use super::log::{Claim, ClaimKind, Mark};
+use super::store::Slot;
+use crate::rule::{Node, Outcome};
+use crate::{Code, Diagnostic, Severity};
+
+/// An open scope.
+#[must_use]
+pub(crate) struct Trial {
+    scope: Scope,
+    mark: Mark,
+    outer: u32,
+    pub locals: Locals,
+}
+
+/// The symbols made from some time on. Inside a body or a function they stand for one trip or call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Locals(pub Symbol);
+
+impl Locals {
+    pub fn occur_in(self, engine: &Engine, dim: Dim) -> bool {
+        engine.solver().newest_unknown(dim).is_some_and(|symbol| symbol >= self.0)
+    }
+}
+
+impl Engine {
+    pub fn enter(&self) -> Trial {
+        let progress = &self.progress;
+        progress.scopes_made.set(progress.scopes_made.get() + 1);
+        let outer = progress.scope.replace(progress.scopes_made.get());
+        let locals = Locals(self.solver().next_symbol());
+        Trial { scope: self.solver().enter(), mark: self.log.borrow().mark(), outer, locals }
+    }
+
+    /// Whether a node of the scope fails whenever it runs. An error of form is one whether it runs or not.
+    pub fn has_failed(&self, trial: &Trial) -> bool {
+        let log = self.log.borrow();
+        let mut errors = log.diagnostics[trial.mark.diagnostics..].iter().filter(|found| found.is_error()).peekable();
+        errors.peek().is_some() && errors.all(|error| error.code.strikes_at_run_time())
+    }
+
+    /// Forgets the scope's facts and its part of the log. Returns the first error that it had.
+    pub fn abandon(&self, trial: Trial) -> Option<Diagnostic> {
+        self.solver().leave(trial.scope);
+        self.progress.scope.set(trial.outer);
+        let mut log = self.log.borrow_mut();
+        let error = log.diagnostics[trial.mark.diagnostics..].iter().find(|found| found.is_error()).cloned();
+        log.take_back(trial.mark);
+        error
+    }
+
+    /// Forgets the scope's facts, once its own values and `results` have had the good of them. Its claims are taken
+    /// out of the log, for the caller to guard or promote.
+    pub fn close(&self, trial: Trial, results: &mut [Slot], dims: &mut [Dim]) -> Vec<Claim> {
+        let graphs = self.log.borrow().trail[trial.mark.trail..].to_vec();
+        let values: Vec<ValueId> = graphs.into_iter().flat_map(|graph| self.values_of(graph)).collect();
+        let mut slots: FxHashMap<Slot, Slot> = FxHashMap::default();
+        let mut terms: Vec<Dim> = dims.to_vec();
+        for slot in values.iter().map(|&value| self.slot(value)).chain(results.iter().copied()) {
+            slots.entry(slot).or_insert_with(|| {
+                self.map_slot(slot, &mut |dim| {
+                    terms.push(dim);
+                    dim
+                })
+            });
+        }
+        terms.sort_unstable();
+        terms.dedup();
+        let mut settled = terms.clone();
+        self.solver().portable(&mut settled, trial.scope);
+        self.progress.scope.set(trial.outer);
+        let mut settle = |dim: Dim| terms.binary_search(&dim).map_or(dim, |at| settled[at]);
+        slots.values_mut().for_each(|slot| *slot = self.map_slot(*slot, &mut settle));
+        dims.iter_mut().for_each(|dim| *dim = settle(*dim));
+        results.iter_mut().for_each(|slot| *slot = slots[slot]);
+        for value in values {
+            self.set_slot(value, slots.get(&self.slot(value)).copied().unwrap_or(self.slot(value)));
+        }
+        self.log.borrow_mut().claims.split_off(trial.mark.claims)
+    }
+
+    /// Logs the claims of a scope that runs only where `guard` holds.
+    pub fn guard(&self, claims: Vec<Claim>, guard: Cond) {
+        for claim in claims {
+            let both = self.solver().and(guard, claim.guard);
+            // The solver may know by now that the guard holds, but the claim has not been learned.
+            let guard = if both == Cond::TRUE { Cond::UNKNOWN } else { both };
+            self.log.borrow_mut().claims.push(Claim { guard, ..claim });
+        }
+    }
+}
+
+impl Node<'_> {
+    /// Makes facts of the claims of a scope that is certain to run.
+    pub(crate) fn promote(&self, claims: impl IntoIterator<Item = Claim>) -> Outcome {
+        for claim in claims {
+            let is_fact = claim.guard == Cond::TRUE && claim.kind != ClaimKind::Proviso;
+            if is_fact && self.engine.solver().learn(claim.cond).is_err() {
+                let inner = claim.node.map_or_else(String::new, |node| self.engine.node_label(node));
+                return Err(self.fail(Code::ShapeMismatch, format_args!("runs node {inner}, which {}", claim.reason)));
+            }
+            self.engine.log.borrow_mut().claims.push(claim);
+        }
+        Ok(())
+    }
+
+    /// Says that a part of the node can only fail, and why.
+    pub(crate) fn warn_of_failure(&self, part: &str, error: &Diagnostic) {
+        let message = format!("{part} can only fail, so the model works only where it does not run");
+        let place = error.node.as_ref().map_or_else(String::new, |node| format!("at node {}, ", node.name));
+        let warning = Diagnostic::new(Severity::Warning, Code::FailingBranch, message).at(self.engine.locate(self.id));
+        self.engine.report(warning.note(format!("{place}{}", error.message)));
+    }
+}

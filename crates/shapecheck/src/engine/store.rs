@@ -1,0 +1,210 @@
+//! What is known of each value, as small handles into interned lists of dims.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use shapecheck_dim::Dim;
+use shapecheck_onnx::TensorId;
+
+use super::Engine;
+use crate::rule::real::StoredReal;
+use crate::{ElemType, TensorType, Type};
+
+/// An interned list of dims. Equal lists have equal handles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct List {
+    start: u32,
+    len: u16,
+    /// Whether every dim is a constant.
+    pub is_static: bool,
+}
+
+impl List {
+    pub fn len(self) -> usize {
+        self.len.into()
+    }
+}
+
+/// A type. A size outside a container's shared element is never [`Dim::Unknown`]: it has a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Ty {
+    Unreachable,
+    /// An input of a function that the call leaves out.
+    Absent,
+    Unknown,
+    Tensor(Option<ElemType>, Option<List>),
+    /// Any other type, by its place in the store.
+    Other(u32),
+}
+
+/// What is known of a tensor's elements as formulas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Content {
+    None,
+    /// Each element of a small integer or bool tensor, in row-major order.
+    Ints(List),
+    /// Each element of a small float tensor, by their place in the store.
+    Reals(u32),
+    /// The first element and the step of a progression in row-major order.
+    Ramp(List),
+    /// The least and the greatest element: one pair, or a pair for each position on the last axis.
+    Extremes(List),
+    /// Not content but a clue: the value has one of two shapes of different rank, by their place in the store.
+    Either(u32),
+}
+
+/// How to get the elements of a value that is the same on every run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Constant {
+    Stored(TensorId),
+    Derived { recipe: u32, output: u16 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Slot {
+    pub ty: Ty,
+    pub content: Content,
+    pub constant: Option<Constant>,
+}
+
+impl Slot {
+    pub const UNREACHABLE: Self = Self::of(Ty::Unreachable);
+    pub const UNKNOWN: Self = Self::of(Ty::Unknown);
+
+    pub const fn of(ty: Ty) -> Self {
+        Self { ty, content: Content::None, constant: None }
+    }
+
+    #[inline]
+    pub fn elem(self) -> Option<ElemType> {
+        if let Ty::Tensor(elem, _) = self.ty { elem } else { None }
+    }
+
+    #[inline]
+    pub fn shape(self) -> Option<List> {
+        if let Ty::Tensor(_, shape) = self.ty { shape } else { None }
+    }
+
+    /// Whether not even a rank is known.
+    #[inline]
+    pub fn is_shapeless(self) -> bool {
+        matches!(self.ty, Ty::Unknown | Ty::Tensor(_, None))
+    }
+
+    #[inline]
+    pub fn is_constant(self) -> bool {
+        self.constant.is_some() || matches!(self.content, Content::Ints(list) if list.is_static)
+    }
+}
+
+/// The shapes that an If gives a value where its condition holds, and where it does not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Either {
+    pub cond: shapecheck_dim::Cond,
+    pub shapes: [List; 2],
+}
+
+#[derive(Default)]
+pub(crate) struct Store {
+    dims: Vec<Dim>,
+    lists: HashTable<List>,
+    others: Vec<Type<Dim>>,
+    other_ids: FxHashMap<Type<Dim>, u32>,
+    pub reals: Vec<Vec<StoredReal>>,
+    pub eithers: Vec<Either>,
+}
+
+impl Store {
+    #[inline]
+    pub fn dims(&self, list: List) -> &[Dim] {
+        Self::slice(&self.dims, list)
+    }
+
+    #[inline]
+    fn slice(dims: &[Dim], list: List) -> &[Dim] {
+        &dims[list.start as usize..][..list.len()]
+    }
+
+    /// Interns a list, whose length the caller has limited.
+    pub fn list(&mut self, dims: &[Dim]) -> List {
+        let hash = FxBuildHasher.hash_one(dims);
+        if let Some(&list) = self.lists.find(hash, |&list| self.dims(list) == dims) {
+            return list;
+        }
+        let is_static = dims.iter().all(|dim| dim.constant().is_some());
+        let list = List { start: self.dims.len() as u32, len: dims.len() as u16, is_static };
+        self.dims.extend_from_slice(dims);
+        self.lists.insert_unique(hash, list, |&list| FxBuildHasher.hash_one(Self::slice(&self.dims, list)));
+        list
+    }
+
+    pub fn ty(&mut self, ty: &Type<Dim>) -> Ty {
+        match ty {
+            Type::Unreachable => Ty::Unreachable,
+            Type::Unknown => Ty::Unknown,
+            Type::Tensor(TensorType { elem, shape }) => {
+                let shape = shape.as_ref().filter(|shape| shape.rank() <= super::MAX_RANK);
+                Ty::Tensor(*elem, shape.map(|shape| self.list(shape)))
+            }
+            _ => Ty::Other(*self.other_ids.entry(ty.clone()).or_insert_with(|| {
+                self.others.push(ty.clone());
+                self.others.len() as u32 - 1
+            })),
+        }
+    }
+
+    pub fn other(&self, index: u32) -> &Type<Dim> {
+        &self.others[index as usize]
+    }
+
+    /// The type as it was stored.
+    pub fn expand(&self, ty: Ty) -> Type<Dim> {
+        match ty {
+            Ty::Unreachable => Type::Unreachable,
+            Ty::Absent | Ty::Unknown => Type::Unknown,
+            Ty::Tensor(elem, shape) => Type::tensor(elem, shape.map(|shape| self.dims(shape).into())),
+            Ty::Other(index) => self.other(index).clone(),
+        }
+    }
+}
+
+impl Engine {
+    /// A type under the current facts.
+    pub fn type_of(&self, ty: Ty) -> Type<Dim> {
+        self.store.borrow().expand(ty).map_sizes(&mut |&dim, _| self.resolve(dim))
+    }
+
+    pub fn intern(&self, ty: &Type<Dim>) -> Ty {
+        self.store.borrow_mut().ty(ty)
+    }
+
+    /// The number of elements of a tensor whose shape is static under the current facts.
+    pub fn element_count(&self, slot: Slot) -> Option<usize> {
+        let store = self.store.borrow();
+        let mut sizes =
+            store.dims(slot.shape()?).iter().map(|&dim| usize::try_from(self.resolve(dim).constant()?).ok());
+        sizes.try_fold(1usize, |count, size| count.checked_mul(size?))
+    }
+
+    /// The slot with every dim of its type and of its listed elements replaced. Other content stays as it is.
+    pub fn map_slot(&self, slot: Slot, convert: &mut dyn FnMut(Dim) -> Dim) -> Slot {
+        let ty = match slot.ty {
+            Ty::Tensor(_, Some(List { is_static: false, .. })) | Ty::Other(_) => {
+                let stored = self.store.borrow().expand(slot.ty);
+                self.intern(&stored.map_sizes(&mut |&dim, _| convert(dim)))
+            }
+            ty => ty,
+        };
+        let content = match slot.content {
+            Content::Ints(list) if !list.is_static => {
+                let stored = self.store.borrow().dims(list).to_vec();
+                let elements: Vec<Dim> = stored.into_iter().map(convert).collect();
+                let is_whole = elements.iter().all(|element| element.is_known());
+                if is_whole { Content::Ints(self.store.borrow_mut().list(&elements)) } else { Content::None }
+            }
+            content => content,
+        };
+        Slot { ty, content, ..slot }
+    }
+}

@@ -1,0 +1,133 @@
+//! Visiting the nodes of a graph in order.
+
+use shapecheck_dim::Dim;
+use shapecheck_onnx::{Attribute, GraphId, NodeId, Source, TensorId};
+use smallvec::SmallVec;
+
+use super::operators::{Behaviour, full_name};
+use super::store::{Constant, Content, Slot, Ty};
+use super::symbols::{Loss, Site};
+use super::{Context, Engine, MAX_RANK};
+use crate::rule::{Node, Outcome};
+use crate::{Cause, Code, Diagnostic, Severity};
+
+impl Engine {
+    /// Fills the slots of a graph whose inputs have theirs.
+    pub fn run_graph(&self, id: GraphId, context: &Context) {
+        let graph = self.model.graph(id);
+        self.ran[id.index()].set(true);
+        self.log.borrow_mut().trail.push(id);
+        self.progress.visits.set(self.progress.visits.get() + graph.nodes.len() + 1);
+        self.progress.depth.set(self.progress.depth.get() + 1);
+        for &value in &graph.initializers {
+            if let Source::Initializer(tensor) = self.model.value_source(value) {
+                self.set_slot(value, self.stored_slot(tensor));
+            }
+        }
+        for &node in &graph.nodes {
+            self.visit(node, context);
+        }
+        self.progress.depth.set(self.progress.depth.get() - 1);
+    }
+
+    /// Makes the values of a graph, and of those in it, unreachable again.
+    pub fn forget(&self, id: GraphId) {
+        if !self.ran[id.index()].replace(false) {
+            return;
+        }
+        self.values_of(id).for_each(|value| self.set_slot(value, Slot::UNREACHABLE));
+        for attribute in self.model.graph(id).nodes.iter().flat_map(|&node| self.model.node_attributes(node)) {
+            if let Attribute::Graph(inner) = self.model.attribute(attribute) {
+                self.forget(inner);
+            }
+        }
+    }
+
+    /// The values that a graph defines: its inputs, its initializers, and its nodes' outputs in order.
+    pub fn values_of(&self, id: GraphId) -> impl Iterator<Item = shapecheck_onnx::ValueId> {
+        let graph = self.model.graph(id);
+        let is_stored = |&&value: &&_| matches!(self.model.value_source(value), Source::Initializer(_));
+        let computed = graph.nodes.iter().flat_map(|&node| self.model.node_outputs(node).iter().flatten());
+        graph.inputs.iter().chain(graph.initializers.iter().filter(is_stored)).chain(computed).copied()
+    }
+
+    /// The slot of an initializer or of a Constant's tensor.
+    pub fn stored_slot(&self, tensor: TensorId) -> Slot {
+        let stored = self.model.tensor(tensor);
+        if stored.dims.len() > MAX_RANK || stored.dims.iter().any(|&size| size < 0) {
+            return Slot::of(Ty::Tensor(stored.elem, None));
+        }
+        let dims: SmallVec<[Dim; 6]> = stored.dims.iter().map(|&size| Dim::Const(size)).collect();
+        let ty = Ty::Tensor(stored.elem, Some(self.store.borrow_mut().list(&dims)));
+        Slot { ty, content: Content::None, constant: Some(Constant::Stored(tensor)) }
+    }
+
+    fn visit(&self, id: NodeId, context: &Context) {
+        let node = Node::new(self, id, self.operator(id, context), context);
+        let failure = match &node.operator.signature {
+            Some(signature) => match node.check_form(signature).and_then(|()| node.check_types(signature)) {
+                Ok(()) => node.apply().err(),
+                // The sizes do not depend on the element types, so they can still be had.
+                Err(stop) if stop.code() == Some(Code::TypeMismatch) => {
+                    _ = node.apply();
+                    Some(stop)
+                }
+                Err(stop) => {
+                    node.clear_outputs();
+                    Some(stop)
+                }
+            },
+            None => {
+                node.clear_outputs();
+                node.apply().err()
+            }
+        };
+        match failure.and_then(|stop| stop.into_failure()) {
+            Some(failure) => {
+                self.report(node.diagnose(*failure));
+                node.blame(Cause::Error);
+            }
+            None if node.operator.has_kernel => self.derive_constants(&node),
+            None => {}
+        }
+        let lacks_rule = matches!(node.operator.behaviour, Behaviour::Missing(_));
+        for &output in node.outputs.iter().flatten() {
+            if lacks_rule || self.slot(output).is_shapeless() {
+                let loss = node.loss();
+                self.losses.borrow_mut().insert(output, loss);
+            }
+            if lacks_rule || self.options.trust_declared {
+                self.believe(&node, output, lacks_rule);
+            }
+        }
+    }
+}
+
+impl Node<'_> {
+    fn clear_outputs(&self) {
+        self.outputs.iter().flatten().for_each(|&output| self.engine.set_slot(output, Slot::UNKNOWN));
+    }
+
+    #[inline]
+    fn apply(&self) -> Outcome {
+        match &self.operator.behaviour {
+            Behaviour::BuiltIn(rule) => rule(self),
+            Behaviour::Custom(rule) => rule(self),
+            Behaviour::Function(function) => self.engine.call(self, *function),
+            Behaviour::Missing(told) => {
+                told.get_or_init(|| self.engine.report_once(self.no_rule_warning()));
+                self.blamed.set(Some(Loss { site: Site::Node(self.id), cause: Cause::NoRule }));
+                Ok(())
+            }
+        }
+    }
+
+    fn no_rule_warning(&self) -> Diagnostic {
+        let model = &self.engine.model;
+        let name = full_name(&model.operators()[model.node_operator(self.id).index()]);
+        let message = format!("{name} has no rule, so its outputs have only their declared types");
+        Diagnostic::new(Severity::Warning, Code::NoRule, message)
+            .at(self.engine.locate(self.id))
+            .note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self, &name)))
+    }
+}

@@ -1,0 +1,82 @@
+//! Why a request cannot be carried out. What is wrong with a model is a diagnostic instead.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::printable;
+
+/// Why a request cannot be carried out. It prints as one line.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file or the bytes are not a model.
+    #[error("{}{}", prefix(.path), printable(.reason))]
+    #[non_exhaustive]
+    Unreadable {
+        /// The file, if there is one.
+        path: Option<PathBuf>,
+        /// What is wrong, and what to do about it.
+        reason: String,
+    },
+    /// A file cannot be written. An earlier file of that name is still whole.
+    #[error("cannot write {}: {source}", printable(&.path.to_string_lossy()))]
+    #[non_exhaustive]
+    Unwritable {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A formula, a condition or a type cannot be parsed.
+    #[error("cannot read `{}`: {}", printable(.text), printable(.reason))]
+    #[non_exhaustive]
+    Syntax {
+        /// The text.
+        text: String,
+        /// What is wrong, and where.
+        reason: String,
+    },
+    /// The model has nothing of that name.
+    #[error("the model has no {kind} named `{}`{}", printable(.name), printable(.hint))]
+    #[non_exhaustive]
+    NoSuchName {
+        /// What was looked for, such as `value` or `input size`.
+        kind: &'static str,
+        /// The name.
+        name: String,
+        /// The names that may have been meant, as the end of a sentence.
+        hint: String,
+    },
+    /// The request contradicts itself, or does not fit the model.
+    #[error("{}", printable(.0))]
+    Invalid(String),
+}
+
+fn prefix(path: &Option<PathBuf>) -> String {
+    path.as_ref().map_or_else(String::new, |path| format!("{}: ", printable(&path.to_string_lossy())))
+}
+
+impl Error {
+    pub(crate) fn syntax(text: &str, reason: impl ToString) -> Self {
+        Self::Syntax { text: text.into(), reason: reason.to_string() }
+    }
+
+    /// Lists the real names if they are few, and the most similar ones otherwise.
+    pub(crate) fn no_such_name<'n>(kind: &'static str, name: &str, real: impl IntoIterator<Item = &'n str>) -> Self {
+        const MAX_LISTED: usize = 16;
+        const SUGGESTIONS: usize = 3;
+        let real: Vec<&str> = real.into_iter().collect();
+        let hint = if real.is_empty() {
+            "; it has none".into()
+        } else if real.len() <= MAX_LISTED {
+            format!("; it has {}", real.join(", "))
+        } else {
+            let likeness = |other: &str| strsim::sorensen_dice(name, other) + f64::from(u8::from(other.contains(name)));
+            let mut ranked: Vec<_> = real.into_iter().map(|other| (likeness(other), other)).collect();
+            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let nearest: Vec<_> = ranked.iter().take(SUGGESTIONS).map(|&(_, other)| other).collect();
+            format!("; the nearest names are {}", nearest.join(", "))
+        };
+        Self::NoSuchName { kind, name: name.into(), hint }
+    }
+}

@@ -1,0 +1,43 @@
+//! Symbolic shape inference for ONNX: the type of every value as a formula of the input sizes, and the sizes that a
+//! model accepts.
+//!
+//! ```
+//! use shapecheck::{Model, Options};
+//!
+//! let model = Model::from_text(
+//!     r#"<ir_version: 10, opset_import: ["": 21]>
+//!     twice (float[n, 3] x) => (y) { y = Concat<axis = 0>(x, x) }"#,
+//! )?;
+//! let analysis = model.analyze(&Options::new())?;
+//! assert_eq!(analysis.value("y")?.ty().to_string(), "float[2*n, 3]");
+//! # Ok::<(), shapecheck::Error>(())
+//! ```
+//!
+//! Every reported type holds on every run that completes and meets the listed assumptions.
+
+mod analysis;
+mod coverage;
+mod diagnostic;
+mod engine;
+mod error;
+mod formula;
+mod model;
+mod options;
+pub mod rule;
+mod rules;
+mod solver;
+mod types;
+
+pub use analysis::{
+    Alias, Analysis, Cause, Clause, Contract, Explanation, Gap, Nearest, Precision, Rejection, Role, Step, Unknown,
+    Value,
+};
+pub use coverage::{KnownOperator, Support, UsedOperator, known_operators};
+pub use diagnostic::{Code, Diagnostic, Location, Operand, Severity, printable};
+pub use error::Error;
+pub use formula::{Condition, Formula};
+pub use model::Model;
+pub use options::Options;
+pub use shapecheck_onnx::ElemType;
+pub use solver::Solver;
+pub use types::{Conflict, MapType, OptionalType, SequenceType, Shape, TensorType, Type};

@@ -1,0 +1,66 @@
+//! A model, ready to be analysed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use shapecheck_onnx as onnx;
+
+use crate::{Analysis, Error, Options};
+
+/// An ONNX model. A clone shares it.
+#[derive(Clone, Debug)]
+pub struct Model(pub(crate) Arc<onnx::Model>);
+
+impl Model {
+    /// Reads a `.onnx` file, or a `.onnxtxt` file in ONNX's text syntax.
+    ///
+    /// The file is mapped and not copied, so it must not be changed in place while the model or an analysis of it
+    /// lives. Replacing it by a rename is safe.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::new(onnx::Model::open(path.as_ref()), Some(path.as_ref()))
+    }
+
+    /// Reads an encoded `ModelProto`. Its external data is out of reach, which only matters where a shape depends on it.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        Self::new(onnx::Model::from_bytes(bytes.into()), None)
+    }
+
+    /// Reads a model in ONNX's text syntax.
+    pub fn from_text(text: &str) -> Result<Self, Error> {
+        Self::new(onnx::Model::from_text(text), None)
+    }
+
+    fn new(read: Result<onnx::Model, onnx::ReadError>, path: Option<&Path>) -> Result<Self, Error> {
+        let unreadable =
+            |error: onnx::ReadError| Error::Unreadable { path: path.map(Into::into), reason: error.to_string() };
+        Ok(Self(Arc::new(read.map_err(unreadable)?)))
+    }
+
+    /// Infers the type of every value. It fails only on options that do not fit the model: what is wrong with the
+    /// model itself is in [`Analysis::diagnostics`].
+    pub fn analyze(&self, options: &Options) -> Result<Analysis, Error> {
+        Analysis::new(self, options)
+    }
+
+    /// The files that hold its external data, as it names them: relative to the model's folder, each once.
+    pub fn external_files(&self) -> Vec<String> {
+        let tensors =
+            (0..self.0.tensor_count()).map(onnx::TensorId::from_index).filter(|&tensor| self.0.tensor(tensor).external);
+        let files = tensors.filter_map(|tensor| {
+            let stored = <onnx::proto::TensorProto as prost::Message>::decode(self.0.tensor_bytes(tensor)).ok()?;
+            Some(onnx::tensor::External::of(&stored).ok()??.location)
+        });
+        files.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// Models are written in binary, which a file of that name could not be read back as.
+pub(crate) fn refuse_text_target(path: &Path) -> Result<(), Error> {
+    match path.extension() {
+        Some(extension) if extension.eq_ignore_ascii_case("onnxtxt") => Err(Error::Invalid(format!(
+            "cannot write {}: models are written in binary, so name the file .onnx",
+            path.display()
+        ))),
+        _ => Ok(()),
+    }
+}

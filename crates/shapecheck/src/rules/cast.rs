@@ -1,0 +1,89 @@
+//! Changing the element type.
+
+use super::{Entry, ONNX};
+use crate::engine::store::Content;
+use crate::rule::real::{Precision, Real, Rounding};
+use crate::rule::{Dim, Node, Outcome, Shape};
+use crate::{Code, ElemType};
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["Cast"], cast),
+    (ONNX, &["CastLike"], |node| convert(node, node.elem(1))),
+    (ONNX, &["BitCast"], bit_cast),
+];
+
+fn cast(node: &Node) -> Outcome {
+    node.set_shape_like(0, 0);
+    // The first version spells the type out.
+    let to = match node.string("to") {
+        Some(name) => ElemType::from_name(&name.to_ascii_lowercase()),
+        None => node.elem_attribute("to")?,
+    };
+    let to = to.ok_or_else(|| node.fail(Code::BadAttribute, "needs the attribute to to name an element type"))?;
+    convert(node, Some(to))
+}
+
+fn convert(node: &Node, to: Option<ElemType>) -> Outcome {
+    node.set_elem(0, to);
+    node.set_shape_like(0, 0);
+    let Some((from, to)) = node.elem(0).zip(to) else { return Ok(()) };
+    if from == to {
+        node.pass_through(0, 0);
+    } else if !node.is_small(node.slot(0)) {
+        keep_indices(node, to);
+    } else if let Some(precision) = Precision::of(from).filter(|_| node.has_reals(0)) {
+        return convert_reals(node, precision, to);
+    } else if let Some(precision) = Precision::of(to) {
+        // A constant is left to the kernel, and what is fed is not worth following.
+        if let Content::Ints(list) = node.slot(0).content
+            && !list.is_static
+        {
+            node.set_reals(0, node.read_list(list).iter().map(|&integer| Real::of(integer, precision)));
+        }
+    } else if let Some(elements) = (node.tracks(0) && !from.is_float()).then(|| node.elements(0)).flatten() {
+        node.set_elements(0, elements.iter().map(|&integer| narrow(integer, to)).collect::<Shape>())?;
+    }
+    Ok(())
+}
+
+fn narrow(integer: Dim, to: ElemType) -> Dim {
+    let bounds = integer.bounds();
+    let may_wrap = bounds.least < i32::MIN.into() || bounds.greatest == i64::MAX;
+    match to {
+        ElemType::Bool => integer.is_true().indicator(),
+        // What is fed as int64 may be anything.
+        ElemType::Int32 if may_wrap && !integer.is_exact() => Dim::UNKNOWN,
+        _ => integer,
+    }
+}
+
+fn convert_reals<'a>(node: &Node<'a>, from: Precision, to: ElemType) -> Outcome {
+    let reals = node.reals(0).unwrap_or_default().into_iter();
+    if let Some(precision) = Precision::of(to) {
+        node.set_reals(0, reals.map(|real| real.cast(from, precision)));
+    } else if node.tracks(0) && to != ElemType::Bool {
+        node.set_elements(0, reals.map(|real| node.to_integer(real, Rounding::TowardZero, from)).collect::<Shape>())?;
+    }
+    Ok(())
+}
+
+fn keep_indices(node: &Node, to: ElemType) {
+    match (node.ramp(0), node.slot(0).content) {
+        (Some(ramp), _) => node.set_ramp(0, ramp),
+        (_, content @ Content::Extremes(_)) if to == ElemType::Int64 => node.set_content(0, content),
+        _ => node.keep_extremes(0, 0),
+    }
+}
+
+/// The bits stay, so the two types have one width.
+fn bit_cast(node: &Node) -> Outcome {
+    let to = node.elem_attribute("to")?;
+    node.set_elem(0, to);
+    node.set_shape_like(0, 0);
+    match node.elem(0).zip(to) {
+        Some((from, to)) if from.bits() != to.bits() => {
+            Err(node.fail(Code::TypeMismatch, format_args!("needs types of one width, but {from} and {to} differ")))
+        }
+        _ => Ok(()),
+    }
+}

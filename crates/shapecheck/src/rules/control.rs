@@ -1,0 +1,304 @@
+//! If, Loop, Scan and SequenceMap: what each feeds its body, and how many trips it makes.
+
+use shapecheck_dim as raw;
+
+use super::containers::{blame_elements, sequence};
+use super::{Entry, ONNX};
+use crate::engine::branch::branch;
+use crate::engine::fixed_point::{Finished, Loop, Settled, settle};
+use crate::engine::log::ClaimKind;
+use crate::engine::store::{Content, Slot, Ty};
+use crate::engine::symbols::Site;
+use crate::rule::{Cond, Dim, Node, Outcome, Shape, Stop, Subgraph, Type};
+use crate::types::wire::{self, Spelled};
+use crate::{Cause, Code, Diagnostic, ElemType};
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["If"], branch),
+    (ONNX, &["Loop"], repeat),
+    (ONNX, &["Scan"], scan),
+    (ONNX, &["SequenceMap"], map_sequence),
+];
+
+/// Gives an input of a body its type, with unknowns of its own for this trip.
+fn feed<'a>(node: &Node<'a>, body: &Subgraph, input: usize, ty: &Type<'a>) {
+    let engine = node.engine;
+    let ty = engine.name_sizes(&ty.map_sizes(&mut |size, _| size.raw), Site::Node(node.id), &|| node.loss());
+    engine.set_slot(body.input(input), Slot::of(engine.intern(&ty)));
+    if engine.slot(body.input(input)).is_shapeless() {
+        let loss = node.loss();
+        engine.losses.borrow_mut().insert(body.input(input), loss);
+    }
+}
+
+fn feed_number(node: &Node, body: &Subgraph, input: usize, elem: ElemType, shape: &[Dim], number: raw::Dim) {
+    let mut store = node.engine.store.borrow_mut();
+    let ty = Ty::Tensor(Some(elem), Some(store.list(&shape.iter().map(|size| size.raw).collect::<Vec<_>>())));
+    node.engine.set_slot(body.input(input), Slot { ty, content: Content::Ints(store.list(&[number])), constant: None });
+}
+
+/// onnxruntime feeds the trip number and the condition as scalars, unless the body declares another rank.
+fn declared_shape<'a>(node: &Node<'a>, body: &Subgraph, input: usize) -> Shape<'a> {
+    let declared = node.engine.model.declared_type(body.input(input)).and_then(|bytes| wire::decode(bytes).ok());
+    let is_vector = declared.is_some_and(|ty| ty.shape().is_some_and(|shape| shape.rank() > 0));
+    is_vector.then_some(Dim::from(1)).into_iter().collect()
+}
+
+fn dims<'a>(node: &Node<'a>, ty: &crate::Type<raw::Dim>) -> Type<'a> {
+    ty.map_sizes(&mut |&size, _| node.dim(size))
+}
+
+fn repeat(node: &Node) -> Outcome {
+    let states = node.input_count().saturating_sub(2);
+    if node.output_count() < states {
+        return Err(node.fail(
+            Code::BadArity,
+            format_args!("needs an output for each of its {states} states, but has {}", node.output_count()),
+        ));
+    }
+    let body = node.subgraph("body", 2 + states, 1 + node.output_count())?;
+    let limit = node.has_input(0).then(|| node.scalar(0)).transpose()?;
+    let starts = if node.has_input(1) { node.truth(1)? } else { true.into() };
+    let may_run = starts & limit.map_or(true.into(), |limit| limit.at_least(1));
+    let start_trip = |iteration| {
+        feed_number(node, &body, 0, ElemType::Int64, &declared_shape(node, &body, 0), iteration);
+        feed_number(node, &body, 1, ElemType::Bool, &declared_shape(node, &body, 1), raw::Dim::Const(1));
+    };
+    let initial =
+        (2..2 + states).map(|input| if node.has_input(input) { node.slot(input) } else { Slot::UNKNOWN }).collect();
+    let plan = Loop {
+        body: &body,
+        initial,
+        first_input: 2,
+        first_output: 1,
+        limit: limit.unwrap_or(Dim::UNKNOWN).raw,
+        start_trip: &start_trip,
+    };
+    let settled = match if (!may_run).holds() { Err(None) } else { settle(node, plan) } {
+        Ok(settled) => settled,
+        Err(error) => return make_no_trip(node, &body, may_run, error),
+    };
+    let (mut ends, ends_otherwise) = last_trips(node, &body, &settled);
+    let count = |ends: &[raw::Dim]| Ok(count_trips(node, limit, starts, ends, ends_otherwise).raw);
+    let (trips, Finished { states, rows }) = settled.finish(&mut ends, count)?;
+    states.iter().enumerate().for_each(|(output, &slot)| node.set_slot(output, slot));
+    node.blamed.set(node.blamed.get().filter(|loss| loss.cause == Cause::Budget));
+    (states.len()..)
+        .zip(&rows)
+        .try_for_each(|(output, row)| stack_rows(node, &body, output, node.dim(trips), &dims(node, row)))
+}
+
+/// For each part of the body's condition that counts trips, the trip after which it is first false, which may be
+/// negative. Also says whether the condition can end the loop in some other way.
+fn last_trips(node: &Node, body: &Subgraph, settled: &Settled) -> (Vec<raw::Dim>, bool) {
+    let engine = node.engine;
+    let listed = engine.known_elements(body.result(0)).and_then(Result::ok).filter(|list| list.len() == 1);
+    let Some(goes_on) = listed.map(|list| node.read_list(list)[0].is_true()) else { return (Vec::new(), true) };
+    let iteration = node.dim(settled.iteration);
+    let last_trip = |part: raw::Cond| {
+        if part == raw::Cond::FALSE {
+            return Some(raw::Dim::Const(0));
+        }
+        // The part is `slack - step*iteration >= 0`.
+        let margin = engine.solver().as_inequality(part).map(|margin| node.dim(margin))?;
+        let terms = engine.solver().degree_terms(margin.raw);
+        let step = terms.iter().find(|term| term.0 == iteration.raw)?.1.checked_neg().filter(|&step| step > 0)?;
+        let slack = margin + iteration * step;
+        settled.is_invariant(slack.raw).then(|| (slack.floor_div(step) + 1).raw)
+    };
+    let parts = if goes_on.holds() { Vec::new() } else { engine.solver().conjuncts(goes_on.raw) };
+    let ends: Vec<_> = parts.iter().filter_map(|&part| last_trip(part)).collect();
+    let ends_otherwise = ends.len() < parts.len();
+    (ends, ends_otherwise)
+}
+
+fn count_trips<'a>(
+    node: &Node<'a>,
+    limit: Option<Dim<'a>>,
+    starts: Cond<'a>,
+    ends: &[raw::Dim],
+    ends_otherwise: bool,
+) -> Dim<'a> {
+    let most = |least: i64| {
+        let by_condition = ends.iter().map(|&end| (node.dim(end) + 1).max(least));
+        by_condition.chain(limit.map(|limit| limit.max(0))).reduce(Dim::min).unwrap_or(Dim::UNKNOWN)
+    };
+    let (once_started, unchecked) = (most(1), most(0));
+    if ends_otherwise || !once_started.is_known() {
+        let trips = node.data_dependent(once_started);
+        if (starts & limit.map_or(true.into(), |limit| limit.at_least(1))).holds() {
+            let runs = trips.at_least(1).raw;
+            _ = node.engine.solver().learn(runs);
+        }
+        return trips;
+    }
+    // A while loop tests before its first trip what it tests after each, and then one formula covers no trips too.
+    let agrees = |case: Cond, trips: Dim| {
+        let is_same = unchecked.equals(trips).raw;
+        node.engine.solver().supposing(case.raw, |solver| solver.decide(is_same)).is_none_or(|same| same == Some(true))
+    };
+    match starts.select(once_started, 0) {
+        _ if !starts.holds() && agrees(starts, once_started) && agrees(!starts, 0.into()) => unchecked,
+        trips if starts.holds() || starts.indicator().is_exact() && trips.is_known() => trips,
+        _ => node.data_dependent(once_started),
+    }
+}
+
+/// The results of a loop that does not run, or whose body can only fail.
+fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: Option<Diagnostic>) -> Outcome {
+    node.engine.forget(body.graph);
+    if let Some(error) = error {
+        if node.decide(may_run) == Some(true) {
+            return Err(report_failure(node, Some(error)));
+        }
+        node.warn_of_failure("the body", &error);
+        node.require(!may_run, "to make no trip, since its body can only fail")?;
+    }
+    for output in 0..node.output_count() {
+        if output + 2 < node.input_count() {
+            node.pass_through(output, output + 2);
+        } else if let Some(row) = declared_row(node, body, output) {
+            let size = |size: &Spelled| Dim::from(if let &Spelled::Number(size) = size { size } else { 0 });
+            let is_static = row.sizes().iter().all(|size| matches!(size, Spelled::Number(_)));
+            let shape = row
+                .shape()
+                .filter(|_| is_static)
+                .map(|row| [0.into()].into_iter().chain(row.iter().map(size)).collect::<Shape>());
+            node.set_type(output, &Type::tensor(row.elem(), shape))?;
+        }
+    }
+    Ok(())
+}
+
+fn report_failure(node: &Node, error: Option<Diagnostic>) -> Stop {
+    error.into_iter().for_each(|error| node.engine.report(error));
+    node.give_up(Cause::Error)
+}
+
+fn declared_row(node: &Node, body: &Subgraph, output: usize) -> Option<crate::Type<Spelled>> {
+    wire::decode(node.engine.model.declared_output_type(body.graph, output + 1)?).ok()
+}
+
+/// A scan output of a Loop. After no trip, onnxruntime keeps only what onnx's inference knew of a row, and has 0 for
+/// the rest.
+fn stack_rows<'a>(node: &Node<'a>, body: &Subgraph, output: usize, trips: Dim<'a>, row: &Type<'a>) -> Outcome {
+    node.set_elem(output, row.elem());
+    node.inherit_loss(body.output(output + 1));
+    let Some(row) = row.shape() else { return Ok(()) };
+    let spelled: crate::Shape<Spelled> =
+        row.iter().map(|size| size.constant().map_or(Spelled::Anonymous, Spelled::Number)).collect();
+    let is_static = !spelled.contains(&Spelled::Anonymous);
+    let is_declared =
+        is_static && declared_row(node, body, output).is_some_and(|declared| declared.shape() == Some(&spelled));
+    const NEED: &str = "at least one trip, since a scan output has other sizes after none";
+    let is_certain = row.is_empty() || is_declared || node.assume(trips.at_least(1), NEED);
+    if !is_certain {
+        node.engine.claim(ClaimKind::Proviso, raw::Cond::UNKNOWN, Some(node.id), format!("assumes {NEED}"));
+    }
+    let size = |&size: &Dim<'a>| if is_certain || size.constant().is_some() { size } else { node.data_dependent(size) };
+    node.set_shape(output, [trips].into_iter().chain(row.iter().map(size)).collect::<Shape>())
+}
+
+/// States pass from trip to trip, each scan input gives a slice to each trip, and scan outputs are stacked.
+fn scan<'a>(node: &Node<'a>) -> Outcome {
+    // The first version has the lengths as its first input, and a batch axis before all others.
+    let batched = usize::from(node.opset() < 9);
+    let (inputs, scanned) = (node.input_count() - batched, node.positive("num_scan_inputs")? as usize);
+    let states = inputs.checked_sub(scanned).filter(|&states| states <= node.output_count());
+    let states = states
+        .ok_or_else(|| node.bad_attribute("num_scan_inputs", "such that each other input has an output", scanned))?;
+    let body = node.subgraph("body", inputs, node.output_count())?;
+    let axes = |name, count| match node.ints(name) {
+        Some(axes) if axes.len() != count => {
+            Err(node.bad_attribute(name, format_args!("a list of {count}"), format_args!("{axes:?}")))
+        }
+        axes => Ok(axes.map_or_else(|| vec![0; count], <[i64]>::to_vec)),
+    };
+    let (input_axes, output_axes) =
+        (axes("scan_input_axes", scanned)?, axes("scan_output_axes", node.output_count() - states)?);
+    let (mut batch, mut trips, mut types) = (Dim::UNKNOWN, Dim::UNKNOWN, Vec::new());
+    for position in 0..inputs {
+        let mut shape = node.try_shape(batched + position);
+        if let Some(shape) = shape.as_mut() {
+            if batched == 1 {
+                batch = node.require_equal(batch, shape.remove(node.axis(0, shape.rank())?), "batch sizes")?;
+            }
+            if let Some(&axis) = position.checked_sub(states).and_then(|scanned| input_axes.get(scanned)) {
+                trips = node.require_equal(
+                    trips,
+                    shape.remove(node.axis(axis, shape.rank())?),
+                    "lengths of its scan inputs",
+                )?;
+            }
+        }
+        types.push(Type::tensor(node.elem(batched + position), shape));
+    }
+    let [batch, trips] = [batch, trips].map(|size| if size.is_known() { size } else { node.unknown() });
+    node.require(trips.at_least(1), "at least one entry to scan")?;
+    let start_trip = |_| (states..inputs).for_each(|input| feed(node, &body, input, &types[input]));
+    let unbatched = |input: usize| Slot::of(node.engine.intern(&types[input].map_sizes(&mut |size, _| size.raw)));
+    let initial = (0..states).map(|input| if batched == 1 { unbatched(input) } else { node.slot(input) }).collect();
+    let plan =
+        Loop { body: &body, initial, first_input: 0, first_output: 0, limit: trips.raw, start_trip: &start_trip };
+    let made = if batched == 1 && node.has_input(0) { node.data_dependent(trips) } else { trips };
+    let (_, Finished { states, rows }) =
+        settle(node, plan).map_err(|error| report_failure(node, error))?.finish(&mut [], |_| Ok(made.raw))?;
+    let in_batch = |mut shape: Shape<'a>| {
+        (batched == 1).then(|| shape.insert(0, batch));
+        shape
+    };
+    for (output, &slot) in states.iter().enumerate() {
+        node.set_slot(output, slot);
+        if let Some(shape) = slot.shape().filter(|_| batched == 1) {
+            node.set_shape(output, in_batch(node.read_list(shape)))?;
+        }
+    }
+    for ((output, row), axis) in (states.len()..).zip(&rows).zip(output_axes) {
+        node.set_elem(output, row.elem());
+        node.inherit_loss(body.output(output));
+        if let Some(mut shape) = dims(node, row).shape().cloned() {
+            shape.insert(node.axis(axis, shape.rank() + 1)?, trips);
+            node.set_shape(output, in_batch(shape))?;
+        }
+    }
+    Ok(())
+}
+
+/// The body runs once for each element of the sequences, and sees tensors whole.
+fn map_sequence(node: &Node) -> Outcome {
+    let body = node.subgraph("body", node.input_count(), node.output_count())?;
+    let is_sequence = |input| input == 0 || matches!(node.input_type(input), Type::Sequence(_));
+    let mut length = Dim::UNKNOWN;
+    for input in (0..node.input_count()).filter(|&input| is_sequence(input)) {
+        length = node.require_equal(length, sequence(node, input).length, "lengths of its sequences")?;
+    }
+    let length = if length.is_known() { length } else { node.unknown() };
+    blame_elements(node);
+    let start_trip = |_| {
+        for input in 0..node.input_count() {
+            match is_sequence(input) {
+                true => feed(node, &body, input, &sequence(node, input).element),
+                false => node.engine.set_slot(body.input(input), node.slot(input)),
+            }
+        }
+    };
+    let plan = Loop {
+        body: &body,
+        initial: Vec::new(),
+        first_input: 0,
+        first_output: 0,
+        limit: length.raw,
+        start_trip: &start_trip,
+    };
+    let rows = match settle(node, plan) {
+        Ok(settled) => settled.finish(&mut [], |_| Ok(length.raw))?.1.rows,
+        Err(Some(error)) if node.decide(length.equals(0)) != Some(false) => {
+            node.warn_of_failure("the body", &error);
+            return node.require(length.equals(0), "an empty sequence, since its body can only fail");
+        }
+        Err(error) => return Err(report_failure(node, error)),
+    };
+    rows.iter()
+        .enumerate()
+        .try_for_each(|(output, row)| node.set_type(output, &Type::sequence(dims(node, row), length)))
+}

@@ -1,0 +1,100 @@
+//! Operators whose result has the shape of their input, or of their inputs broadcast together.
+
+use super::{Entry, ONNX};
+use crate::Code;
+use crate::rule::{Node, Outcome, Shape};
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["Identity"], identity),
+    (
+        ONNX,
+        &["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Tan", "Tanh"],
+        same_shape,
+    ),
+    (
+        ONNX,
+        &["Erf", "Exp", "Expm1", "Log", "Log1p", "Reciprocal", "Round", "Sqrt", "IsInf", "IsNaN", "BitwiseNot"],
+        same_shape,
+    ),
+    (ONNX, &["Celu", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "Selu", "Shrink"], same_shape),
+    (ONNX, &["Sigmoid", "Softplus", "Softsign", "Swish", "ThresholdedRelu"], same_shape),
+    (ONNX, &["BitShift", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Mean"], broadcasting),
+    (ONNX, &["Softmax", "LogSoftmax", "Hardmax"], softmax),
+    (ONNX, &["CumSum", "CumProd", "LogCumSumExp"], cumulative),
+    (ONNX, &["Dropout"], dropout),
+    (ONNX, &["PRelu"], prelu),
+    (ONNX, &["Trilu"], triangle),
+];
+
+fn identity(node: &Node) -> Outcome {
+    node.pass_through(0, 0);
+    Ok(())
+}
+
+pub(super) fn same_shape(node: &Node) -> Outcome {
+    node.set_shape_like(0, 0);
+    Ok(())
+}
+
+/// All inputs broadcast together.
+pub(super) fn broadcasting(node: &Node) -> Outcome {
+    let first = node.slot(0).shape();
+    let is_covered = |input| node.slot(input).shape().is_some_and(|shape| Some(shape) == first || shape.len() == 0);
+    // Before opset 7, the second operand was fitted to the first.
+    if (1..node.input_count()).all(is_covered) || node.opset() < 7 && node.flag("broadcast") {
+        return same_shape(node);
+    }
+    let mut shape = Shape::new();
+    for operand in (0..node.input_count()).filter_map(|input| node.try_shape(input)) {
+        shape = node.broadcast(&shape, &operand)?;
+    }
+    if (0..node.input_count()).all(|input| node.rank(input).is_some()) { node.set_shape(0, shape) } else { Ok(()) }
+}
+
+fn softmax(node: &Node) -> Outcome {
+    same_shape(node)?;
+    node.rank(0).map_or(Ok(()), |rank| node.axis_attribute("axis", rank).map(drop))
+}
+
+fn cumulative(node: &Node) -> Outcome {
+    same_shape(node)?;
+    let axis = if node.has_input(1) { node.scalar(1)?.constant() } else { node.try_int("axis") };
+    axis.zip(node.rank(0)).map_or(Ok(()), |(axis, rank)| node.axis(axis, rank).map(drop))
+}
+
+fn dropout(node: &Node) -> Outcome {
+    node.set_shape_like(0, 0);
+    node.set_shape_like(1, 0);
+    (1..3).try_for_each(|input| node.require_one_element(input))
+}
+
+/// The standard broadcasts only the slope, and onnxruntime both.
+fn prelu(node: &Node) -> Outcome {
+    if node.opset() < 7 {
+        return same_shape(node);
+    }
+    broadcasting(node)?;
+    let (Some(input), Some(slope)) = (node.try_shape(0), node.try_shape(1)) else { return Ok(()) };
+    let grows = input
+        .iter()
+        .rev()
+        .zip(slope.iter().rev())
+        .any(|(size, slope)| size.is(1) && slope.constant().is_some_and(|slope| slope != 1));
+    if grows || slope.rank() > input.rank() {
+        node.warn_of_difference(format_args!(
+            "broadcasts its input {input} to the slope {slope}, as onnxruntime does; the standard keeps its shape"
+        ));
+    }
+    Ok(())
+}
+
+fn triangle(node: &Node) -> Outcome {
+    same_shape(node)?;
+    node.require_one_element(1)?;
+    match node.rank(0) {
+        Some(rank @ ..2) => {
+            Err(node.fail(Code::RankMismatch, format_args!("needs a matrix, but its input has rank {rank}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,153 @@
+//! Operators that make a tensor from attributes and a few numbers.
+
+use super::{Entry, ONNX};
+use crate::engine::store::Slot;
+use crate::rule::extremes::{Extremes, Ramp};
+use crate::rule::real::{Precision, Real, Rounding};
+use crate::rule::{Dim, Node, Outcome, Shape};
+use crate::{Code, ElemType, shape};
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["Constant"], constant),
+    (ONNX, &["ConstantOfShape"], constant_of_shape),
+    (ONNX, &["Range"], range),
+    (ONNX, &["OneHot"], one_hot),
+    (ONNX, &["EyeLike"], |node| like_input(node).and_then(|()| node.set_shape(0, node.shape_of_rank(0, 2)?))),
+    (ONNX, &["RandomNormalLike", "RandomUniformLike", "Bernoulli"], like_input),
+    (ONNX, &["RandomNormal", "RandomUniform"], random),
+    (ONNX, &["Multinomial"], multinomial),
+];
+
+fn constant(node: &Node) -> Outcome {
+    use shapecheck_onnx::Attribute;
+    let model = &*node.engine.model;
+    let mut values = model.node_attributes(node.id).filter_map(|attribute| node.context.follow(model, attribute));
+    let (Some((holder, _)), None) = (values.next(), values.next()) else {
+        return Err(node.fail(Code::BadAttribute, "needs exactly one attribute, which holds its value"));
+    };
+    let (elem, count) = match model.attribute(holder) {
+        Attribute::Tensor(tensor) | Attribute::SparseTensor(tensor) => {
+            node.set_slot(0, node.engine.stored_slot(tensor));
+            return Ok(());
+        }
+        Attribute::Int(_) => (ElemType::Int64, None),
+        Attribute::Float(_) => (ElemType::Float, None),
+        Attribute::String(_) => (ElemType::String, None),
+        Attribute::Ints(values) => (ElemType::Int64, Some(values.len())),
+        Attribute::Floats(values) => (ElemType::Float, Some(values.len())),
+        Attribute::Strings(values) => (ElemType::String, Some(values.len())),
+        _ => return Err(node.fail(Code::BadAttribute, "needs a tensor, numbers or strings as its value")),
+    };
+    node.set_elem(0, elem);
+    node.set_shape(0, count.map(|count| Dim::from(count as i64)).as_slice())?;
+    match model.attribute(holder) {
+        Attribute::Int(value) => node.set_elements(0, shape![value]),
+        Attribute::Ints(values) if node.tracks(0) => {
+            node.set_elements(0, values.iter().map(|&value| value.into()).collect::<Shape>())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn constant_of_shape(node: &Node) -> Outcome {
+    let value = node.tensor_attribute("value").map(|tensor| node.engine.stored_slot(tensor));
+    node.set_elem(0, value.map_or(Some(ElemType::Float), Slot::elem));
+    if let Some(count) = value.and_then(|value| node.engine.element_count(value)).filter(|&count| count != 1) {
+        return Err(node.bad_attribute("value", "a tensor of one element", format_args!("one of {count}")));
+    }
+    node.set_shape(0, node.sizes(0)?)?;
+    let Some(Ok(filling)) = value.and_then(|value| node.engine.known_elements(value)) else { return Ok(()) };
+    let filling = node.read_list(filling)[0];
+    match node.engine.element_count(node.output_slot(0)).filter(|_| node.tracks(0)) {
+        Some(count) => node.set_elements(0, (0..count).map(|_| filling).collect::<Shape>())?,
+        None => node.set_extremes(0, &[Extremes { least: filling, greatest: filling }]),
+    }
+    Ok(())
+}
+
+/// `max(ceil((limit - start)/delta), 0)` numbers.
+pub(super) fn range(node: &Node) -> Outcome {
+    (0..3).try_for_each(|input| node.require_one_element(input))?;
+    if node.elem(0).is_none_or(ElemType::is_float) {
+        return node.set_shape(0, [float_range(node)?]);
+    }
+    let (start, limit) = (node.scalar(0)?, node.scalar(1)?);
+    let delta = if node.has_input(2) { node.scalar(2)? } else { 1.into() };
+    let length = steps(node, start, limit, delta)?;
+    node.set_shape(0, [length])?;
+    match (length.constant().filter(|_| node.tracks(0)), delta.constant()) {
+        (Some(length), _) => node.set_elements(0, (0..length).map(|index| start + delta * index).collect::<Shape>())?,
+        (None, Some(step)) => node.set_ramp(0, Ramp { start, step }),
+        (None, None) => {}
+    }
+    Ok(())
+}
+
+fn steps<'a>(node: &Node<'a>, start: Dim<'a>, limit: Dim<'a>, delta: Dim<'a>) -> Outcome<Dim<'a>> {
+    node.require(delta.is_true(), format_args!("a step other than 0, and has {delta}"))?;
+    node.blame_dim(delta);
+    Ok(match node.decide(delta.above(0)) {
+        Some(true) => (limit - start).ceil_div(delta).max(0),
+        Some(false) => (start - limit).ceil_div(-delta).max(0),
+        None => Dim::UNKNOWN,
+    })
+}
+
+/// onnxruntime takes both steps in double precision, whatever the type.
+fn float_range<'a>(node: &Node<'a>) -> Outcome<Dim<'a>> {
+    let read = |input| {
+        if node.has_input(input) {
+            node.reals(input).and_then(|mut all| all.pop()).unwrap_or(Real::Unknown)
+        } else {
+            Real::Constant(1.0)
+        }
+    };
+    let (start, limit, delta) = (read(0), read(1), read(2));
+    let double = Precision::DOUBLE;
+    let length = match (start, limit, delta) {
+        (_, _, Real::Constant(0.0)) => return Err(node.fail(Code::BadValue, "needs a step other than 0")),
+        (Real::Constant(start), Real::Constant(limit), Real::Constant(delta)) => {
+            Real::Constant((limit - start) / delta)
+        }
+        (_, _, Real::Constant(delta @ ..0.0)) => {
+            start.linear(limit, double, |a, b| a - b).over(Real::Constant(-delta), double)
+        }
+        _ => limit.linear(start, double, |a, b| a - b).over(delta, double),
+    };
+    Ok(node.to_integer(length, Rounding::Up, double).max(0))
+}
+
+/// An axis of `depth` entries is inserted.
+fn one_hot(node: &Node) -> Outcome {
+    node.require_one_element(1)?;
+    node.require_shape(2, shape![2])?;
+    let depth = match node.elem(1).and_then(Precision::of) {
+        Some(precision) => node.to_integer(
+            node.reals(1).and_then(|mut all| all.pop()).unwrap_or(Real::Unknown),
+            Rounding::TowardZero,
+            precision,
+        ),
+        None => node.scalar(1)?,
+    };
+    node.require(depth.at_least(1), format_args!("a depth of 1 or more, and has {depth}"))?;
+    let mut shape = node.shape(0)?;
+    shape.insert(node.axis_attribute("axis", shape.rank() + 1)?, depth);
+    node.set_shape(0, shape)
+}
+
+fn like_input(node: &Node) -> Outcome {
+    node.set_shape_like(0, 0);
+    node.set_elem(0, node.elem_attribute("dtype")?.or(node.elem(0)));
+    Ok(())
+}
+
+fn random(node: &Node) -> Outcome {
+    node.set_elem(0, node.elem_attribute("dtype")?);
+    node.set_shape(0, node.ints("shape").unwrap_or_default().iter().map(|&size| size.into()).collect::<Shape>())
+}
+
+fn multinomial(node: &Node) -> Outcome {
+    node.set_elem(0, node.elem_attribute("dtype")?);
+    let [batch, _] = node.dims(0)?;
+    node.set_shape(0, shape![batch, node.positive("sample_size")?])
+}

@@ -1,0 +1,47 @@
+//! Matrix products.
+
+use super::{Entry, ONNX};
+use crate::rule::{Dim, Node, Outcome, Shape};
+use crate::shape;
+
+pub(super) const RULES: &[Entry] = &[(ONNX, &["MatMul"], matmul), (ONNX, &["Gemm"], gemm)];
+
+/// numpy's `matmul` on shapes of rank 1 or more: leading axes broadcast, and a vector operand loses its axis.
+pub(super) fn product<'a>(node: &Node<'a>, a: &[Dim<'a>], b: &[Dim<'a>]) -> Outcome<Shape<'a>> {
+    let ((a_batch, a), (b_batch, b)) = (a.split_at(a.len().saturating_sub(2)), b.split_at(b.len().saturating_sub(2)));
+    let (rows, columns) = (&a[..a.len() - 1], &b[1..]);
+    node.require_equal(a[a.len() - 1], b[0], "inner sizes")?;
+    let mut shape = node.broadcast(a_batch, b_batch)?;
+    shape.extend(rows.iter().chain(columns).copied());
+    Ok(shape)
+}
+
+fn matmul(node: &Node) -> Outcome {
+    node.set_shape(0, product(node, &node.shape_of_min_rank(0, 1)?, &node.shape_of_min_rank(1, 1)?)?)
+}
+
+/// `A B + C`, where either factor may be transposed and `C` broadcasts to the product.
+pub(super) fn gemm(node: &Node) -> Outcome {
+    let shape = gemm_product(node, 0, 1)?;
+    node.set_shape(0, &shape)?;
+    node.require_broadcasts_to(2, &shape)
+}
+
+/// The product of the matrices in two inputs, under `transA` and `transB`.
+pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<Shape<'a>> {
+    let mut left = match node.rank(a) {
+        _ if node.opset() >= 29 => node.shape_of_min_rank(a, 1)?,
+        // onnxruntime takes a vector for one row, transposed or not.
+        Some(1) => shape![1, node.shape(a)?[0]],
+        _ => node.shape_of_rank(a, 2)?,
+    };
+    let mut right = node.shape_of_rank(b, 2)?;
+    if node.flag("transA") && node.rank(a) != Some(1) {
+        let last = left.rank() - 1;
+        left.swap(last - 1, last);
+    }
+    if node.flag("transB") {
+        right.reverse();
+    }
+    product(node, &left, &right)
+}

@@ -1,0 +1,246 @@
+//! Operators that keep the elements in their order and only change the shape, and those that read a shape.
+
+use super::{Entry, ONNX};
+use crate::rule::{Dim, Listed, Node, Outcome, Shape, Stop};
+use crate::{Cause, Code, shape};
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["Shape"], shape),
+    (ONNX, &["Size"], size),
+    (ONNX, &["Reshape"], reshape),
+    (ONNX, &["Flatten"], flatten),
+    (ONNX, &["Squeeze"], squeeze),
+    (ONNX, &["Unsqueeze"], unsqueeze),
+];
+
+pub(super) fn count<'a>(shape: &[Dim<'a>]) -> Dim<'a> {
+    shape.iter().copied().product()
+}
+
+fn set_reshaped<'a>(node: &Node<'a>, shape: Shape<'a>) -> Outcome {
+    node.set_shape(0, shape)?;
+    node.keep_elements(0, 0)
+}
+
+fn shape(node: &Node) -> Outcome {
+    let Some(shape) = node.try_shape(0) else { return node.set_rank(0, 1) };
+    let rank = shape.rank() as i64;
+    let clamp = |axis: i64| (if axis < 0 { axis + rank } else { axis }).clamp(0, rank) as usize;
+    let (start, end) = (clamp(node.try_int("start").unwrap_or(0)), clamp(node.try_int("end").unwrap_or(rank)));
+    let sizes = &shape[start..end.max(start)];
+    node.set_shape(0, shape![sizes.len() as i64])?;
+    node.set_elements(0, sizes)
+}
+
+fn size(node: &Node) -> Outcome {
+    node.set_shape(0, [])?;
+    node.set_elements(0, [node.try_shape(0).map_or(Dim::UNKNOWN, |shape| count(&shape))])
+}
+
+/// An entry of 0 copies the input's size unless `allowzero` is set, and -1 takes what is left.
+fn reshape(node: &Node) -> Outcome {
+    let target = match node.ints("shape") {
+        Some(sizes) => sizes.iter().map(|&size| size.into()).collect(),
+        None if node.has_input(1) => node.sizes(1)?,
+        None => return Err(node.fail(Code::BadAttribute, "needs the attribute shape")),
+    };
+    let input = node.try_shape(0);
+    let mut rests = (0..target.rank()).filter(|&axis| target[axis].is(-1));
+    let rest = rests.next();
+    if rests.next().is_some() {
+        return Err(node.fail(Code::BadValue, format_args!("can infer only one size, but its target is {target}")));
+    }
+    let entry = |axis| if Some(axis) == rest { Ok(1.into()) } else { entry(node, &target, axis, input.as_ref()) };
+    let mut shape = (0..target.rank()).map(entry).collect::<Outcome<Shape>>()?;
+    match (rest, &input) {
+        (Some(axis), Some(input)) => shape[axis] = remainder(node, input, &shape, &target)?,
+        (Some(axis), None) => shape[axis] = Dim::UNKNOWN,
+        (None, Some(input)) => require_same_count(node, input, &mut shape)?,
+        (None, None) => {}
+    }
+    set_reshaped(node, shape)
+}
+
+/// The size that an entry other than a plain -1 asks for.
+fn entry<'a>(node: &Node<'a>, target: &[Dim<'a>], axis: usize, input: Option<&Shape<'a>>) -> Outcome<Dim<'a>> {
+    let (entry, copies_zero) = (target[axis], !node.flag("allowzero"));
+    let copied = input.map_or(Some(Dim::UNKNOWN), |input| input.get(axis).copied());
+    match entry.constant() {
+        Some(..=-2) => return Err(node.fail(Code::BadValue, format_args!("cannot give an axis the size {entry}"))),
+        Some(0) if copies_zero => {
+            return copied.ok_or_else(|| {
+                node.fail(Code::BadValue, format_args!("cannot copy axis {axis}, which its input lacks"))
+            });
+        }
+        Some(_) => return Ok(entry),
+        None if entry.bounds().least >= 1 => return Ok(entry),
+        None => {}
+    }
+    let unknown = || {
+        node.blame_dim(entry);
+        Ok(node.unknown())
+    };
+    if target.iter().any(|other| other.is(-1)) {
+        node.require(
+            entry.at_least(0),
+            format_args!("the size {entry} not to be negative, since another is inferred"),
+        )?;
+    } else if !node.assume(entry.at_least(0), format_args!("that its target's entry {entry} is not -1")) {
+        return unknown();
+    }
+    let Some(copied) = copied.filter(|_| copies_zero) else {
+        node.require(
+            entry.at_least(i64::from(copies_zero)),
+            format_args!("the size {entry} not to be 0, since its input has no such axis to copy"),
+        )?;
+        return Ok(entry);
+    };
+    let is_zero = entry.equals(0).raw;
+    let copies_itself = entry.is(copied)
+        || node.engine.solver().supposing(is_zero, |solver| solver.resolve(copied.raw).constant() == Some(0))
+            != Some(false);
+    if copies_itself
+        || node.assume(
+            entry.at_least(1),
+            format_args!("that its target's entry {entry} is not 0, which would copy a size"),
+        )
+    {
+        return Ok(entry);
+    }
+    if input.is_some_and(|input| cannot_copy(node, input, target, axis)) {
+        node.require(entry.at_least(1), format_args!("the size {entry} not to be 0, which would copy a size"))?;
+        return Ok(entry);
+    }
+    unknown()
+}
+
+/// Whether an entry of 0 would leave the input empty and the result not.
+fn cannot_copy(node: &Node, input: &[Dim], target: &[Dim], axis: usize) -> bool {
+    let (is_zero, total) = (target[axis].equals(0).raw, count(input).raw);
+    let is_full = |(other, entry): (usize, &Dim)| match other == axis || entry.is(0) {
+        true => input.get(other).is_some_and(|size| size.at_least(1).holds()),
+        false => entry.at_least(1).holds(),
+    };
+    target.iter().enumerate().all(is_full)
+        && node.engine.solver().supposing(is_zero, |solver| solver.resolve(total).constant() == Some(0)) == Some(true)
+}
+
+/// The elements of both shapes, less the symbolic factors that they share.
+fn cancelled<'a>(input: &[Dim<'a>], output: &[Dim<'a>]) -> (Dim<'a>, Dim<'a>) {
+    let (mut numerator, mut factors) = (Shape::from(input), Shape::new());
+    for &size in output {
+        match numerator.iter().position(|other| other.is(size) && !size.is(0)) {
+            Some(shared) => _ = numerator.remove(shared),
+            None => factors.push(size),
+        }
+    }
+    let (mut numerator, mut denominator) = (count(&numerator), Dim::from(1));
+    for &factor in &factors {
+        match factor.constant().is_none().then(|| numerator.exact_quotient(factor)).flatten() {
+            Some(quotient) => numerator = quotient,
+            None => denominator = denominator * factor,
+        }
+    }
+    (numerator, denominator)
+}
+
+/// What -1 stands for, beside the other sizes.
+fn remainder<'a>(node: &Node<'a>, input: &[Dim<'a>], others: &[Dim<'a>], target: &Shape<'a>) -> Outcome<Dim<'a>> {
+    for &size in others.iter().filter(|size| size.bounds().least < 1) {
+        if !node.flag("allowzero") || size.is(0) {
+            node.require(size.at_least(1), format_args!("the size {size} not to be 0, to infer the -1 beside it"))?;
+        } else if !node
+            .assume(size.at_least(1), format_args!("that the size {size} is not 0, to infer the -1 beside it"))
+        {
+            node.blame_dim(size);
+            return Ok(Dim::UNKNOWN);
+        }
+    }
+    let (numerator, denominator) = cancelled(input, others);
+    let what = format_args!("the elements of {} to divide evenly into {target}", Shape::from(input));
+    node.require(numerator.divisible_by(denominator), what)?;
+    Ok(numerator.floor_div(denominator))
+}
+
+fn require_same_count<'a>(node: &Node<'a>, input: &Shape<'a>, output: &mut Shape<'a>) -> Outcome {
+    output.iter_mut().filter(|size| !size.is_known()).for_each(|size| *size = node.unknown());
+    let (before, after) = cancelled(input, output);
+    let mut is_equal = before.equals(after);
+    // Then only an empty input can pass.
+    if !is_equal.holds() && node.engine.solver().decide(is_equal.raw) == Some(false) {
+        is_equal = count(input).equals(count(output));
+    }
+    let clash = |stop: Stop| {
+        let odd = |shape: &Shape<'a>, other: &Shape<'a>| {
+            shape.iter().copied().find(|size| !other.iter().any(|other| other.is(*size)))
+        };
+        stop.about_sizes([odd(input, output), odd(output, input)].map(|size| size.unwrap_or(Dim::UNKNOWN)))
+    };
+    node.require(is_equal, format_args!("{input} and its target {output} to have as many elements")).map_err(clash)
+}
+
+fn flatten(node: &Node) -> Outcome {
+    let axis = node.int("axis")?;
+    let Some(shape) = node.try_shape(0) else {
+        return node.set_shape(0, shape![if axis == 0 { 1.into() } else { Dim::UNKNOWN }, Dim::UNKNOWN]);
+    };
+    let axis = if axis == shape.rank() as i64 { shape.rank() } else { node.axis(axis, shape.rank())? };
+    set_reshaped(node, shape![count(&shape[..axis]), count(&shape[axis..])])
+}
+
+/// Without axes, or with none listed, every axis of size 1 goes.
+fn squeeze(node: &Node) -> Outcome {
+    let shape = node.shape(0)?;
+    let axes = match node.listed("axes", 1) {
+        Listed::Known(axes) if !axes.is_empty() => axes,
+        Listed::Fed(count) => return squeeze_fed(node, &shape, count.ok_or(Stop::UNKNOWN)?),
+        listed => {
+            let mut kept = Shape::new();
+            for &size in &shape {
+                node.blame(Cause::NoFormula);
+                node.blame_dim(size);
+                kept.extend((!node.decide(size.equals(1)).ok_or(Stop::UNKNOWN)?).then_some(size));
+            }
+            if matches!(listed, Listed::Known(_)) && kept.rank() != shape.rank() {
+                node.warn_of_difference("with an empty list of axes removes every axis of size 1, as in onnxruntime; onnx's inference removes none");
+            }
+            return set_reshaped(node, kept);
+        }
+    };
+    let axes = axes.iter().map(|&axis| node.axis(axis, shape.rank())).collect::<Outcome<Vec<_>>>()?;
+    for &axis in &axes {
+        let size = shape[axis];
+        node.require(size.equals(1), format_args!("axis {axis} to have the size 1, and it has {size}"))
+            .map_err(|stop| stop.about_sizes([size, Dim::UNKNOWN]))?;
+    }
+    set_reshaped(node, (0..shape.rank()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect())
+}
+
+/// Where just as many axes can be 1 as are fed, they are the ones.
+fn squeeze_fed<'a>(node: &Node<'a>, shape: &Shape<'a>, count: usize) -> Outcome {
+    let kept: Shape = shape.iter().copied().filter(|size| (!size.equals(1)).holds()).collect();
+    let too_many = || node.fail(Code::BadAxis, format_args!("cannot remove {count} axes from {shape}"));
+    match shape.rank().checked_sub(count).ok_or_else(too_many)? {
+        rank if rank == kept.rank() => node.set_shape(0, kept),
+        rank => node.set_rank(0, rank),
+    }
+}
+
+fn unsqueeze(node: &Node) -> Outcome {
+    let mut shape = node.shape(0)?;
+    let axes = match node.listed("axes", 1) {
+        Listed::Known(axes) => axes,
+        Listed::Fed(count) => {
+            let rank = shape.rank() + count.ok_or(Stop::UNKNOWN)?;
+            node.limit_rank(rank)?;
+            let size = if shape.iter().all(|size| size.is(1)) { 1.into() } else { Dim::UNKNOWN };
+            return node.set_shape(0, vec![size; rank]);
+        }
+        Listed::Absent => return Err(node.fail(Code::BadAttribute, "needs axes")),
+    };
+    node.limit_rank(shape.rank() + axes.len())?;
+    let mut axes = node.distinct_axes(&axes, shape.rank() + axes.len())?;
+    axes.sort_unstable();
+    axes.into_iter().for_each(|axis| shape.insert(axis, 1));
+    set_reshaped(node, shape)
+}
