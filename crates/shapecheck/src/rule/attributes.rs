@@ -90,6 +90,15 @@ impl<'a> Node<'a> {
         if let Attribute::String(bytes) = self.attribute(name)? { str::from_utf8(bytes).ok() } else { None }
     }
 
+    /// A string attribute that must be one of `choices`. One that the node does not set, or leaves empty, is the first.
+    pub(crate) fn choice(&self, name: &str, choices: &[&'static str]) -> Outcome<&'static str> {
+        let Some(Attribute::String(given @ [_, ..])) = self.given_attribute(name) else { return Ok(choices[0]) };
+        choices.iter().copied().find(|choice| choice.as_bytes() == given).ok_or_else(|| {
+            let found = format_args!("{:?}", String::from_utf8_lossy(given));
+            self.bad_attribute(name, format_args!("one of {}", choices.join(", ")), found)
+        })
+    }
+
     /// A list of strings, as the node sets it.
     pub fn strings(&self, name: &str) -> Option<Vec<&'a [u8]>> {
         if let Attribute::Strings(values) = self.attribute(name)? { Some(values.iter().collect()) } else { None }

@@ -142,6 +142,14 @@ impl<'a> Node<'a> {
         Ok((0..count).map(|_| Dim::UNKNOWN).collect())
     }
 
+    /// The sizes in an input that must list so many.
+    pub(crate) fn sizes_of_length(&self, input: usize, length: usize) -> Outcome<Shape<'a>> {
+        self.limit_rank(length)?;
+        self.require_shape(input, [Dim::from(length as i64)])?;
+        let sizes = self.elements(input).filter(|sizes| sizes.rank() == length);
+        Ok(sizes.unwrap_or_else(|| (0..length).map(|_| self.unknown()).collect()))
+    }
+
     /// Whether an output, whose shape is set, is an integer or bool tensor small enough for its elements to be followed.
     #[inline]
     pub(crate) fn tracks(&self, output: usize) -> bool {

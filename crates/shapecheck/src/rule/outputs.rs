@@ -23,6 +23,20 @@ impl<'a> Node<'a> {
         self.set_slot(output, Slot { ty: Ty::Tensor(elem.into(), slot.shape()), ..slot });
     }
 
+    /// Gives an output the element type that an attribute names, which the signature must allow.
+    pub(crate) fn set_elem_by_attribute(&self, output: usize, name: &str) -> Outcome<ElemType> {
+        let signature = self.operator.signature.as_ref();
+        let allowed = signature.and_then(|it| Some(it.constraints[it.outputs.get(output)?.constraint].tensor));
+        let expected = "an element type that its result can have";
+        match self.elem_attribute(name)? {
+            Some(elem) if allowed.is_none_or(|allowed| allowed.contains(elem)) => {
+                self.set_elem(output, elem);
+                Ok(elem)
+            }
+            elem => Err(self.bad_attribute(name, expected, elem.map_or("undefined", ElemType::name))),
+        }
+    }
+
     /// Makes an output a tensor of this shape. Each size is required not to be negative.
     pub fn set_shape(&self, output: usize, shape: impl AsRef<[Dim<'a>]>) -> Outcome {
         let shape = shape.as_ref();

@@ -21,7 +21,7 @@ pub(super) const RULES: &[Entry] = &[
 ];
 
 /// Gives an input of a body its type, with unknowns of its own for this trip.
-fn feed<'a>(node: &Node<'a>, body: &Subgraph, input: usize, ty: &Type<'a>) {
+pub(super) fn feed<'a>(node: &Node<'a>, body: &Subgraph, input: usize, ty: &Type<'a>) {
     let engine = node.engine;
     let ty = engine.name_sizes(&ty.map_sizes(&mut |size, _| size.raw), Site::Node(node.id), &|| node.loss());
     engine.set_slot(body.input(input), Slot::of(engine.intern(&ty)));

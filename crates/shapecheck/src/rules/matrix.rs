@@ -4,7 +4,13 @@ use super::{Entry, ONNX};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::shape;
 
-pub(super) const RULES: &[Entry] = &[(ONNX, &["MatMul"], matmul), (ONNX, &["Gemm"], gemm)];
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["MatMul", "MatMulInteger"], |node| matmul(node, 1)),
+    (ONNX, &["QLinearMatMul"], |node| matmul(node, 3)),
+    (ONNX, &["Gemm"], gemm),
+    (ONNX, &["GroupedMatMul"], grouped_matmul),
+    (ONNX, &["Det"], determinant),
+];
 
 /// numpy's `matmul` on shapes of rank 1 or more: leading axes broadcast, and a vector operand loses its axis.
 pub(super) fn product<'a>(node: &Node<'a>, a: &[Dim<'a>], b: &[Dim<'a>]) -> Outcome<Shape<'a>> {
@@ -16,8 +22,9 @@ pub(super) fn product<'a>(node: &Node<'a>, a: &[Dim<'a>], b: &[Dim<'a>]) -> Outc
     Ok(shape)
 }
 
-fn matmul(node: &Node) -> Outcome {
-    node.set_shape(0, product(node, &node.shape_of_min_rank(0, 1)?, &node.shape_of_min_rank(1, 1)?)?)
+/// The product of the first input and another.
+pub(super) fn matmul(node: &Node, other: usize) -> Outcome {
+    node.set_shape(0, product(node, &node.shape_of_min_rank(0, 1)?, &node.shape_of_min_rank(other, 1)?)?)
 }
 
 /// `A B + C`, where either factor may be transposed and `C` broadcasts to the product.
@@ -44,4 +51,22 @@ pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<S
         right.reverse();
     }
     product(node, &left, &right)
+}
+
+/// Multiplies each row by each of the matrices that its indices select.
+fn grouped_matmul(node: &Node) -> Outcome {
+    let ([rows, inner], [groups, first, second], [_, selections]) = (node.dims(0)?, node.dims(1)?, node.dims(2)?);
+    let (weight_inner, columns) = if node.flag("transB") { (second, first) } else { (first, second) };
+    node.set_shape(0, [rows, selections, columns])?;
+    node.require_equal(inner, weight_inner, "inner sizes")?;
+    node.require_shape(2, [rows, selections])?;
+    node.require_shape(3, [groups, columns])
+}
+
+/// The last two axes hold square matrices.
+fn determinant(node: &Node) -> Outcome {
+    let shape = node.shape_of_min_rank(0, 2)?;
+    let (batch, matrix) = shape.split_at(shape.rank() - 2);
+    node.set_shape(0, batch)?;
+    node.require_equal(matrix[0], matrix[1], "numbers of rows and columns").map(drop)
 }

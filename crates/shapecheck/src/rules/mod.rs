@@ -3,43 +3,72 @@
 //! Each operator is described at `https://onnx.ai/onnx/operators/onnx__NAME.html`.
 
 mod arithmetic;
+mod attention;
 mod cast;
 mod concat;
 mod containers;
 mod control;
+mod einsum;
 mod elements;
 mod elementwise;
 mod gather;
 mod generate;
+mod image;
 mod layout;
 mod matrix;
+mod ml;
+mod normalization;
+mod quantization;
+mod recurrent;
 mod reduce;
 mod reshape;
+mod resize;
 mod search;
+mod signal;
 mod slice;
+mod text;
+mod training;
+mod window;
 
 use crate::rule::BuiltIn;
 
 const ONNX: &str = "";
+const ML: &str = "ai.onnx.ml";
+const PREVIEW: &str = "ai.onnx.preview";
+const TRAINING: &str = "ai.onnx.preview.training";
 
 /// A domain, some of its operators, and their rule.
 type Entry = (&'static str, &'static [&'static str], BuiltIn);
 
 const FAMILIES: &[&[Entry]] = &[
     arithmetic::RULES,
+    attention::RULES,
     cast::RULES,
     concat::RULES,
     containers::RULES,
     control::RULES,
+    einsum::RULES,
     elementwise::RULES,
     gather::RULES,
     generate::RULES,
+    image::RULES,
     layout::RULES,
     matrix::RULES,
+    ml::features::RULES,
+    ml::predictors::RULES,
+    normalization::RULES,
+    quantization::RULES,
+    recurrent::RULES,
     reduce::RULES,
     reshape::RULES,
+    resize::RULES,
     search::RULES,
+    signal::RULES,
     slice::RULES,
+    text::RULES,
+    training::RULES,
+    window::conv::RULES,
+    window::pool::RULES,
 ];
 
 pub(crate) fn find(domain: &str, name: &str) -> Option<BuiltIn> {

@@ -1,0 +1,48 @@
+//! The operators of `ai.onnx.ml`. Where the standard leaves a shape open, it is onnxruntime's.
+
+pub(super) mod features;
+pub(super) mod predictors;
+
+use crate::rule::{Dim, Node, Outcome};
+use crate::{Code, ElemType};
+
+/// The numbers of rows and of features in the first input. A vector is one row.
+fn rows_and_features<'a>(node: &Node<'a>) -> Outcome<[Dim<'a>; 2]> {
+    match node.try_shape(0).as_deref() {
+        None => Ok([node.unknown(), Dim::UNKNOWN]),
+        Some(&[features]) => Ok([1.into(), features]),
+        Some(&[rows, features]) => Ok([rows, features]),
+        Some(sizes) => Err(node.wrong_rank(0, "1 or 2", sizes.len())),
+    }
+}
+
+/// The element type and the length of an attribute that is a list or a tensor, unless it is missing or empty.
+fn list(node: &Node, name: &str) -> Option<(ElemType, i64)> {
+    use shapecheck_onnx::Attribute::{Floats, Ints, Strings, Tensor};
+    let (elem, length) = match node.given_attribute(name)? {
+        Ints(values) => (ElemType::Int64, values.len() as i64),
+        Floats(values) => (ElemType::Float, values.len() as i64),
+        Strings(values) => (ElemType::String, values.iter().count() as i64),
+        Tensor(tensor) => {
+            let tensor = node.engine.model.tensor(tensor);
+            (tensor.elem?, tensor.dims.iter().fold(1, |count: i64, &size| count.saturating_mul(size)))
+        }
+        _ => return None,
+    };
+    (length > 0).then_some((elem, length))
+}
+
+fn length(node: &Node, name: &str) -> i64 {
+    list(node, name).map_or(0, |(_, length)| length)
+}
+
+/// The element type and the length of whichever of these attributes the node sets.
+fn one_list_of(node: &Node, names: &[&str]) -> Outcome<(ElemType, i64)> {
+    let mut lists = names.iter().filter_map(|name| list(node, name));
+    match (lists.next(), lists.next()) {
+        (Some(only), None) => Ok(only),
+        _ => {
+            Err(node.fail(Code::BadAttribute, format_args!("needs exactly one of the attributes {}", names.join(", "))))
+        }
+    }
+}

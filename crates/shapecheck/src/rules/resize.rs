@@ -1,0 +1,138 @@
+//! Resize and Upsample. Scales are applied in single precision, as onnxruntime does.
+
+use smallvec::SmallVec;
+
+use super::{Entry, ONNX};
+use crate::rule::real::{Precision, Real, Rounding};
+use crate::rule::{Dim, Node, Outcome, Shape, Stop};
+use crate::{Cause, Code};
+
+pub(super) const RULES: &[Entry] = &[(ONNX, &["Resize"], resize), (ONNX, &["Upsample"], upsample)];
+
+const SCALES: usize = 2;
+const SIZES: usize = 3;
+
+/// Each axis gets a size, or a scale. An empty tensor stands for the input that is not used.
+pub(super) fn resize(node: &Node) -> Outcome {
+    if node.input_count() == 2 && node.opset() < 11 {
+        return by_scales(node, node.reals(1));
+    }
+    let is_given = |input| node.has_input(input) && node.count(input) != Some(0);
+    match (is_given(SCALES), is_given(SIZES)) {
+        (true, false) => by_scales(node, node.reals(SCALES)),
+        (false, false) => Err(node.fail(Code::BadArity, "needs scales or sizes")),
+        (true, true) if node.count(SCALES).is_some() && node.count(SIZES).is_some() => {
+            Err(node.fail(Code::BadArity, "needs scales or sizes, but not both"))
+        }
+        (true, true) if node.count(SIZES).is_none() => by_scales(node, None),
+        (_, true) => by_sizes(node),
+    }
+}
+
+pub(super) fn upsample(node: &Node) -> Outcome {
+    let constants = |scales: &[f32]| scales.iter().map(|&scale| Real::Constant(scale.into())).collect();
+    let scales = match (node.floats("scales"), node.float("height_scale").zip(node.float("width_scale"))) {
+        _ if node.has_input(1) => node.reals(1),
+        (_, Some((height, width))) => Some(constants(&[1.0, 1.0, height, width])),
+        (scales, None) => scales.map(constants),
+    };
+    by_scales(node, scales)
+}
+
+/// The input's shape and the axes to change, of which there are `count`.
+fn resized_axes<'a>(node: &Node<'a>, count: Option<usize>) -> Outcome<(Shape<'a>, SmallVec<[usize; 6]>)> {
+    let listed = node.ints("axes").filter(|axes| !axes.is_empty());
+    let shape = match count.filter(|_| listed.is_none() && node.rank(0).is_none()) {
+        Some(rank) => node.shape_of_rank(0, rank)?,
+        None => node.shape(0)?,
+    };
+    let axes = listed.map_or_else(|| Ok((0..shape.rank()).collect()), |axes| node.distinct_axes(axes, shape.rank()))?;
+    match count {
+        Some(count) if count != axes.len() => Err(miscount(node, axes.len(), count)),
+        _ => Ok((shape, axes)),
+    }
+}
+
+fn miscount(node: &Node, axes: usize, count: usize) -> Stop {
+    node.fail(Code::ShapeMismatch, format_args!("needs one scale or size for each of {axes} axes, but has {count}"))
+}
+
+fn by_scales<'a>(node: &Node<'a>, scales: Option<Vec<Real<'a>>>) -> Outcome {
+    let (mut shape, axes) = resized_axes(node, scales.as_ref().map(Vec::len))?;
+    if scales.is_none() {
+        node.blame(Cause::Data);
+    }
+    for (index, axis) in axes.into_iter().enumerate() {
+        shape[axis] = scaled(node, shape[axis], scales.as_ref().map_or(Real::Unknown, |scales| scales[index]))?;
+    }
+    if node.string("coordinate_transformation_mode") == Some("tf_crop_and_resize") && crops(node) {
+        node.warn_of_difference("has scales and a region of interest: the standard scales the region, not the input");
+    }
+    node.set_shape(0, shape)
+}
+
+/// Whether the region of interest is known to be other than the whole input.
+fn crops(node: &Node) -> bool {
+    let Some(region) = node.has_input(1).then(|| node.float_constants(1)).flatten() else { return false };
+    let (starts, ends) = region.split_at(region.len() / 2);
+    starts.iter().zip(ends).any(|(start, end)| end - start != 1.0)
+}
+
+fn scaled<'a>(node: &Node<'a>, size: Dim<'a>, scale: Real<'a>) -> Outcome<Dim<'a>> {
+    Ok(match (size.constant(), scale) {
+        (_, Real::Constant(1.0)) => size,
+        (_, Real::Constant(scale)) if scale <= 0.0 || !scale.is_finite() => {
+            return Err(node.fail(Code::BadValue, format_args!("needs positive scales, but is given {scale}")));
+        }
+        (Some(0), _) => size,
+        (Some(size), Real::Constant(scale)) => whole(size as f32 * scale as f32),
+        _ => {
+            let product = Real::of(size, Precision::SINGLE).times(scale, Precision::SINGLE);
+            node.to_integer(product, Rounding::Down, Precision::SINGLE)
+        }
+    })
+}
+
+/// A size that is not negative, rounded down.
+fn whole<'a>(size: f32) -> Dim<'a> {
+    if size < 2f32.powi(63) { (size as i64).into() } else { Dim::from(i64::MAX) + 1 }
+}
+
+fn by_sizes(node: &Node) -> Outcome {
+    let (mut shape, axes) = resized_axes(node, node.count(SIZES))?;
+    let mut sizes = node.sizes_of_length(SIZES, axes.len())?;
+    let policy = node.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])?;
+    if policy != "stretch" && axes.len() > 1 {
+        let pick = if policy == "not_larger" { f32::min } else { f32::max };
+        let before: Shape = axes.iter().map(|&axis| shape[axis]).collect();
+        sizes =
+            in_proportion(node, &before, &sizes, pick).unwrap_or_else(|| axes.iter().map(|_| Dim::UNKNOWN).collect());
+    } else {
+        for (&axis, &size) in axes.iter().zip(&sizes) {
+            // The whole condition, that both are 0 or neither is, would be a line of the contract that helps nobody.
+            if size.at_least(1).holds() {
+                node.require(shape[axis].at_least(1), "entries on an axis that it resizes")?;
+            }
+        }
+    }
+    axes.iter().zip(&sizes).for_each(|(&axis, &size)| shape[axis] = size);
+    node.set_shape(0, shape)
+}
+
+/// The sizes under one scale for all axes. Only constants have them: at a tie, the floats' error decides the rounding.
+fn in_proportion<'a>(
+    node: &Node<'a>,
+    before: &[Dim<'a>],
+    wanted: &[Dim<'a>],
+    pick: fn(f32, f32) -> f32,
+) -> Option<Shape<'a>> {
+    let floats =
+        |sizes: &[Dim<'a>]| sizes.iter().map(|&size| Some(node.constant(size)? as f32)).collect::<Option<Vec<_>>>();
+    let (before, wanted) = (floats(before)?, floats(wanted)?);
+    let scale = before
+        .iter()
+        .zip(wanted)
+        .map(|(&before, wanted)| if before == 0.0 { 1.0 } else { wanted / before })
+        .reduce(pick)?;
+    Some(before.iter().map(|size| whole((scale * size).round())).collect())
+}

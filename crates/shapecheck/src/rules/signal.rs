@@ -1,0 +1,77 @@
+//! Fourier transforms, and the windows and filters that go with them.
+
+use super::{Entry, ONNX};
+use crate::rule::{Dim, Node, Outcome};
+use crate::{Code, shape};
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["DFT"], dft),
+    (ONNX, &["STFT"], stft),
+    (ONNX, &["HannWindow", "HammingWindow", "BlackmanWindow"], taper),
+    (ONNX, &["MelWeightMatrix"], mel_weight_matrix),
+];
+
+/// The frequencies of a real signal that are not mirror images.
+fn one_side(length: Dim) -> Dim {
+    length.floor_div(2) + 1
+}
+
+fn require_real_or_complex<'a>(node: &Node<'a>, parts: Dim<'a>) -> Outcome {
+    node.require(parts.at_least(1) & parts.at_most(2), "a last axis of 1 for real values or 2 for complex ones")
+}
+
+/// The result is complex, except that the inverse of one side is real.
+fn dft(node: &Node) -> Outcome {
+    let (mut shape, is_one_sided) = (node.shape_of_min_rank(0, 2)?, node.flag("onesided"));
+    let (last, gives_reals) = (shape.rank() - 1, is_one_sided && node.flag("inverse"));
+    require_real_or_complex(node, shape[last])?;
+    if gives_reals {
+        node.require(shape[last].equals(2), "complex values for the inverse of one side")?;
+    }
+    shape[last] = if gives_reals { 1 } else { 2 }.into();
+    let stated = node.has_input(1).then(|| node.scalar(1)).transpose()?;
+    stated.map_or(Ok(()), |length| node.require(length.at_least(1), "a positive dft_length"))?;
+    let axis = if node.has_input(2) { node.constant(node.scalar(2)?) } else { node.try_int("axis").or(Some(-2)) };
+    match axis.or((last == 1).then_some(0)).map(|axis| node.axis(axis, shape.rank())).transpose()? {
+        Some(axis) if axis == last => return Err(node.fail(Code::BadAxis, "needs an axis other than the last")),
+        Some(axis) if gives_reals => shape[axis] = stated.unwrap_or((shape[axis] - 1) * 2),
+        Some(axis) if is_one_sided => shape[axis] = one_side(stated.unwrap_or(shape[axis])),
+        Some(axis) => shape[axis] = stated.unwrap_or(shape[axis]),
+        None if is_one_sided || stated.is_some() => shape[..last].fill(Dim::UNKNOWN),
+        None => {}
+    }
+    node.set_shape(0, shape)
+}
+
+/// One transform for each whole frame. onnxruntime also takes a real signal with no last axis.
+fn stft(node: &Node) -> Outcome {
+    let signal = match node.rank(0) {
+        None => shape![Dim::UNKNOWN, Dim::UNKNOWN],
+        Some(2) => node.shape(0)?,
+        Some(_) => node.shape_of_rank(0, 3)?,
+    };
+    signal.get(2).map_or(Ok(()), |&parts| require_real_or_complex(node, parts))?;
+    let (batch, length, step) = (signal[0], signal[1], node.scalar(1)?);
+    let frame = match (node.has_input(2), node.has_input(3)) {
+        (false, false) => length,
+        (false, true) => node.scalar(3)?,
+        (true, _) => {
+            node.require_equal(node.dims::<1>(2)?[0], node.scalar(3)?, "lengths of its window and its frames")?
+        }
+    };
+    node.require(step.at_least(1), "a positive frame_step")?;
+    node.require(frame.at_least(1), "frames that are not empty")?;
+    node.require(frame.at_most(length), format_args!("a signal of at least one frame of {frame}"))?;
+    let frequencies = if node.flag("onesided") { one_side(frame) } else { frame };
+    node.set_shape(0, shape![batch, (length - frame).floor_div(step) + 1, frequencies, 2])
+}
+
+fn taper(node: &Node) -> Outcome {
+    node.set_elem_by_attribute(0, "output_datatype")?;
+    node.set_shape(0, [node.scalar(0)?])
+}
+
+fn mel_weight_matrix(node: &Node) -> Outcome {
+    node.set_elem_by_attribute(0, "output_datatype")?;
+    node.set_shape(0, [one_side(node.scalar(1)?), node.scalar(0)?])
+}

@@ -1,0 +1,147 @@
+//! Convolutions.
+
+use super::{Image, Layout, Padding, Window, Windows, each_axis, per_axis, windows};
+use crate::rule::{Dim, Node, Outcome, Shape};
+use crate::rules::{Entry, ONNX};
+use crate::shape;
+
+pub(in crate::rules) const RULES: &[Entry] = &[
+    (ONNX, &["Conv"], |node| Convolution::PLAIN.forward(node)),
+    (ONNX, &["ConvInteger"], |node| Convolution { bias: None, ..Convolution::PLAIN }.forward(node)),
+    (ONNX, &["QLinearConv"], |node| Convolution::QUANTIZED.forward(node)),
+    (ONNX, &["ConvTranspose"], |node| Convolution::PLAIN.transposed(node, None)),
+    (ONNX, &["DeformConv"], deform_conv),
+    (ONNX, &["CausalConvWithState"], causal_conv),
+    (ONNX, &["Col2Im"], col_to_im),
+];
+
+/// Where a convolution of input 0 has its other operands, and how they are laid out.
+#[derive(Clone, Copy)]
+pub(in crate::rules) struct Convolution {
+    pub weights: usize,
+    pub bias: Option<usize>,
+    pub layout: Layout,
+    pub weight_layout: Layout,
+}
+
+impl Convolution {
+    pub const PLAIN: Self =
+        Self { weights: 1, bias: Some(2), layout: Layout::ChannelsFirst, weight_layout: Layout::ChannelsFirst };
+    pub const QUANTIZED: Self = Self { weights: 3, bias: Some(8), ..Self::PLAIN };
+
+    /// The input, the weights and the windows. Either operand's rank, or `kernel_shape`, gives the other's.
+    pub fn operands<'a>(self, node: &Node<'a>) -> Outcome<(Image<'a>, Image<'a>, Windows<'a>)> {
+        let ranked = node.rank(self.weights).or(node.rank(0)).map(|rank| rank.saturating_sub(2));
+        let axes = ranked.or_else(|| node.ints("kernel_shape").map(<[_]>::len));
+        let mut weights = self.weight_layout.read(node, self.weights, axes)?;
+        let axes = weights.spatial.rank();
+        for (size, &stated) in weights.spatial.iter_mut().zip(per_axis(node, "kernel_shape", axes, 1)?.unwrap_or(&[])) {
+            *size = node.require_equal(*size, stated, "kernel sizes in its weights and in kernel_shape")?;
+        }
+        let windows = windows(node, &weights.spatial)?;
+        Ok((self.layout.read(node, 0, Some(axes))?, weights, windows))
+    }
+
+    /// Weights of `[filters, channels/group, kernel...]` give one channel for each filter.
+    pub fn forward(self, node: &Node) -> Outcome {
+        let (input, weights, windows) = self.operands(node)?;
+        let (filters, group) = (weights.batch, node.positive("group")?);
+        let spatial = each_axis(&windows, &input.spatial, |window, size| window.places(node, size))?;
+        node.set_shape(0, self.layout.shape(Image { batch: input.batch, channels: filters, spatial }))?;
+        node.require_equal(input.channels, weights.channels * group, "channels in its input and its weights")?;
+        node.require(filters.divisible_by(group), format_args!("its {filters} filters to form {group} equal groups"))?;
+        self.require_bias(node, filters)
+    }
+
+    /// Weights of `[channels, filters/group, kernel...]` spread each entry over a window. `pads` replaces the attribute.
+    pub fn transposed<'a>(self, node: &Node<'a>, pads: Option<&[Dim<'a>]>) -> Outcome {
+        let (input, weights, mut windows) = self.operands(node)?;
+        let (axes, group) = (windows.len(), node.positive("group")?);
+        if let Some((heads, tails)) = pads.and_then(|pads| pads.split_at_checked(axes)) {
+            for ((window, &head), &tail) in windows.iter_mut().zip(heads).zip(tails) {
+                (window.head, window.tail) = (head, tail);
+            }
+        }
+        let extra = per_axis(node, "output_padding", axes, 0)?;
+        // onnxruntime also takes a shape that starts with the batch and the channels, and ignores those.
+        let stated = match node.ints("output_shape") {
+            Some([_, _, spatial @ ..]) if spatial.len() == axes => Some(spatial),
+            _ => per_axis(node, "output_shape", axes, 0)?,
+        };
+        let size = |axis: usize| match stated {
+            Some(stated) => stated_size(node, windows[axis], input.spatial[axis], stated[axis]),
+            None => spread_size(node, windows[axis], input.spatial[axis], extra.map_or(0, |extra| extra[axis])),
+        };
+        let (spatial, channels) = ((0..axes).map(size).collect::<Outcome<Shape>>()?, weights.channels * group);
+        node.set_shape(0, self.layout.shape(Image { batch: input.batch, channels, spatial }))?;
+        let fed = node.require_equal(input.channels, weights.batch, "channels in its input and its weights")?;
+        node.require(fed.divisible_by(group), format_args!("its {fed} channels to form {group} equal groups"))?;
+        self.require_bias(node, channels)
+    }
+
+    fn require_bias<'a>(self, node: &Node<'a>, channels: Dim<'a>) -> Outcome {
+        self.bias.map_or(Ok(()), |bias| node.require_shape(bias, [channels]))
+    }
+}
+
+fn stated_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, stated: i64) -> Outcome<Dim<'a>> {
+    let what = format_args!("an input large enough for the {stated} in output_shape");
+    node.require(window.reach(size + 1).above(stated), what)?;
+    Ok(stated.into())
+}
+
+fn spread_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, extra: i64) -> Outcome<Dim<'a>> {
+    if window.padding == Padding::Same {
+        let shortfall = (window.span + extra - window.stride).min(0);
+        if shortfall.below(0).holds() {
+            node.warn_of_difference(
+                "has SAME padding and a kernel below its stride: the standard gives a larger result",
+            );
+        }
+        return Ok(size * window.stride + shortfall);
+    }
+    let spread = window.reach(size) + extra - window.head - window.tail;
+    node.require(spread.at_least(1), "a result that its pads leave something of")?;
+    Ok(spread)
+}
+
+/// A convolution with an offset on each axis, and a weight, for each kernel entry at each place.
+fn deform_conv(node: &Node) -> Outcome {
+    let convolution = Convolution { bias: Some(3), ..Convolution::PLAIN };
+    convolution.forward(node)?;
+    let (input, weights, windows) = convolution.operands(node)?;
+    let groups = node.positive("offset_group")?;
+    node.require(input.channels.divisible_by(groups), format_args!("channels that form {groups} equal offset groups"))?;
+    let entries = weights.spatial.iter().copied().product::<Dim>() * groups;
+    for (operand, channels) in [(2, entries * windows.len() as i64), (4, entries)] {
+        let spatial = each_axis(&windows, &input.spatial, |window, size| window.places(node, size))?;
+        node.require_shape(operand, Layout::ChannelsFirst.shape(Image { batch: input.batch, channels, spatial }))?;
+    }
+    Ok(())
+}
+
+/// A depthwise convolution along one axis, whose state is the samples that the next call still needs.
+fn causal_conv(node: &Node) -> Outcome {
+    let ([batch, channels, length], [_, _, kernel]) = (node.dims(0)?, node.dims(1)?);
+    node.set_shape(0, [batch, channels, length])?;
+    node.require(kernel.at_least(1), "a kernel that is not empty")?;
+    let dilation = if node.has_attribute("dilation") { node.positive("dilation")? } else { 1 };
+    let state = [batch, channels, (kernel - 1) * dilation];
+    node.set_shape(1, state)?;
+    node.require_shape(1, shape![channels, 1, kernel])?;
+    node.require_shape(2, [channels])?;
+    node.require_shape(3, state)
+}
+
+/// Puts columns of `[batch, channels*block, places]` back into an image.
+fn col_to_im(node: &Node) -> Outcome {
+    let [batch, rows, columns] = node.dims(0)?;
+    let axes = node.count(1).or(node.count(2)).ok_or_else(|| node.give_up(crate::Cause::Data))?;
+    let (image, block) = (node.sizes_of_length(1, axes)?, node.sizes_of_length(2, axes)?);
+    let entries = block.iter().copied().product::<Dim>();
+    block.iter().try_for_each(|size| node.require(size.at_least(1), "a block that is not empty"))?;
+    node.require(rows.divisible_by(entries), format_args!("rows that form whole blocks of {entries}"))?;
+    let places = each_axis(&windows(node, &block)?, &image, |window, size| window.places(node, size));
+    node.set_shape(0, Layout::ChannelsFirst.shape(Image { batch, channels: rows.floor_div(entries), spatial: image }))?;
+    node.require_equal(columns, places?.iter().copied().product::<Dim>(), "numbers of columns and of blocks").map(drop)
+}
