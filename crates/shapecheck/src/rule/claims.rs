@@ -168,6 +168,9 @@ impl<'a> Node<'a> {
 
     /// Says that the standard gives another shape than onnxruntime, which we follow.
     pub(crate) fn warn_of_difference(&self, message: impl Display) {
+        if self.operator.signature.as_ref().is_some_and(|signature| !signature.standard) {
+            return;
+        }
         let warning =
             Diagnostic::new(Severity::Warning, Code::RuntimesDiffer, format!("{} {message}", self.operator()));
         self.engine.report(warning.at(self.engine.locate(self.id)));

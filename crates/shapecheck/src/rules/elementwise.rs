@@ -26,7 +26,7 @@ pub(super) const RULES: &[Entry] = &[
     (ONNX, &["Trilu"], triangle),
 ];
 
-fn identity(node: &Node) -> Outcome {
+pub(super) fn identity(node: &Node) -> Outcome {
     node.pass_through(0, 0);
     Ok(())
 }
@@ -51,7 +51,7 @@ pub(super) fn broadcasting(node: &Node) -> Outcome {
     if (0..node.input_count()).all(|input| node.rank(input).is_some()) { node.set_shape(0, shape) } else { Ok(()) }
 }
 
-fn softmax(node: &Node) -> Outcome {
+pub(super) fn softmax(node: &Node) -> Outcome {
     same_shape(node)?;
     node.rank(0).map_or(Ok(()), |rank| node.axis_attribute("axis", rank).map(drop))
 }
@@ -88,7 +88,7 @@ fn prelu(node: &Node) -> Outcome {
     Ok(())
 }
 
-fn triangle(node: &Node) -> Outcome {
+pub(super) fn triangle(node: &Node) -> Outcome {
     same_shape(node)?;
     node.require_one_element(1)?;
     match node.rank(0) {

@@ -23,6 +23,7 @@ mod recurrent;
 mod reduce;
 mod reshape;
 mod resize;
+mod runtime;
 mod search;
 mod signal;
 mod slice;
@@ -62,6 +63,21 @@ const FAMILIES: &[&[Entry]] = &[
     reduce::RULES,
     reshape::RULES,
     resize::RULES,
+    runtime::attention::RULES,
+    runtime::convolution::RULES,
+    runtime::elementwise::RULES,
+    runtime::embedding::RULES,
+    runtime::experts::RULES,
+    runtime::grouped_attention::RULES,
+    runtime::image::RULES,
+    runtime::matrix::RULES,
+    runtime::normalization::RULES,
+    runtime::packed_attention::RULES,
+    runtime::pool::RULES,
+    runtime::rotary::RULES,
+    runtime::stateful::RULES,
+    runtime::tensors::RULES,
+    runtime::text::RULES,
     search::RULES,
     signal::RULES,
     slice::RULES,

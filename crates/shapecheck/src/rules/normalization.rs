@@ -56,7 +56,7 @@ fn group_normalization(node: &Node) -> Outcome {
 }
 
 /// The statistics have size 1 from `axis` on.
-fn layer_normalization(node: &Node) -> Outcome {
+pub(super) fn layer_normalization(node: &Node) -> Outcome {
     let stashed = node.elem_attribute("stash_type")?.unwrap_or(ElemType::Float);
     (1..node.output_count()).for_each(|output| node.set_elem(output, stashed));
     let shape = keep_shape(node, 1)?;

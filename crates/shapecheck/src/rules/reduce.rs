@@ -21,7 +21,7 @@ pub(super) const RULES: &[Entry] = &[
 type Axes = SmallVec<[usize; 6]>;
 
 /// A shape without the axes, or with `keepdims` with a size of 1 on them.
-fn reduced<'a>(node: &Node<'a>, shape: &[Dim<'a>], axes: &[usize]) -> Shape<'a> {
+pub(super) fn reduced<'a>(node: &Node<'a>, shape: &[Dim<'a>], axes: &[usize]) -> Shape<'a> {
     let keeps = node.flag("keepdims");
     (0..shape.len())
         .filter_map(|axis| if axes.contains(&axis) { keeps.then_some(1.into()) } else { Some(shape[axis]) })

@@ -1,0 +1,42 @@
+//! Quantised, blocked and channels-last pools.
+
+use super::{BLOCKED, CHANNELS_LAST, MICROSOFT, stated_layout};
+use crate::rule::{Dim, Node, Outcome};
+use crate::rules::Entry;
+use crate::rules::window::Layout::{self, ChannelsFirst, ChannelsLast};
+use crate::rules::window::pool::{global_pool, max_unpool, pool};
+
+pub(in crate::rules) const RULES: &[Entry] = &[
+    (MICROSOFT, &["QLinearAveragePool"], |node| pool(node, stated_layout(node))),
+    (MICROSOFT, &["QLinearGlobalAveragePool"], |node| global_pool(node, stated_layout(node))),
+    (MICROSOFT, &["MaxpoolWithMask"], |node| pool(node, ChannelsFirst)),
+    (MICROSOFT, &["NhwcMaxPool"], |node| dilated_pool(node, ChannelsLast)),
+    (BLOCKED, &["MaxPool", "AveragePool"], |node| dilated_pool(node, ChannelsFirst)),
+    (BLOCKED, &["GlobalMaxPool", "GlobalAveragePool"], |node| global_pool(node, ChannelsFirst)),
+    (CHANNELS_LAST, &["MaxPool", "AveragePool", "LpPool"], |node| dilated_pool(node, ChannelsLast)),
+    (CHANNELS_LAST, &["QLinearAveragePool"], |node| pool(node, ChannelsLast)),
+    (CHANNELS_LAST, &["GlobalMaxPool", "GlobalAveragePool", "GlobalLpPool"], |node| global_pool(node, ChannelsLast)),
+    (CHANNELS_LAST, &["MaxUnpool"], unpool),
+];
+
+/// With SAME padding and a dilation, onnxruntime's kernels and its schemas give different sizes.
+fn dilated_pool(node: &Node, layout: Layout) -> Outcome {
+    let is_dilated = node.ints("dilations").is_some_and(|dilations| dilations.iter().any(|&dilation| dilation > 1));
+    if !is_dilated || !node.string("auto_pad").is_some_and(|padding| padding.starts_with("SAME")) {
+        return pool(node, layout);
+    }
+    let mut image = layout.read(node, 0, None)?;
+    image.spatial.iter_mut().for_each(|size| *size = node.unknown());
+    let shape = layout.shape(image);
+    (0..2).try_for_each(|output| node.set_shape(output, &shape))
+}
+
+/// The schema does not say in which layout `output_shape` is.
+fn unpool(node: &Node) -> Outcome {
+    if !node.has_input(2) {
+        return max_unpool(node, ChannelsLast);
+    }
+    let mut image = ChannelsLast.read(node, 0, None)?;
+    image.spatial.fill(Dim::UNKNOWN);
+    node.set_shape(0, ChannelsLast.shape(image))
+}

@@ -1,0 +1,64 @@
+//! Rotary position embeddings, whose tables bound the positions.
+
+use super::{MICROSOFT, set_shapes_like, shape_of_either_rank};
+use crate::rule::{Dim, Node, Outcome};
+use crate::rules::Entry;
+use crate::{ElemType, shape};
+
+pub(in crate::rules) const RULES: &[Entry] = &[
+    (MICROSOFT, &["RotaryEmbedding"], rotary),
+    (MICROSOFT, &["MRotaryEmbedding"], multimodal),
+    (MICROSOFT, &["GemmaRotaryEmbedding"], |node| set_shapes_like(node, &[(0, 1), (1, 3)])),
+    (MICROSOFT, &["RMSNormRotary"], normalized),
+];
+
+/// Requires a table to have a row for each of the first so many positions.
+pub(super) fn require_rows<'a>(node: &Node<'a>, positions: Dim<'a>, rows: Dim<'a>) -> Outcome {
+    let what = format_args!("its {positions} positions to fit the {rows} rows of its position table");
+    node.require(positions.at_most(rows), what).map_err(|stop| stop.about_sizes([rows, positions]))
+}
+
+/// Requires a table to have a row for each position that an input lists.
+pub(super) fn require_listed_rows<'a>(node: &Node<'a>, input: usize, rows: Dim<'a>) -> Outcome {
+    node.extremes(input).map_or(Ok(()), |positions| require_rows(node, positions.greatest + 1, rows))
+}
+
+/// Keeps the input's shape, and returns the batch size, the sequence length and the number of rows in the tables.
+fn rotate<'a>(node: &Node<'a>) -> Outcome<[Dim<'a>; 3]> {
+    node.set_shape_like(0, 0);
+    let input = shape_of_either_rank(node, 0, [3, 4])?;
+    let (table @ [rows, _], length) = (node.dims(2)?, input[input.rank() - 2]);
+    node.require_shape(3, table)?;
+    if !node.flag("is_packed_batching") {
+        require_rows(node, length, rows)?;
+    }
+    Ok([input[0], length, rows])
+}
+
+/// The positions are given for each token, or count up from a single one.
+fn rotary(node: &Node) -> Outcome {
+    let [batch, length, rows] = rotate(node)?;
+    if node.shape(1)?.rank() < 2 {
+        return require_rows(node, node.scalar(1)? + length, rows);
+    }
+    node.require_shape(1, [batch, length])?;
+    require_listed_rows(node, 1, rows)
+}
+
+/// Each token has a position in time, in height and in width.
+fn multimodal(node: &Node) -> Outcome {
+    let [batch, length, _] = rotate(node)?;
+    node.require_shape(1, shape![3, batch, length])
+}
+
+/// Normalises and rotates a slice of each head, and joins the heads.
+fn normalized(node: &Node) -> Outcome {
+    node.set_elem(0, if node.flag("output_fp16") { ElemType::Float16 } else { ElemType::Bfloat16 });
+    let ([batch, length, heads, _], [width]) = (node.dims(0)?, node.dims(1)?);
+    if node.flag("flatten_batch") {
+        node.set_shape(0, shape![1, batch * length, heads * width])?;
+        return node.set_shape(1, [Dim::UNKNOWN, Dim::UNKNOWN, heads, width]);
+    }
+    node.set_shape(0, [batch, length, heads * width])?;
+    node.set_shape(1, [batch, length, heads, width])
+}
