@@ -1,8 +1,10 @@
 //! Attention, and the operators that stand around it in a transformer.
 
+use std::fmt::Display;
+
 use super::control::feed;
 use super::{Entry, ONNX, PREVIEW};
-use crate::rule::{Dim, Node, Outcome, Shape, Stop};
+use crate::rule::{Cond, Dim, Node, Outcome, Shape, Stop};
 use crate::{Code, ElemType, Type, shape};
 
 pub(super) const RULES: &[Entry] = &[
@@ -25,6 +27,14 @@ fn heads<'a>(node: &Node<'a>, input: usize, rank: usize, attribute: &str) -> Out
     Ok([batch, heads.into(), length, width.floor_div(heads)])
 }
 
+/// onnxruntime runs Attention from opset 25 as a function, which reshapes and broadcasts operands that do not fit. So
+/// what the standard requires there is an assumption, until it is known to be false.
+fn assume_where_unchecked<'a>(node: &Node<'a>, cond: Cond<'a>, what: impl Display) {
+    if node.opset() >= 25 {
+        node.assume(cond, what);
+    }
+}
+
 /// The sizes on which queries, keys and values agree.
 struct Sizes<'a> {
     batch: Dim<'a>,
@@ -45,29 +55,33 @@ fn attend<'a>(node: &Node<'a>, rank: usize) -> Outcome<Sizes<'a>> {
         3 => node.set_shape(0, [batch, queries, query_heads * value_size])?,
         _ => node.set_shape(0, [batch, query_heads, queries, value_size])?,
     }
-    node.require_equal(batch, key_batch, "batch sizes in its queries and keys")?;
-    node.require_equal(batch, value_batch, "batch sizes in its queries and values")?;
-    node.require_equal(query_size, key_size, "head sizes in its queries and keys")?;
-    node.require_equal(keys, values, "numbers of keys and values")?;
-    node.require_equal(key_heads, value_heads, "numbers of key heads and value heads")?;
+    for (a, b, what) in [
+        (batch, key_batch, "batch sizes in its queries and keys"),
+        (batch, value_batch, "batch sizes in its queries and values"),
+        (query_size, key_size, "head sizes in its queries and keys"),
+        (keys, values, "numbers of keys and values"),
+        (key_heads, value_heads, "numbers of key heads and value heads"),
+    ] {
+        assume_where_unchecked(node, a.equals(b), format_args!("equal {what}"));
+        node.require_equal(a, b, what)?;
+    }
     node.require(query_heads.divisible_by(key_heads), "query heads that form one equal group for each key head")?;
     Ok(Sizes { batch, query_heads, key_heads, queries, keys, key_size, value_size })
 }
 
+const MASK: usize = 3;
+const PAST_KEY: usize = 4;
+const PAST_VALUE: usize = 5;
+const LENGTHS: usize = 6;
+
 /// The new keys and values are appended to the past ones, and each query meets all of them.
 fn attention(node: &Node) -> Outcome {
-    const MASK: usize = 3;
-    const PAST_KEY: usize = 4;
-    const PAST_VALUE: usize = 5;
-    const LENGTHS: usize = 6;
+    check_cache_and_windows(node)?;
     let Some(input) = (0..3).find(|&input| node.rank(input).is_some()) else {
         return (1..4).try_for_each(|output| node.set_rank(output, 4));
     };
-    let Sizes { batch, query_heads, key_heads, queries, keys, key_size, value_size } =
-        attend(node, rank_3_or_4(node, input)?)?;
-    if node.has_input(PAST_KEY) != node.has_input(PAST_VALUE) {
-        return Err(node.fail(Code::BadArity, "needs both past_key and past_value, or neither"));
-    }
+    let rank = rank_3_or_4(node, input)?;
+    let Sizes { batch, query_heads, key_heads, queries, keys, key_size, value_size } = attend(node, rank)?;
     let past = if node.has_input(PAST_KEY) { node.dims::<4>(PAST_KEY)?[2] } else { 0.into() };
     let total = past + keys;
     node.set_shape(1, [batch, key_heads, total, key_size])?;
@@ -75,17 +89,54 @@ fn attention(node: &Node) -> Outcome {
     node.set_shape(3, [batch, query_heads, queries, total])?;
     node.require_shape(PAST_KEY, [batch, key_heads, past, key_size])?;
     node.require_shape(PAST_VALUE, [batch, key_heads, past, value_size])?;
-    node.require_shape(LENGTHS, [batch])?;
+    if node.has_input(LENGTHS) {
+        assume_where_unchecked(
+            node,
+            node.dims::<1>(LENGTHS)?[0].equals(batch),
+            "one length for each item of the batch",
+        );
+        node.require_shape(LENGTHS, [batch])?;
+    }
     for (attribute, heads) in [("q_num_heads", query_heads), ("kv_num_heads", key_heads)] {
-        if let Some(stated @ 1..) = node.try_int(attribute) {
+        if let Some(stated @ 1..) = node.try_int(attribute).filter(|_| rank == 4) {
+            if node.opset() >= 25 {
+                return Err(node.bad_attribute(attribute, "absent for inputs of rank 4", stated));
+            }
             node.require_equal(heads, stated, format_args!("numbers of heads in its input and in {attribute}"))?;
         }
     }
-    let Some(masked) = node.try_shape(MASK).and_then(|mut mask| mask.pop()) else { return Ok(()) };
-    // From opset 24, a mask that is too short is padded.
-    let width = if node.opset() >= 24 { masked } else { total };
-    node.require_broadcasts_to(MASK, &[batch, query_heads, queries, width])?;
-    node.require(masked.at_most(total.max(1)), format_args!("a mask for no more than its {total} keys"))
+    require_mask(node, [batch, query_heads, queries, total])
+}
+
+/// The mask broadcasts to the scores. From opset 24, one that is too short is padded.
+fn require_mask<'a>(node: &Node<'a>, mut scores: [Dim<'a>; 4]) -> Outcome {
+    let mask = node.try_shape(MASK).unwrap_or_default();
+    if let Some(&masked) = mask.last().filter(|_| node.opset() >= 24) {
+        let keys = std::mem::replace(&mut scores[3], masked);
+        let (fits, what) = (masked.at_most(keys.max(1)), format_args!("a mask for no more than its {keys} keys"));
+        assume_where_unchecked(node, fits, what);
+        node.require(fits, what)?;
+    }
+    for (size, &wanted) in mask.iter().rev().zip(scores.iter().rev()) {
+        assume_where_unchecked(node, size.equals(1) | size.equals(wanted), "a mask that broadcasts to its scores");
+    }
+    node.require_broadcasts_to(MASK, &scores)
+}
+
+/// The cache is kept either by the operator, in pairs of keys and values, or outside it, with its lengths given.
+fn check_cache_and_windows(node: &Node) -> Outcome {
+    // Earlier versions run with any of the outputs.
+    let [gives_keys, gives_values] = [1, 2].map(|output| node.opset() >= 25 && node.has_output(output));
+    if node.has_input(PAST_KEY) != node.has_input(PAST_VALUE) || gives_keys != gives_values {
+        return Err(node.fail(Code::BadArity, "needs its cached keys and values together, or neither"));
+    }
+    if node.has_input(LENGTHS) && (node.has_input(PAST_KEY) || gives_keys) {
+        return Err(node.fail(Code::BadArity, "needs nonpad_kv_seqlen or a cache of its own, but not both"));
+    }
+    ["left_window_size", "right_window_size"].into_iter().try_for_each(|name| match node.try_int(name) {
+        Some(size @ ..-1) => Err(node.bad_attribute(name, "-1 or more", size)),
+        _ => Ok(()),
+    })
 }
 
 fn rank_3_or_4(node: &Node, input: usize) -> Outcome<usize> {

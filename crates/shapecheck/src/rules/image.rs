@@ -1,5 +1,6 @@
 //! Sampling, cropping, rearranging and decoding images, and choosing among boxes.
 
+use super::resize::listed_axes;
 use super::window::{Image, Layout};
 use super::{Entry, ONNX};
 use crate::rule::{Dim, Node, Outcome};
@@ -44,15 +45,11 @@ fn affine_grid(node: &Node) -> Outcome {
     node.require_shape(0, shape![batch, axes, axes + 1])
 }
 
+/// The listed axes, or all, get the given sizes. onnxruntime takes a computed size that is negative for 0.
 fn center_crop_pad(node: &Node) -> Outcome {
-    let Some(axes) = node.ints("axes") else {
-        let sizes = node.rank(0).map_or_else(|| node.sizes(1), |rank| node.sizes_of_length(1, rank))?;
-        return node.set_shape(0, sizes);
-    };
-    let mut shape = node.shape(0)?;
-    for (axis, &size) in node.distinct_axes(axes, shape.rank())?.into_iter().zip(&node.sizes_of_length(1, axes.len())?)
-    {
-        shape[axis] = size;
+    let (mut shape, axes) = listed_axes(node, node.count(1))?;
+    for (&axis, &size) in axes.iter().zip(&node.sizes_of_length(1, axes.len())?) {
+        shape[axis] = if size.constant().is_some() { size } else { size.max(0) };
     }
     node.set_shape(0, shape)
 }

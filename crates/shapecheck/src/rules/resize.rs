@@ -4,13 +4,16 @@ use smallvec::SmallVec;
 
 use super::{Entry, ONNX};
 use crate::rule::real::{Precision, Real, Rounding};
-use crate::rule::{Dim, Node, Outcome, Shape, Stop};
+use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::{Cause, Code};
 
 pub(super) const RULES: &[Entry] = &[(ONNX, &["Resize"], resize), (ONNX, &["Upsample"], upsample)];
 
 const SCALES: usize = 2;
 const SIZES: usize = 3;
+
+/// Up to here, a size that is divided by another and multiplied by it again rounds to itself.
+const MAX_ROUND_TRIP: i64 = 1 << 21;
 
 /// Each axis gets a size, or a scale. An empty tensor stands for the input that is not used.
 pub(super) fn resize(node: &Node) -> Outcome {
@@ -40,7 +43,7 @@ pub(super) fn upsample(node: &Node) -> Outcome {
 }
 
 /// The input's shape and the axes to change, of which there are `count`.
-fn resized_axes<'a>(node: &Node<'a>, count: Option<usize>) -> Outcome<(Shape<'a>, SmallVec<[usize; 6]>)> {
+pub(super) fn listed_axes<'a>(node: &Node<'a>, count: Option<usize>) -> Outcome<(Shape<'a>, SmallVec<[usize; 6]>)> {
     let listed = node.ints("axes").filter(|axes| !axes.is_empty());
     let shape = match count.filter(|_| listed.is_none() && node.rank(0).is_none()) {
         Some(rank) => node.shape_of_rank(0, rank)?,
@@ -48,17 +51,16 @@ fn resized_axes<'a>(node: &Node<'a>, count: Option<usize>) -> Outcome<(Shape<'a>
     };
     let axes = listed.map_or_else(|| Ok((0..shape.rank()).collect()), |axes| node.distinct_axes(axes, shape.rank()))?;
     match count {
-        Some(count) if count != axes.len() => Err(miscount(node, axes.len(), count)),
+        Some(count) if count != axes.len() => Err(node.fail(
+            Code::ShapeMismatch,
+            format_args!("needs one entry for each of {} axes, but has {count}", axes.len()),
+        )),
         _ => Ok((shape, axes)),
     }
 }
 
-fn miscount(node: &Node, axes: usize, count: usize) -> Stop {
-    node.fail(Code::ShapeMismatch, format_args!("needs one scale or size for each of {axes} axes, but has {count}"))
-}
-
 fn by_scales<'a>(node: &Node<'a>, scales: Option<Vec<Real<'a>>>) -> Outcome {
-    let (mut shape, axes) = resized_axes(node, scales.as_ref().map(Vec::len))?;
+    let (mut shape, axes) = listed_axes(node, scales.as_ref().map(Vec::len))?;
     if scales.is_none() {
         node.blame(Cause::Data);
     }
@@ -85,7 +87,14 @@ fn scaled<'a>(node: &Node<'a>, size: Dim<'a>, scale: Real<'a>) -> Outcome<Dim<'a
             return Err(node.fail(Code::BadValue, format_args!("needs positive scales, but is given {scale}")));
         }
         (Some(0), _) => size,
-        (Some(size), Real::Constant(scale)) => whole(size as f32 * scale as f32),
+        (Some(size), Real::Constant(scale)) => {
+            let result = whole(size as f32 * scale as f32);
+            if result.constant().is_some_and(|result| result != (size as f64 * scale) as i64) {
+                let scale = scale as f32;
+                node.warn_of_difference(format_args!("scales {size} by {scale} to {result} in single precision, as onnxruntime does; onnx's inference differs"));
+            }
+            result
+        }
         _ => {
             let product = Real::of(size, Precision::SINGLE).times(scale, Precision::SINGLE);
             node.to_integer(product, Rounding::Down, Precision::SINGLE)
@@ -99,14 +108,18 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 }
 
 fn by_sizes(node: &Node) -> Outcome {
-    let (mut shape, axes) = resized_axes(node, node.count(SIZES))?;
+    let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
     let mut sizes = node.sizes_of_length(SIZES, axes.len())?;
     let policy = node.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])?;
-    if policy != "stretch" && axes.len() > 1 {
-        let pick = if policy == "not_larger" { f32::min } else { f32::max };
+    if policy != "stretch" {
+        if let Some(listed) = node.ints("axes").filter(|listed| listed.iter().any(|&axis| axis < 0)) {
+            node.warn_of_difference("keeps the aspect ratio, and then leaves a negative axis as it is, as onnxruntime does; the standard resizes it");
+            let kept = || (0..listed.len()).filter(|&index| listed[index] >= 0);
+            (axes, sizes) = (kept().map(|index| axes[index]).collect(), kept().map(|index| sizes[index]).collect());
+        }
         let before: Shape = axes.iter().map(|&axis| shape[axis]).collect();
-        sizes =
-            in_proportion(node, &before, &sizes, pick).unwrap_or_else(|| axes.iter().map(|_| Dim::UNKNOWN).collect());
+        sizes = in_proportion(node, &before, &sizes, policy == "not_larger")
+            .unwrap_or_else(|| axes.iter().map(|_| Dim::UNKNOWN).collect());
     } else {
         for (&axis, &size) in axes.iter().zip(&sizes) {
             // The whole condition, that both are 0 or neither is, would be a line of the contract that helps nobody.
@@ -119,20 +132,19 @@ fn by_sizes(node: &Node) -> Outcome {
     node.set_shape(0, shape)
 }
 
-/// The sizes under one scale for all axes. Only constants have them: at a tie, the floats' error decides the rounding.
-fn in_proportion<'a>(
-    node: &Node<'a>,
-    before: &[Dim<'a>],
-    wanted: &[Dim<'a>],
-    pick: fn(f32, f32) -> f32,
-) -> Option<Shape<'a>> {
+/// The sizes under one scale for all axes: the least that `wanted` asks for, or the greatest.
+///
+/// At a tie, the floats' error decides the rounding. So only constants have a formula, and axes that are all equal.
+fn in_proportion<'a>(node: &Node<'a>, before: &[Dim<'a>], wanted: &[Dim<'a>], takes_least: bool) -> Option<Shape<'a>> {
     let floats =
         |sizes: &[Dim<'a>]| sizes.iter().map(|&size| Some(node.constant(size)? as f32)).collect::<Option<Vec<_>>>();
-    let (before, wanted) = (floats(before)?, floats(wanted)?);
-    let scale = before
-        .iter()
-        .zip(wanted)
-        .map(|(&before, wanted)| if before == 0.0 { 1.0 } else { wanted / before })
-        .reduce(pick)?;
-    Some(before.iter().map(|size| whole((scale * size).round())).collect())
+    if let Some((before, wanted)) = floats(before).zip(floats(wanted)) {
+        let scales =
+            before.iter().zip(wanted).map(|(&before, wanted)| if before == 0.0 { 1.0 } else { wanted / before });
+        let scale = scales.reduce(if takes_least { f32::min } else { f32::max })?;
+        return Some(before.iter().map(|size| whole((scale * size).round())).collect());
+    }
+    let size = wanted.iter().copied().reduce(if takes_least { Dim::min } else { Dim::max })?;
+    let is_square = before.iter().all(|other| other.is(before[0]));
+    (is_square && node.trust_floats(size.at_most(MAX_ROUND_TRIP))).then(|| before.iter().map(|_| size).collect())
 }

@@ -29,7 +29,7 @@ fn loss(node: &Node) -> Outcome {
     }
     // The standard asks for equal sizes, but onnxruntime gathers the scores, so it runs with fewer targets too.
     for (&targets, &scores) in targets.iter().zip(&scores) {
-        node.require(targets.at_most(scores), format_args!("scores for all {targets} targets, but has {scores}"))?;
+        node.require(targets.at_most(scores), format_args!("a score for each of its {targets} targets"))?;
     }
     if node.has_input(2) { node.shape_of_rank(2, 1).map(drop) } else { Ok(()) }
 }

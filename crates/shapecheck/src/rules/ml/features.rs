@@ -1,6 +1,6 @@
 //! Preparing features, and converting between tensors and maps.
 
-use super::{length, one_list_of, rows_and_features};
+use super::{length, one_list_of, require_one_length, rows_and_features};
 use crate::rule::{Dim, Node, Outcome, Type};
 use crate::rules::elementwise::same_shape;
 use crate::rules::{Entry, ML};
@@ -41,8 +41,10 @@ fn swap_strings_and_integers(node: &Node) -> Outcome {
 
 fn category_mapper(node: &Node) -> Outcome {
     swap_strings_and_integers(node)?;
-    let (integers, strings) = (length(node, "cats_int64s"), length(node, "cats_strings"));
-    node.require_equal(integers.into(), strings, "lengths of cats_int64s and cats_strings").map(drop)
+    if !node.has_attribute("cats_int64s") {
+        return Err(node.fail(Code::BadAttribute, "needs the attribute cats_int64s"));
+    }
+    require_one_length(node, &["cats_int64s", "cats_strings"])
 }
 
 /// Keys become values, whose attribute gives the result's type.

@@ -46,3 +46,16 @@ fn one_list_of(node: &Node, names: &[&str]) -> Outcome<(ElemType, i64)> {
         }
     }
 }
+
+/// Requires attributes that are columns of one table to be equally long.
+fn require_one_length(node: &Node, names: &[&str]) -> Outcome {
+    let expected = length(node, names[0]);
+    match names.iter().map(|name| (name, length(node, name))).find(|&(_, length)| length != expected) {
+        Some((name, found)) => Err(node.bad_attribute(
+            name,
+            format_args!("of length {expected}, like {}", names[0]),
+            format_args!("of length {found}"),
+        )),
+        None => Ok(()),
+    }
+}

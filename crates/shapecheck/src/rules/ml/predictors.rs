@@ -1,16 +1,17 @@
 //! Linear models, support vector machines and trees. Each gives one row of scores for each row of features.
 
-use super::{length, one_list_of, rows_and_features};
+use super::{length, list, one_list_of, require_one_length, rows_and_features};
 use crate::rule::{Dim, Node, Outcome};
 use crate::rules::{Entry, ML};
-use crate::{Code, shape};
+use crate::shape;
 
 pub(in crate::rules) const RULES: &[Entry] = &[
     (ML, &["LinearRegressor"], linear_regressor),
     (ML, &["LinearClassifier"], linear_classifier),
     (ML, &["SVMRegressor"], svm_regressor),
     (ML, &["SVMClassifier"], svm_classifier),
-    (ML, &["TreeEnsembleRegressor", "TreeEnsemble"], tree_regressor),
+    (ML, &["TreeEnsemble"], tree_ensemble),
+    (ML, &["TreeEnsembleRegressor"], tree_regressor),
     (ML, &["TreeEnsembleClassifier"], tree_classifier),
 ];
 
@@ -80,17 +81,28 @@ fn tree_regressor(node: &Node) -> Outcome {
     require_tested_features(node, regress(node, targets)?)
 }
 
+/// A regressor whose thresholds and weights have the input's type.
+fn tree_ensemble(node: &Node) -> Outcome {
+    tree_regressor(node)?;
+    for name in ["nodes_splits", "leaf_weights"] {
+        if let Some((elem, (found, _))) = node.elem(0).zip(list(node, name)).filter(|(elem, (found, _))| elem != found)
+        {
+            return Err(node.bad_attribute(name, format_args!("{elem}, like its input"), found));
+        }
+    }
+    require_one_length(node, &["nodes_featureids", "nodes_splits", "nodes_trueleafs", "nodes_falseleafs"])?;
+    require_one_length(node, &["leaf_targetids", "leaf_weights"])
+}
+
 fn tree_classifier(node: &Node) -> Outcome {
     require_tested_features(node, classify(node, "classlabels_int64s", Dim::from)?.1)
 }
 
 /// Every feature that a branch tests is there. Before TreeEnsemble, the leaves are listed among the branches.
 fn require_tested_features<'a>(node: &Node<'a>, features: Dim<'a>) -> Outcome {
+    require_one_length(node, &["nodes_featureids", "nodes_modes", "nodes_truenodeids", "nodes_falsenodeids"])?;
     let (tested, modes) =
         (node.ints("nodes_featureids").unwrap_or_default(), node.strings("nodes_modes").unwrap_or_default());
-    if length(node, "nodes_modes") != tested.len() as i64 {
-        return Err(node.fail(Code::BadAttribute, "needs as many nodes_modes as nodes_featureids"));
-    }
     let is_branch = |&(index, _): &(usize, &i64)| modes.get(index).is_none_or(|&mode| mode != b"LEAF");
     match tested.iter().enumerate().filter(is_branch).map(|(_, &feature)| feature).max() {
         Some(last) => node.require(features.above(last), format_args!("the feature {last}, which a branch tests")),

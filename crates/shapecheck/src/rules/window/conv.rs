@@ -3,7 +3,7 @@
 use super::{Image, Layout, Padding, Window, Windows, each_axis, per_axis, windows};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::rules::{Entry, ONNX};
-use crate::shape;
+use crate::{Cause, Code, shape};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
     (ONNX, &["Conv"], |node| Convolution::PLAIN.forward(node)),
@@ -38,7 +38,11 @@ impl Convolution {
         for (size, &stated) in weights.spatial.iter_mut().zip(per_axis(node, "kernel_shape", axes, 1)?.unwrap_or(&[])) {
             *size = node.require_equal(*size, stated, "kernel sizes in its weights and in kernel_shape")?;
         }
+        weights.spatial.iter().try_for_each(|size| node.require(size.at_least(1), "a kernel that is not empty"))?;
         let windows = windows(node, &weights.spatial)?;
+        if windows[0].padding != Padding::Explicit && node.has_attribute("pads") {
+            return Err(node.fail(Code::BadAttribute, "needs auto_pad or pads, but not both"));
+        }
         Ok((self.layout.read(node, 0, Some(axes))?, weights, windows))
     }
 
@@ -124,6 +128,7 @@ fn deform_conv(node: &Node) -> Outcome {
 fn causal_conv(node: &Node) -> Outcome {
     let ([batch, channels, length], [_, _, kernel]) = (node.dims(0)?, node.dims(1)?);
     node.set_shape(0, [batch, channels, length])?;
+    node.choice("activation", &["none", "silu", "swish"])?;
     node.require(kernel.at_least(1), "a kernel that is not empty")?;
     let dilation = if node.has_attribute("dilation") { node.positive("dilation")? } else { 1 };
     let state = [batch, channels, (kernel - 1) * dilation];
@@ -136,7 +141,7 @@ fn causal_conv(node: &Node) -> Outcome {
 /// Puts columns of `[batch, channels*block, places]` back into an image.
 fn col_to_im(node: &Node) -> Outcome {
     let [batch, rows, columns] = node.dims(0)?;
-    let axes = node.count(1).or(node.count(2)).ok_or_else(|| node.give_up(crate::Cause::Data))?;
+    let axes = node.count(1).or(node.count(2)).ok_or_else(|| node.give_up(Cause::Data))?;
     let (image, block) = (node.sizes_of_length(1, axes)?, node.sizes_of_length(2, axes)?);
     let entries = block.iter().copied().product::<Dim>();
     block.iter().try_for_each(|size| node.require(size.at_least(1), "a block that is not empty"))?;

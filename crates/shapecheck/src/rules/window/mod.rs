@@ -5,6 +5,7 @@ pub(super) mod pool;
 
 use smallvec::SmallVec;
 
+use crate::Code;
 use crate::rule::{Dim, Node, Outcome, Shape};
 
 /// Where a tensor keeps its channels. Its batch comes first, and its other axes are spatial.
@@ -70,7 +71,7 @@ pub(super) fn windows<'a>(node: &Node<'a>, kernel: &[Dim<'a>]) -> Outcome<Window
     };
     let axes = kernel.len();
     let (strides, dilations) = (per_axis(node, "strides", axes, 1)?, per_axis(node, "dilations", axes, 1)?);
-    let pads = per_axis(node, "pads", 2 * axes, i64::MIN)?.filter(|_| padding == Padding::Explicit);
+    let pads = per_axis(node, "pads", 2 * axes, 0)?.filter(|_| padding == Padding::Explicit);
     let window = |(axis, &kernel): (usize, &Dim<'a>)| Window {
         kernel,
         span: (kernel - 1) * dilations.map_or(1, |dilations| dilations[axis]) + 1,
@@ -79,7 +80,11 @@ pub(super) fn windows<'a>(node: &Node<'a>, kernel: &[Dim<'a>]) -> Outcome<Window
         head: pads.map_or(0, |pads| pads[axis]).into(),
         tail: pads.map_or(0, |pads| pads[axes + axis]).into(),
     };
-    Ok(kernel.iter().enumerate().map(window).collect())
+    let windows: Windows = kernel.iter().enumerate().map(window).collect();
+    if windows.iter().any(|window| window.span.raw == shapecheck_dim::Dim::Overflow) {
+        return Err(node.fail(Code::Overflow, "has a dilated kernel whose size overflows 64 bits"));
+    }
+    Ok(windows)
 }
 
 /// An attribute that has `count` entries of `least` or more, unless it is missing or empty.

@@ -19,7 +19,6 @@ fn operands<'a>(node: &Node<'a>, layout: Layout) -> Outcome<(Image<'a>, Windows<
     let axes = input.spatial.rank();
     let kernel = per_axis(node, "kernel_shape", axes, 1)?;
     let kernel = kernel.ok_or_else(|| node.bad_attribute("kernel_shape", format_args!("of length {axes}"), "empty"))?;
-    per_axis(node, "pads", 2 * axes, 0)?;
     Ok((input, windows(node, &kernel.iter().map(|&size| size.into()).collect::<Shape>())?))
 }
 
