@@ -1,10 +1,13 @@
 //! A node's subgraphs.
 
+use shapecheck_dim::{Cond, Dim};
 use shapecheck_onnx::{Attribute, GraphId, ValueId};
 
 use super::{Node, Outcome};
 use crate::engine::store::{Slot, Ty};
+use crate::engine::symbols::{Loss, Site};
 use crate::engine::{Context, Engine};
+use crate::types::wire;
 use crate::{Cause, Code};
 
 /// How deep subgraphs and calls may nest together. It keeps the walk well within a thread's stack.
@@ -70,6 +73,26 @@ impl<'a> Node<'a> {
         }
         self.check_depth()?;
         Ok(Subgraph { engine, graph, context })
+    }
+
+    /// Infers the graph in an attribute, if there is one, that the kernel feeds on its own and any number of times.
+    /// Its inputs have their declared element types and ranks, and sizes that may differ each time.
+    pub(crate) fn infer_fed_subgraph(&self, name: &str) -> Outcome {
+        let Some(Attribute::Graph(graph)) = self.given_attribute(name) else { return Ok(()) };
+        let (engine, body) = (self.engine, self.engine.model.graph(graph));
+        let subgraph = self.subgraph(name, body.inputs.len(), body.outputs.len())?;
+        let (trial, site) = (engine.enter(), Site::Node(self.id));
+        for &input in &body.inputs {
+            let declared = engine.model.declared_type(input).and_then(|bytes| wire::decode(bytes).ok());
+            let ty = declared.map_or(Ty::Unknown, |declared| {
+                let sizeless = declared.map_sizes(&mut |_, _| Dim::Unknown);
+                engine.intern(&engine.name_sizes(&sizeless, site, &|| Loss { site, cause: Cause::Data }))
+            });
+            engine.set_slot(input, Slot::of(ty));
+        }
+        engine.run_graph(graph, subgraph.context);
+        engine.guard(engine.close(trial, &mut [], &mut []), Cond::UNKNOWN);
+        Ok(())
     }
 
     pub(crate) fn check_depth(&self) -> Outcome {

@@ -68,6 +68,7 @@ const FAMILIES: &[&[Entry]] = &[
     runtime::elementwise::RULES,
     runtime::embedding::RULES,
     runtime::experts::RULES,
+    runtime::generation::RULES,
     runtime::grouped_attention::RULES,
     runtime::image::RULES,
     runtime::matrix::RULES,

@@ -9,6 +9,7 @@ use crate::rules::window::conv::Convolution;
 pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["FusedConv"], |node| with_sum(node, Convolution::PLAIN)),
     (MICROSOFT, &["NhwcFusedConv"], |node| with_sum(node, PLAIN_LAST)),
+    // Its schema describes standard weights, but the optimiser that writes it moves their channels last too.
     (MICROSOFT, &["NhwcConv"], |node| Convolution { weight_layout: ChannelsLast, ..PLAIN_LAST }.forward(node)),
     (MICROSOFT, &["QLinearConv"], |node| Convolution { layout: stated_layout(node), ..QUANTIZED_LAST }.forward(node)),
     (MICROSOFT, &["ConvTransposeWithDynamicPads"], with_fed_pads),

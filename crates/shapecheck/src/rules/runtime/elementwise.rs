@@ -10,7 +10,8 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (ONNX, &["MemcpyFromHost", "MemcpyToHost"], identity),
     (ONNX, &["Affine", "ParametricSoftplus", "Scale", "ScaledTanh", "DisentangledAttention_TRT"], same_shape),
     (MICROSOFT, &["Gelu", "QuickGelu", "ScaledSiLU", "SampleOp", "BitmaskDropout", "BitmaskBiasDropout"], same_shape),
-    (MICROSOFT, &["QLinearLeakyRelu", "QLinearSigmoid", "QOrderedGelu", "QuantizeWithOrder"], same_shape),
+    (MICROSOFT, &["QOrderedGelu", "QuantizeWithOrder"], same_shape),
+    (MICROSOFT, &["QLinearLeakyRelu", "QLinearSigmoid"], |node| broadcast_of(node, &[0])),
     (MICROSOFT, &["BiasSoftmax", "QLinearSoftmax"], softmax),
     (MICROSOFT, &["BiasDropout"], |node| set_shapes_like(node, &[(0, 0), (1, 0)])),
     (MICROSOFT, &["BiasGelu", "FastGelu"], biased),
@@ -60,10 +61,12 @@ fn gated_add(node: &Node) -> Outcome {
     node.require_shape(2, with_width(&rows_and_width(node, 0)?.0, gates))
 }
 
-/// These inputs broadcast together. The others are their scales and zero points.
+/// These inputs broadcast together. The others are their scales and zero points, one for a whole tensor.
 fn broadcast_of(node: &Node, operands: &[usize]) -> Outcome {
     let shape = operands.iter().try_fold(Shape::new(), |shape, &input| node.broadcast(&shape, &node.shape(input)?))?;
-    node.set_shape(0, shape)
+    node.set_shape(0, shape)?;
+    let mut parameters = (0..node.input_count()).filter(|input| !operands.contains(input));
+    parameters.try_for_each(|input| node.require_one_element(input))
 }
 
 fn converted(node: &Node, elem: impl Into<Option<ElemType>>) -> Outcome {

@@ -63,7 +63,7 @@ fn group_query(node: &Node) -> Outcome {
     node.require(keys.equals(queries) | keys.equals(0), "a new key for each query, or none")?;
     require_count(node, 5, batch)?;
     if !is_window {
-        node.require(total.at_least(keys), "a total length that includes the new tokens")?;
+        node.require(total.at_least(queries), "a total length that includes the new tokens")?;
     }
     if has_past && !is_window && !is_padded {
         let fits = total.equals(cached + keys) | total.at_most(cached);
@@ -91,11 +91,16 @@ fn sparse(node: &Node) -> Outcome {
     (1..3).try_for_each(|output| node.set_shape(output, cache))
 }
 
-/// Its schema does not say whether the cache grows.
+/// The caches are buffers, which are made if there are none.
 fn dynamic_sparse(node: &Node) -> Outcome {
     node.set_elem(0, if node.flag("output_bf16") { Some(ElemType::Bfloat16) } else { node.elem(0) });
+    node.set_shape(3, shape![1])?;
     let ([batch, ..], heads) = attend(node)?;
-    let cache = [batch, heads.shared, node.unknown(), heads.size];
+    if node.has_input(3) {
+        return set_shapes_like(node, &[(1, 3), (2, 4)]);
+    }
+    (1..3).for_each(|output| node.set_elem(output, node.elem(0)));
+    let cache = [batch, heads.shared, node.scalar(10)?, heads.size];
     (1..3).try_for_each(|output| node.set_shape(output, cache))
 }
 

@@ -15,7 +15,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (ONNX, &["EfficientNMS_TRT"], detections),
     (ONNX, &["MultilevelCropAndResize_TRT", "PyramidROIAlign_TRT"], pyramid_patches),
     (MICROSOFT, &["CropAndResize"], crop_and_resize),
-    (MICROSOFT, &["GridSample"], |node| grid_sample(node, ChannelsFirst)),
+    (MICROSOFT, &["GridSample"], sample),
     (BLOCKED, &["ReorderInput"], into_blocks),
     (BLOCKED, &["ReorderOutput"], out_of_blocks),
     (BLOCKED, &["Upsample"], upsample),
@@ -69,6 +69,11 @@ fn detections(node: &Node) -> Outcome {
 fn pyramid_patches(node: &Node) -> Outcome {
     let ([batch, boxes, _], [_, channels, _, _], size) = (node.dims(0)?, node.dims(1)?, node.positive("pooled_size")?);
     node.set_shape(0, shape![batch, boxes, channels, size, size])
+}
+
+fn sample(node: &Node) -> Outcome {
+    node.set_elem(0, node.elem(0));
+    grid_sample(node, ChannelsFirst)
 }
 
 fn crop_and_resize(node: &Node) -> Outcome {

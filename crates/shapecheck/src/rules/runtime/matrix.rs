@@ -74,9 +74,7 @@ fn with_bias(node: &Node, right: usize, bias: usize) -> Outcome {
 }
 
 fn integer16(node: &Node) -> Outcome {
-    if (0..2).any(|input| node.elem(input) == Some(ElemType::Int16)) {
-        node.set_elem(0, ElemType::Int32);
-    }
+    node.set_elem(0, ElemType::Int32);
     fused(node)
 }
 
@@ -92,9 +90,17 @@ fn stated(node: &Node, output: usize, rows: &str, columns: &str) -> Outcome {
     project(node, output, [node.int(rows)?.into(), node.int(columns)?.into()])
 }
 
+/// Each column is stored in blocks, with a scale for each. Empty weights stand for zeros.
 fn n_bits(node: &Node) -> Outcome {
     stated(node, 0, "K", "N")?;
-    node.require_shape(5, [node.int("N")?.into()])
+    let (columns, block) = (Dim::from(node.int("N")?), Dim::from(node.positive("block_size")?));
+    node.require_shape(5, [columns])?;
+    if node.flag("weight_prepacked") || !node.shape(1)?.iter().all(|size| size.at_least(1).holds()) {
+        return Ok(());
+    }
+    let blocks = Dim::from(node.int("K")?).ceil_div(block);
+    node.require_shape(1, [columns, blocks, (block * node.positive("bits")?).ceil_div(8)])?;
+    require_count(node, 2, columns * blocks)
 }
 
 fn n_bits_mlp(node: &Node) -> Outcome {

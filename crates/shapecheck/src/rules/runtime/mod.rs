@@ -7,6 +7,7 @@ pub(super) mod convolution;
 pub(super) mod elementwise;
 pub(super) mod embedding;
 pub(super) mod experts;
+pub(super) mod generation;
 pub(super) mod grouped_attention;
 pub(super) mod image;
 pub(super) mod matrix;

@@ -1,6 +1,6 @@
 //! Rotary position embeddings, whose tables bound the positions.
 
-use super::{MICROSOFT, set_shapes_like, shape_of_either_rank};
+use super::{MICROSOFT, set_shapes_like, shape_of_either_rank, with_width};
 use crate::rule::{Dim, Node, Outcome};
 use crate::rules::Entry;
 use crate::{ElemType, shape};
@@ -14,7 +14,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
 
 /// Requires a table to have a row for each of the first so many positions.
 pub(super) fn require_rows<'a>(node: &Node<'a>, positions: Dim<'a>, rows: Dim<'a>) -> Outcome {
-    let what = format_args!("its {positions} positions to fit the {rows} rows of its position table");
+    let what = format_args!("a row for each position, and its table has {rows}");
     node.require(positions.at_most(rows), what).map_err(|stop| stop.about_sizes([rows, positions]))
 }
 
@@ -55,10 +55,7 @@ fn multimodal(node: &Node) -> Outcome {
 fn normalized(node: &Node) -> Outcome {
     node.set_elem(0, if node.flag("output_fp16") { ElemType::Float16 } else { ElemType::Bfloat16 });
     let ([batch, length, heads, _], [width]) = (node.dims(0)?, node.dims(1)?);
-    if node.flag("flatten_batch") {
-        node.set_shape(0, shape![1, batch * length, heads * width])?;
-        return node.set_shape(1, [Dim::UNKNOWN, Dim::UNKNOWN, heads, width]);
-    }
-    node.set_shape(0, [batch, length, heads * width])?;
-    node.set_shape(1, [batch, length, heads, width])
+    node.set_shape(1, [batch, length, heads, width])?;
+    let tokens = if node.flag("flatten_batch") { [1.into(), batch * length] } else { [batch, length] };
+    node.set_shape(0, with_width(&tokens, heads * width))
 }
