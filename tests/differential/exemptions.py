@@ -7,7 +7,7 @@ import onnx
 from .case import Run
 from .graphs import attributes, operator, reads, walk
 
-POOLS = {"MaxPool", "AveragePool", "LpPool", "com.microsoft.NhwcMaxPool"}
+POOLS = {"MaxPool", "AveragePool", "LpPool"}
 
 
 def had_nothing_to_check(model: onnx.ModelProto, node: onnx.NodeProto, top: onnx.NodeProto, run: Run) -> bool:
@@ -22,9 +22,10 @@ def had_nothing_to_check(model: onnx.ModelProto, node: onnx.NodeProto, top: onnx
 
 def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:
     # With sizes that depend on data, no printed requirement shows this one.
-    if node.op_type not in ("Concat", "ConcatFromSequence"):
+    if node.op_type not in ("Concat", "ConcatFromSequence", "QLinearConcat"):
         return False
-    shapes = [shape for name in node.input if name in run.values for shape in run.values[name].shapes]
+    operands = node.input[2::3] if node.op_type == "QLinearConcat" else node.input
+    shapes = [shape for name in operands if name in run.values for shape in run.values[name].shapes]
     stacked, axis = attributes(node).get("new_axis"), attributes(node).get("axis", 1)
     kept = {tuple(n for i, n in enumerate(s) if stacked or i != axis % len(s)) for s in shapes}
     return len(kept) > 1 and any(0 in shape for shape in shapes)
@@ -40,8 +41,7 @@ def _pool_ignored_dilation(node: onnx.NodeProto, run: Run) -> bool:
         return False
     if node.output[0] not in run.values or node.input[0] not in run.values:
         return True
-    spatial = slice(1, -1) if node.op_type == "NhwcMaxPool" else slice(2, None)
-    before, after = (run.values[name].shapes[0][spatial] for name in (node.input[0], node.output[0]))
+    before, after = (run.values[name].shapes[0][2:] for name in (node.input[0], node.output[0]))
     strides = named.get("strides", [1] * len(before))
     return after != tuple(-(-size // stride) for size, stride in zip(before, strides, strict=True))
 

@@ -7,7 +7,7 @@ from functools import cache
 import onnx
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
-OTHER_DOMAINS = {"ai.onnx.ml": 3, "com.microsoft": 1, "local": 1}
+OTHER_DOMAINS = {"ai.onnx.ml": 3, "com.microsoft": 1, "com.microsoft.nchwc": 1, "local": 1}
 
 
 @dataclass(frozen=True)

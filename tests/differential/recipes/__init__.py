@@ -1,9 +1,24 @@
 """Recipes: each adds one use of an operator to a graph, with operands that are likely to fit."""
 
-from . import attention, control, elementwise, indexing, layout, linear, ml, quantized, sequences, signal, windows
+from . import (
+    attention,
+    blocked,
+    control,
+    elementwise,
+    fused,
+    indexing,
+    layout,
+    linear,
+    ml,
+    quantized,
+    sequences,
+    signal,
+    stateful,
+    windows,
+)
 from .registry import RECIPES, apply, grow
 
 __all__ = [
-    "RECIPES", "apply", "attention", "control", "elementwise", "grow", "indexing", "layout", "linear", "ml",
-    "quantized", "sequences", "signal", "windows",
+    "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "grow", "indexing", "layout",
+    "linear", "ml", "quantized", "sequences", "signal", "stateful", "windows",
 ]  # fmt: skip
