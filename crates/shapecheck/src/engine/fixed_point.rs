@@ -163,7 +163,7 @@ fn start_trip(node: &Node, plan: &Loop, states: &[State]) -> Option<(Dim, Vec<Sl
             state.keeps_content && !Slot::of(ty).is_shapeless() && ty == engine.intern(&engine.type_of(initial.ty));
         engine.set_slot(input, if keeps_content { Slot { ty, ..initial } } else { Slot::of(ty) });
         if engine.slot(input).is_shapeless() {
-            engine.losses.borrow_mut().insert(input, if initial.is_shapeless() { node.loss() } else { loss });
+            engine.record_loss(input, if initial.is_shapeless() { node.loss() } else { loss });
         }
         if !keeps_content
             && ty == initial.ty

@@ -193,7 +193,7 @@ impl Engine {
         for (position, (&input, &slot)) in body.inputs.iter().zip(&key.inputs).enumerate() {
             self.set_slot(input, slot);
             if let Some(loss) = node.input(position).and_then(|value| self.loss_of(value)) {
-                self.losses.borrow_mut().insert(input, loss);
+                self.record_loss(input, loss);
             }
         }
         let (first, trail) = (self.solver().next_symbol(), self.log.borrow().trail.len());
@@ -256,10 +256,5 @@ impl Engine {
         for (&value, &slot) in &calls.common {
             self.set_slot(value, if calls.skipped { Slot::UNKNOWN } else { slot });
         }
-    }
-
-    /// Why a value's rank or content is unknown, if that was recorded.
-    pub fn loss_of(&self, value: ValueId) -> Option<Loss> {
-        self.losses.borrow().get(&value).copied()
     }
 }

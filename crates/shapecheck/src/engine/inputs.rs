@@ -227,7 +227,7 @@ impl Reader<'_> {
         engine.set_slot(value, Slot::of(engine.intern(&ty)));
         let site = Site::Value(value);
         if engine.slot(value).is_shapeless() || ty.inner().is_some() {
-            engine.losses.borrow_mut().insert(value, Loss { site, cause: Cause::Input });
+            engine.record_loss(value, Loss { site, cause: Cause::Input });
         }
         engine.name_elements(value, Loss { site, cause: Cause::Data });
         for size in ty.sizes() {

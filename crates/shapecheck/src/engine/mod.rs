@@ -50,7 +50,7 @@ pub(crate) struct Engine {
     pub store: RefCell<Store>,
     pub log: RefCell<Log>,
     /// Why each value of unknown rank is so.
-    pub losses: RefCell<FxHashMap<ValueId, Loss>>,
+    losses: RefCell<FxHashMap<ValueId, Loss>>,
     pub inputs: inputs::Inputs,
     constants: RefCell<constants::Constants>,
     operators: Vec<OnceCell<operators::Operator>>,

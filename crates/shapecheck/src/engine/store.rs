@@ -52,6 +52,8 @@ pub(crate) enum Content {
     Extremes(List),
     /// Not content but a clue: the value has one of two shapes of different rank, by their place in the store.
     Either(u32),
+    /// Not content but a clue: the number of elements of a tensor whose rank is unknown.
+    Count(List),
 }
 
 /// How to get the elements of a value that is the same on every run.

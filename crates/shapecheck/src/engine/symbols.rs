@@ -183,6 +183,15 @@ impl Engine {
         self.symbols.borrow().entry(symbol).meaning
     }
 
+    /// Why a value's rank or content is unknown, if that was recorded.
+    pub fn loss_of(&self, value: ValueId) -> Option<Loss> {
+        self.losses.borrow().get(&value).copied()
+    }
+
+    pub fn record_loss(&self, value: ValueId, loss: Loss) {
+        self.losses.borrow_mut().insert(value, loss);
+    }
+
     /// Why a dim is not a formula of the input sizes.
     pub fn loss_in(&self, dim: Dim) -> Option<Loss> {
         let newest = self.solver().newest_unknown(dim)?;

@@ -93,8 +93,7 @@ impl Engine {
         let lacks_rule = matches!(node.operator.behaviour, Behaviour::Missing(_));
         for &output in node.outputs.iter().flatten() {
             if lacks_rule || self.slot(output).is_shapeless() {
-                let loss = node.loss();
-                self.losses.borrow_mut().insert(output, loss);
+                self.record_loss(output, node.loss());
             }
             if lacks_rule || self.options.trust_declared {
                 self.believe(&node, output, lacks_rule);

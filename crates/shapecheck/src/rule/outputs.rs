@@ -96,7 +96,8 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn set_shape_like(&self, output: usize, input: usize) {
         let (from, elem) = (self.slot(input), self.output_slot(output).elem());
-        let content = if let Content::Either(_) = from.content { from.content } else { Content::None };
+        let content =
+            if let Content::Either(_) | Content::Count(_) = from.content { from.content } else { Content::None };
         self.set_slot(output, Slot { ty: Ty::Tensor(elem, from.shape()), content, constant: None });
     }
 

@@ -26,8 +26,7 @@ pub(super) fn feed<'a>(node: &Node<'a>, body: &Subgraph, input: usize, ty: &Type
     let ty = engine.name_sizes(&ty.map_sizes(&mut |size, _| size.raw), Site::Node(node.id), &|| node.loss());
     engine.set_slot(body.input(input), Slot::of(engine.intern(&ty)));
     if engine.slot(body.input(input)).is_shapeless() {
-        let loss = node.loss();
-        engine.losses.borrow_mut().insert(body.input(input), loss);
+        engine.record_loss(body.input(input), node.loss());
     }
 }
 

@@ -81,7 +81,7 @@ impl<'a> Node<'a> {
                     false => self.keep_extremes(output, input),
                 }
             }
-            Content::None | Content::Either(_) => {
+            Content::None | Content::Either(_) | Content::Count(_) => {
                 if let Some(elements) = self.follows(output, input..input + 1).then(|| self.elements(input)).flatten() {
                     self.set_elements(output, elements)?;
                 }

@@ -113,7 +113,7 @@ pub(super) fn pad(node: &Node) -> Outcome {
     for (position, &axis) in axes.iter().enumerate() {
         let (head, tail) = (pads[position], pads[axes.len() + position]);
         require_enough_to_pad(node, shape[axis], head, tail)?;
-        shape[axis] = shape[axis] + head + tail;
+        shape[axis] = shape[axis] + (head + tail);
     }
     node.set_shape(0, shape)
 }

@@ -1,16 +1,17 @@
 //! Operators that keep the elements in their order and only change the shape, and those that read a shape.
 
 use super::{Entry, ONNX};
+use crate::engine::store::Content;
 use crate::rule::{Dim, Listed, Node, Outcome, Shape, Stop};
 use crate::{Cause, Code, shape};
 
 pub(super) const RULES: &[Entry] = &[
     (ONNX, &["Shape"], shape),
     (ONNX, &["Size"], size),
-    (ONNX, &["Reshape"], reshape),
+    (ONNX, &["Reshape"], |node| keeping_total(node, reshape)),
     (ONNX, &["Flatten"], flatten),
-    (ONNX, &["Squeeze"], squeeze),
-    (ONNX, &["Unsqueeze"], unsqueeze),
+    (ONNX, &["Squeeze"], |node| keeping_total(node, squeeze)),
+    (ONNX, &["Unsqueeze"], |node| keeping_total(node, unsqueeze)),
 ];
 
 pub(super) fn count<'a>(shape: &[Dim<'a>]) -> Dim<'a> {
@@ -20,6 +21,32 @@ pub(super) fn count<'a>(shape: &[Dim<'a>]) -> Dim<'a> {
 fn set_reshaped<'a>(node: &Node<'a>, shape: Shape<'a>) -> Outcome {
     node.set_shape(0, shape)?;
     node.keep_elements(0, 0)
+}
+
+/// The number of an input's elements, which may be known where its rank is not.
+fn total<'a>(node: &Node<'a>) -> Option<Dim<'a>> {
+    let slot = node.slot(0);
+    match slot.content {
+        Content::Count(total) => Some(node.read_list(total)[0]),
+        Content::Either(index) => {
+            let shapes = node.engine.store.borrow().eithers[index as usize].shapes;
+            let [then, otherwise] = shapes.map(|shape| count(&node.read_list(shape)));
+            then.is(otherwise).then_some(then)
+        }
+        _ => Some(count(&node.read_list(slot.shape()?))),
+    }
+}
+
+/// Runs a rule, and keeps the number of elements if it cannot tell the rank.
+fn keeping_total(node: &Node, rule: fn(&Node) -> Outcome) -> Outcome {
+    let outcome = rule(node);
+    if let Some(total) =
+        node.output_slot(0).is_shapeless().then(|| total(node)).flatten().filter(|total| total.raw.is_known())
+    {
+        let list = node.engine.store.borrow_mut().list(&[total.raw]);
+        node.set_content(0, Content::Count(list));
+    }
+    outcome
 }
 
 fn shape(node: &Node) -> Outcome {
@@ -34,7 +61,7 @@ fn shape(node: &Node) -> Outcome {
 
 fn size(node: &Node) -> Outcome {
     node.set_shape(0, [])?;
-    node.set_elements(0, [node.try_shape(0).map_or(Dim::UNKNOWN, |shape| count(&shape))])
+    node.set_elements(0, [total(node).unwrap_or(Dim::UNKNOWN)])
 }
 
 /// An entry of 0 copies the input's size unless `allowzero` is set, and -1 takes what is left.
@@ -52,7 +79,7 @@ fn reshape(node: &Node) -> Outcome {
     }
     let entry = |axis| if Some(axis) == rest { Ok(1.into()) } else { entry(node, &target, axis, input.as_ref()) };
     let mut shape = (0..target.rank()).map(entry).collect::<Outcome<Shape>>()?;
-    match (rest, &input) {
+    match (rest, &input.or_else(|| Some(shape![total(node)?]))) {
         (Some(axis), Some(input)) => shape[axis] = remainder(node, input, &shape, &target)?,
         (Some(axis), None) => shape[axis] = Dim::UNKNOWN,
         (None, Some(input)) => require_same_count(node, input, &mut shape)?,
