@@ -74,6 +74,7 @@ impl Exporter<'_> {
         let mut parts = operands.iter().map(|&operand| self.sum_of(operand)).collect::<Option<Vec<_>>>()?;
         let [zero, one] = [0, 1].map(Sum::constant);
         let first = parts.first()?.clone();
+let range = self.solver.poly_range(&self.solver.poly_of(operands[0]));
         Some(match op {
             Op::Div => match self.solver.store.dim(operands[1]) {
                 Dim::Const(divisor) => first.over(divisor),
@@ -88,10 +89,13 @@ impl Exporter<'_> {
             }
             Op::Max | Op::Any | Op::Broadcast => extremum(true, parts),
             Op::Min | Op::All => extremum(false, parts),
+            Op::NonNegative if range.least >= -1 => extremum(false, [first.plus_times(1, &one), one]),
             Op::NonNegative => extremum(false, [extremum(true, [first.plus_times(1, &one), zero]), one]),
+            Op::Zero if range.least >= 0 => one.plus_times(-1, &extremum(false, [first, one.clone()])),
             Op::Zero => {
                 extremum(true, [extremum(false, [one.plus_times(-1, &first), first.plus_times(1, &one)]), zero])
             }
+            Op::NonZero if range.least >= 0 => extremum(false, [first, one]),
             Op::NonZero => extremum(false, [extremum(true, [zero.plus_times(-1, &first), first]), one]),
             Op::Product | Op::Quotient => return None,
         })

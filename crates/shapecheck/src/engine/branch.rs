@@ -16,6 +16,16 @@ const BRANCHES: [&str; 2] = ["then_branch", "else_branch"];
 /// The largest formula that may stand for "this size if the condition holds, and that one otherwise".
 const MAX_CHOICE_COMPLEXITY: u32 = 16;
 
+impl super::Engine {
+    /// `then` where a condition holds and `otherwise` elsewhere, if that is a short formula of the input sizes.
+    pub(super) fn choice(&self, cond: Cond, then: Dim, otherwise: Dim) -> Option<Dim> {
+        let mut solver = self.solver();
+        let is_plain = |dim: Dim| dim.is_known() && solver.newest_unknown(dim).is_none() && !solver.is_partial(dim);
+        let choice = [cond.indicator(), then, otherwise].into_iter().all(is_plain).then(|| solver.select(cond, then, otherwise))?;
+        (choice.is_known() && solver.complexity(choice) <= MAX_CHOICE_COMPLEXITY).then_some(choice)
+    }
+}
+
 /// A branch that can run.
 struct Path {
     cond: Cond,
@@ -159,10 +169,7 @@ impl Joiner<'_, '_> {
         if let Some(&known) = self.joined.get(&[a, b]).or((a == b).then_some(&a)) {
             return Some(known);
         }
-        let follows_sizes = cond != Cond::UNKNOWN && engine.loss_in(cond.indicator()).is_none();
-        let choice =
-            (follows_sizes && self.is_total(a) && self.is_total(b)).then(|| engine.solver().select(cond, a, b))?;
-        (choice.is_known() && engine.solver().complexity(choice) <= MAX_CHOICE_COMPLEXITY).then_some(choice)
+        engine.choice(cond, a, b)
     }
 
     fn size(&mut self, a: Dim, b: Dim, place: Place) -> Dim {

@@ -68,7 +68,9 @@ pub(crate) struct Finished {
 /// Finds the fixed point. If the body can only fail, returns its error instead.
 pub(crate) fn settle<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<Settled<'l, 'a>, Option<Diagnostic>> {
     let engine = node.engine;
-    let mut states = starting_states(node, &plan.initial);
+    // They are read out here, since a fact of the body need not hold where there is no trip.
+    let initial: Vec<Type<Dim>> = plan.initial.iter().map(|slot| engine.type_of(slot.ty)).collect();
+    let mut states = starting_states(node, &initial);
     let open_loops = engine.progress.open_loops.replace(engine.progress.open_loops.get() + 1);
     let mut passes = 0;
     let mut gave_up = false;
@@ -83,7 +85,7 @@ pub(crate) fn settle<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<S
         passes += 1;
         engine.progress.passes.set(engine.progress.passes.get() + 1);
         let trial = engine.enter();
-        let Some((iteration, slots, mut variables)) = start_trip(node, &plan, &states) else {
+        let Some((iteration, slots, mut variables)) = start_trip(node, &plan, &initial, &states) else {
             break Err(engine.abandon(trial));
         };
         engine.run_graph(plan.body.graph, plan.body.context);
@@ -121,25 +123,23 @@ pub(crate) fn settle<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<S
 }
 
 /// The initial states, less what changed when an enclosing loop last came here. So nesting does not multiply.
-fn starting_states(node: &Node, initial: &[Slot]) -> Vec<State> {
+fn starting_states(node: &Node, initial: &[Type<Dim>]) -> Vec<State> {
     let memory = node.engine.settled.borrow();
     let earlier = memory.get(&node.id);
-    let state = |(position, slot): (usize, &Slot)| {
-        let ty = node.engine.type_of(slot.ty);
-        let ty = if ty == Type::Unreachable { Type::Unknown } else { ty };
+    let state = |(position, ty): (usize, &Type<Dim>)| {
         match earlier.and_then(|states| states.get(position)) {
             Some(old) => State {
                 ty: ty.join(&old.ty, &mut |&now, &old, _| if old.is_known() { now } else { Dim::Unknown }),
                 keeps_content: old.keeps_content,
             },
-            None => State { ty, keeps_content: true },
+            None => State { ty: ty.clone(), keeps_content: true },
         }
     };
     initial.iter().enumerate().map(state).collect()
 }
 
 /// Gives the body's inputs their slots. `None` if there can be no trip.
-fn start_trip(node: &Node, plan: &Loop, states: &[State]) -> Option<(Dim, Vec<Slot>, Vec<Variable>)> {
+fn start_trip(node: &Node, plan: &Loop, initial_types: &[Type<Dim>], states: &[State]) -> Option<(Dim, Vec<Slot>, Vec<Variable>)> {
     let engine = node.engine;
     let iteration = engine.fresh(Interval::new(0, i64::MAX), Meaning::Iteration(node.id));
     let in_range = engine.solver().greater(plan.limit, iteration);
@@ -150,7 +150,7 @@ fn start_trip(node: &Node, plan: &Loop, states: &[State]) -> Option<(Dim, Vec<Sl
     let (mut slots, mut variables) = (Vec::new(), Vec::new());
     for (position, (state, &initial)) in states.iter().zip(&plan.initial).enumerate() {
         let input = plan.body.input(plan.first_input + position);
-        let ty = state.ty.join(&engine.type_of(initial.ty), &mut |&size, &initial, place| {
+        let ty = state.ty.join(&initial_types[position], &mut |&size, &initial, place| {
             if size.is_known() || place == Place::Shared {
                 return size;
             }
@@ -160,7 +160,7 @@ fn start_trip(node: &Node, plan: &Loop, states: &[State]) -> Option<(Dim, Vec<Sl
         });
         let ty = engine.intern(&ty);
         let keeps_content =
-            state.keeps_content && !Slot::of(ty).is_shapeless() && ty == engine.intern(&engine.type_of(initial.ty));
+            state.keeps_content && !Slot::of(ty).is_shapeless() && ty == engine.intern(&initial_types[position]);
         engine.set_slot(input, if keeps_content { Slot { ty, ..initial } } else { Slot::of(ty) });
         if engine.slot(input).is_shapeless() {
             engine.record_loss(input, if initial.is_shapeless() { node.loss() } else { loss });
@@ -316,14 +316,12 @@ impl Exit<'_, '_> {
         let after_trips = self.in_trip(next, self.last_trip());
         // A closed form gives the initial value for no trips too.
         let is_closed = self.in_trip(next, Dim::Const(-1)) == self.node.engine.resolve(variable.initial);
-        let mut solver = self.node.engine.solver();
+        let engine = self.node.engine;
         match self.runs {
             Some(true) => after_trips,
             Some(false) => variable.initial,
-            None if solver.is_partial(after_trips) => Dim::Unknown,
-            None if is_closed => after_trips,
-            None if solver.newest_unknown(self.trips).is_none() => solver.select(runs, after_trips, variable.initial),
-            None => Dim::Unknown,
+            None if is_closed && !engine.solver().is_partial(after_trips) => after_trips,
+            None => engine.choice(runs, after_trips, variable.initial).unwrap_or(Dim::Unknown),
         }
     }
 
