@@ -101,6 +101,21 @@ let range = self.solver.poly_range(&self.solver.poly_of(operands[0]));
         })
     }
 
+    /// Reads `broadcast(a, b) == a` as `b == a or b == 1`.
+    fn broadcast_cases(&mut self, difference: &Poly) -> Option<Expr> {
+        let is_broadcast = |&&(atom, sign): &&(Id, i64)| sign.abs() == 1 && self.solver.store.op(atom) == Some(Op::Broadcast);
+        let &(atom, sign) = difference.terms.iter().find(is_broadcast)?;
+        let result = difference.without(atom).times(-sign)?;
+        let (same, others): (Vec<Id>, Vec<Id>) = self.solver.store.operands(atom).into_iter().partition(|&operand| self.solver.poly_of(operand) == result);
+        let result = self.sum(&result)?.spell().filter(|_| !same.is_empty())?;
+        let mut fits = |operand| {
+            let operand = self.formula(operand)?;
+            Some(Expr::Or([result.clone(), Expr::Int(1)].map(|size| Expr::compare(operand.clone(), Comparison::Eq, size)).into()))
+        };
+        let mut all = others.into_iter().map(&mut fits).collect::<Option<Vec<_>>>()?;
+        if all.len() == 1 { all.pop() } else { Some(Expr::And(all.into())) }
+    }
+
     fn condition(&mut self, id: Id) -> Option<Expr> {
         let (op, operands) = (self.solver.store.op(id)?, self.solver.store.operands(id));
         if matches!(op, Op::Any | Op::All) {
@@ -108,6 +123,9 @@ let range = self.solver.poly_range(&self.solver.poly_of(operands[0]));
             return Some(if op == Op::Any { disjunction(parts) } else { Expr::And(parts.into()) });
         }
         let mut poly = self.solver.poly_of(operands[0]);
+        if let Some(cases) = (op == Op::Zero).then(|| self.broadcast_cases(&poly)).flatten() {
+            return Some(cases);
+        }
         // `h//32 >= 2` is `h >= 64`, where 32 divides `h`.
         if let &[(atom, coefficient)] = poly.terms.as_slice()
             && let Some((root, modulus, remainder)) = self.solver.root(atom)

@@ -111,4 +111,9 @@ impl Solver {
         let dim = self.facts.resolve(dim);
         Formula(self.facts.export(dim, &mut |symbol| self.names[symbol.index()].clone()))
     }
+
+    /// The condition as it stands, without resolving it.
+    pub(crate) fn export_cond(&mut self, cond: Cond) -> Option<Expr> {
+        self.facts.export_cond(cond, &mut |symbol| self.names[symbol.index()].clone())
+    }
 }

@@ -14,13 +14,14 @@ use crate::table::{Table, cell, plain};
 fn clause_row(table: &mut Table, kind: &str, clause: &Clause) {
     let node = clause.node.as_ref().map_or_else(String::new, |node| format!("{node} "));
     let style = if kind.ends_with("requires") { anstyle::Style::new() } else { DOUBTFUL };
-    match &clause.condition {
+    let reason = clause.reason.trim_start_matches("assumes ").trim_start_matches("that ");
+match &clause.condition {
         Some(condition) => {
-            table.row([cell(style, kind), plain(condition), cell(FAINT, format!("{node}({})", clause.reason))])
+            table.row([cell(style, kind), plain(condition), cell(FAINT, format!("{node}({reason})"))])
         }
         None => table.row([
             cell(style, kind),
-            plain(clause.reason.trim_start_matches("assumes ")),
+            plain(reason),
             cell(FAINT, node.trim_end()),
         ]),
     }

@@ -1,13 +1,16 @@
 //! The final type of every value, read through all the facts. Each distinct type is spelled once.
 
 use rustc_hash::FxHashMap;
-use shapecheck_dim::Dim;
+use shapecheck_dim::{Dim, Interval};
 use shapecheck_onnx::ValueId;
 
 use super::Precision;
 use crate::engine::Engine;
 use crate::engine::store::Ty;
 use crate::{Formula, Type};
+
+/// The most characters in a formula that has an unknown in it.
+pub(super) const MAX_INEXACT_WIDTH: usize = 80;
 
 pub(super) struct Description {
     pub ty: Type,
@@ -26,18 +29,17 @@ impl Descriptions {
     pub fn new(engine: &Engine) -> Self {
         let mut distinct = Vec::new();
         let mut places = FxHashMap::<Ty, u32>::default();
-        let mut formulas = FxHashMap::<Dim, Formula>::default();
-        let mut place = |ty: Ty| {
+        let mut spelled = FxHashMap::<Dim, (Dim, Formula)>::default();
+        let mut place = |value: ValueId| {
+            let ty = engine.slot(value).ty;
             *places.entry(ty).or_insert_with(|| {
-                let dims = engine.type_of(ty);
-                let ty =
-                    dims.map_sizes(&mut |&dim, _| formulas.entry(dim).or_insert_with(|| engine.formula(dim)).clone());
+                let both = engine.type_of(ty).map_sizes(&mut |&dim, _| spelled.entry(dim).or_insert_with(|| spell(engine, value, dim)).clone());
+                let (dims, ty) = (both.map_sizes(&mut |size, _| size.0), both.map_sizes(&mut |size, _| size.1.clone()));
                 distinct.push(Description { precision: precision(engine, &dims), ty, dims });
                 distinct.len() as u32 - 1
             })
         };
-        let values = (0..engine.model.value_count()).map(ValueId::from_index);
-        let places = values.map(|value| place(engine.slot(value).ty)).collect();
+        let places = (0..engine.model.value_count()).map(ValueId::from_index).map(&mut place).collect();
         Self { distinct, places }
     }
 
@@ -48,6 +50,16 @@ impl Descriptions {
     pub fn of(&self, value: ValueId) -> &Description {
         &self.distinct[self.place(value)]
     }
+}
+
+/// A size's formula. A long one of unknowns says less to a reader than a name does, so it gets one.
+fn spell(engine: &Engine, value: ValueId, size: Dim) -> (Dim, Formula) {
+    let formula = engine.formula(size);
+    let is_long = formula.0.as_ref().is_some_and(|expr| expr.width() > MAX_INEXACT_WIDTH);
+    let Some(loss) = engine.loss_in(size).filter(|_| is_long) else { return (size, formula) };
+    let bounds = engine.solver().bounds(size).intersect(Interval::new(0, i64::MAX));
+    let name = engine.fresh_size(engine.site_of(value), loss, bounds);
+    (name, engine.formula(name))
 }
 
 fn precision(engine: &Engine, ty: &Type<Dim>) -> Precision {

@@ -6,7 +6,7 @@ use shapecheck_onnx::{Source, ValueId};
 
 use super::{Analysis, Cause, Precision, Role, Unknown, Value, unknowns};
 use crate::engine::Engine;
-use crate::engine::symbols::{Loss, Site};
+use crate::engine::symbols::Loss;
 use crate::{Formula, Location};
 
 /// The most steps that are given for one size.
@@ -151,8 +151,7 @@ fn losses(engine: &Engine, analysis: &Analysis, value: ValueId) -> Vec<(Loss, Op
     let symbols =
         description.dims.sizes().into_iter().flat_map(|size| engine.solver().symbols(size)).collect::<Vec<_>>();
     let of_sizes = symbols.into_iter().filter_map(|symbol| Some((engine.meaning(symbol).loss()?, Some(symbol))));
-    let site =
-        if let Source::Node(node) = engine.model.value_source(value) { Site::Node(node) } else { Site::Value(value) };
+    let site = engine.site_of(value);
     let of_type = (description.precision == Precision::Partial)
         .then(|| engine.loss_of(value).unwrap_or(Loss { site, cause: Cause::Join }));
     of_sizes.chain(of_type.map(|loss| (loss, None))).collect()

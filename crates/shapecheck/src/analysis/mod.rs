@@ -5,17 +5,17 @@ mod contract;
 mod describe;
 mod explain;
 mod findings;
-mod rejection;
+
 mod unknowns;
 mod value;
 
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub use contract::{Clause, Contract};
+pub use contract::{Clause, Contract, Nearest, Rejection};
 use describe::Descriptions;
 pub use explain::{Explanation, Gap, Step};
-pub use rejection::{Nearest, Rejection};
+
 use rustc_hash::FxHashMap;
 use shapecheck_onnx::ValueId;
 pub use unknowns::{Alias, Cause, Unknown};

@@ -1,6 +1,6 @@
 //! If: a decided condition selects a branch, and otherwise the two are joined.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Cond, Dim, Interval};
 
 use super::log::{Claim, ClaimKind};
@@ -122,10 +122,15 @@ fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals)
     if node.blamed.get().is_none() {
         node.blame(Cause::Join);
     }
-    for path in paths {
-        engine.guard(path.claims, path.cond);
-    }
-    outcome
+    let [then, otherwise] = paths;
+    let is_fact = |claim: &&Claim| claim.guard == Cond::TRUE && claim.kind == ClaimKind::Requirement;
+    let of_otherwise: FxHashSet<Cond> = otherwise.claims.iter().filter(is_fact).map(|claim| claim.cond).collect();
+    let is_shared = |claim: &Claim| is_fact(&claim) && of_otherwise.contains(&claim.cond) && !engine.solver().is_partial(claim.cond.indicator());
+    // What both branches require is required.
+    let (shared, own) = then.claims.into_iter().partition::<Vec<_>, _>(is_shared);
+    engine.guard(own, then.cond);
+    engine.guard(otherwise.claims, otherwise.cond);
+    outcome.and(node.promote(shared))
 }
 
 struct Joiner<'n, 'a> {

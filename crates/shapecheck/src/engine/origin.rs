@@ -34,7 +34,7 @@ impl Engine {
     }
 
     /// Follows a value back through the feeders that `passes_on` accepts, to the first one that has none.
-    fn trace(&self, value: ValueId, passes_on: impl Fn(Slot) -> bool) -> ValueId {
+    pub fn trace(&self, value: ValueId, passes_on: impl Fn(Slot) -> bool) -> ValueId {
         let earlier = |&value: &ValueId| self.feeders(value).into_iter().find(|&feeder| passes_on(self.slot(feeder)));
         // A cycle is an error, but the walk goes on after it.
         std::iter::successors(Some(value), earlier).take(self.model.value_count()).last().unwrap_or(value)
@@ -42,6 +42,11 @@ impl Engine {
 
     /// The sizes on a value's axes, and those in its elements.
     pub fn sizes_in(&self, slot: Slot) -> Vec<Dim> {
+        self.stored_sizes_in(slot).into_iter().map(|size| self.resolve(size)).collect()
+    }
+
+    /// The same, as they were when the value was inferred.
+    pub fn stored_sizes_in(&self, slot: Slot) -> Vec<Dim> {
         let elements = self.known_elements(slot).and_then(Result::ok);
         let store = self.store.borrow();
         let mut sizes = store.expand(slot.ty).sizes();
@@ -49,7 +54,7 @@ impl Engine {
         if let Content::Reals(index) = slot.content {
             sizes.extend(store.reals[index as usize].iter().filter_map(|real| real.size()));
         }
-        sizes.into_iter().map(|size| self.resolve(size)).collect()
+        sizes
     }
 
     fn carries(&self, slot: Slot, size: Dim) -> bool {

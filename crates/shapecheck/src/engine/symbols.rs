@@ -179,6 +179,11 @@ impl Engine {
         })
     }
 
+    /// The node that computes a value, or else the value.
+    pub fn site_of(&self, value: ValueId) -> Site {
+        if let Source::Node(node) = self.model.value_source(value) { Site::Node(node) } else { Site::Value(value) }
+    }
+
     pub fn meaning(&self, symbol: Symbol) -> Meaning {
         self.symbols.borrow().entry(symbol).meaning
     }

@@ -84,7 +84,10 @@ impl<'a> Node<'a> {
         if cond == raw::Cond::TRUE || cond == raw::Cond::UNKNOWN {
             return Ok(());
         }
-        let reason = self.reason("needs", what);
+        let reason = match clash {
+            Some(([a, b], _)) => self.reason("needs", &format_args!("{what}: {a} and {b}")),
+            None => self.reason("needs", what),
+        };
         if engine.solver().learn(cond).is_ok() {
             engine.claim(ClaimKind::Requirement, cond, Some(self.id), reason);
             return Ok(());
@@ -158,6 +161,19 @@ impl<'a> Node<'a> {
             self.blame_dim(dim);
         }
         value
+    }
+
+    /// Works a size out once for each truth of a condition that occurs in `subject`, and chooses between the results.
+    pub(crate) fn by_cases(&self, subject: Dim<'a>, size: impl Fn() -> Dim<'a>) -> Dim<'a> {
+        let Some(cond) = self.engine.solver().condition_in(subject.raw) else { return Dim::UNKNOWN };
+        let case = |case: Cond| {
+            let scope = self.engine.solver().enter();
+            let is_possible = self.engine.solver().learn(case.raw).is_ok();
+            let mut result = [if is_possible { size().raw } else { raw::Dim::Unknown }];
+            self.engine.solver().portable(&mut result, scope);
+            self.dim(result[0])
+        };
+        self.cond(cond).select(case(self.cond(cond)), case(!self.cond(cond)))
     }
 
     /// Puts the node in error. `message` completes a sentence that starts with the operator's name.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Cond, Dim, Node, Outcome, Shape};
 use crate::engine::store::{Content, List, Slot};
-use crate::engine::symbols::{Loss, Site, is_tracked};
+use crate::engine::symbols::{Loss, is_tracked};
 use crate::engine::{Engine, MAX_TRACKED};
 use crate::{Cause, Code, ElemType};
 
@@ -68,12 +68,8 @@ impl<'a> Node<'a> {
                 engine.store.borrow_mut().list(&elements.iter().map(|element| element.raw).collect::<Vec<_>>()),
             );
         }
-        let producer = match engine.model.value_source(value) {
-            shapecheck_onnx::Source::Node(node) => Site::Node(node),
-            _ => Site::Value(value),
-        };
         let inherited = engine.loss_of(value).filter(|loss| slot.is_shapeless() || loss.cause == Cause::NoRule);
-        let loss = inherited.unwrap_or(Loss { site: producer, cause });
+        let loss = inherited.unwrap_or(Loss { site: engine.site_of(value), cause });
         let named = engine.name_elements(value, loss);
         if named.is_none() && self.count(input).is_none() {
             self.blamed.set(Some(loss));

@@ -62,6 +62,9 @@ fn reduce_fed(node: &Node, count: Option<usize>) -> Outcome {
 /// A reduction whose result on a small integer tensor is followed.
 fn followed<'a>(node: &Node<'a>, neutral: Option<i64>, combine: impl Fn(Dim<'a>, Dim<'a>) -> Dim<'a>) -> Outcome {
     let axes = reduce(node)?;
+    if node.has_reals(0) && node.count(0) == node.engine.element_count(node.output_slot(0)) {
+        return node.keep_elements(0, 0);
+    }
     let Some(elements) = (node.tracks(0) && node.is_small(node.slot(0))).then(|| node.elements(0)).flatten() else {
         return Ok(());
     };

@@ -2,8 +2,8 @@
 
 use shapecheck_dim::{Comparison, Cond, Expr};
 
-use super::{Analysis, Clause};
-use crate::{Condition, Options, Solver};
+use super::Clause;
+use crate::{Analysis, Condition, Options, Solver};
 
 /// How far from the allowed range's nearest end sizes are tried one by one.
 const SEARCHED: i64 = 1 << 14;

@@ -1,0 +1,127 @@
+//! Making a list of conditions short and plain without changing what it says.
+
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Expr, Interval};
+
+use super::periodic;
+use crate::Solver;
+use crate::engine::log::{Claim, ClaimKind};
+
+/// Past this many lines, only those that earlier ones imply are dropped. The other steps are quadratic.
+const MAX_POLISHED: usize = 96;
+
+/// A claim, or one part of it, in terms of the input sizes.
+#[derive(Clone)]
+pub(super) struct Line<'c> {
+    pub claim: &'c Claim,
+    pub condition: Expr,
+}
+
+impl Line<'_> {
+    pub fn is_requirement(&self) -> bool {
+        self.claim.kind == ClaimKind::Requirement
+    }
+
+    fn is_bound(&self) -> bool {
+        matches!(&self.condition, Expr::Compare(_, pair) if matches!(**pair, [Expr::Name(_), Expr::Int(_)]))
+    }
+
+    pub fn teach(&self, solver: &mut Solver) {
+        let cond = solver.import_cond(&self.condition);
+        _ = solver.facts.learn(cond);
+    }
+
+    fn follows(&self, solver: &mut Solver) -> bool {
+        let cond = solver.import_cond(&self.condition);
+        solver.facts.decide(cond) == Some(true)
+    }
+}
+
+/// Lines that say the same where the solver's facts hold. The solver learns nothing.
+pub(super) fn simplified<'c>(solver: &mut Solver, lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
+    let mut lines = without_repeats(solver, lines);
+    if lines.len() > MAX_POLISHED {
+        return lines;
+    }
+    lines.retain(|line| !periodic::is_identity(&line.condition));
+    for line in &mut lines {
+        // A case that has become shorter may now come first.
+        for _ in 0..2 {
+            line.condition = plain_cases(solver, &line.condition).unwrap_or_else(|| line.condition.clone());
+        }
+    }
+    let lines = without_repeats(solver, solved(lines));
+    without_implied(solver, lines)
+}
+
+/// Drops each line that those before it imply.
+fn without_repeats<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
+    let scope = solver.facts.enter();
+    lines.retain(|line| {
+        let is_news = !line.follows(solver);
+        line.teach(solver);
+        is_news
+    });
+    solver.facts.leave(scope);
+    lines
+}
+
+/// Drops each line of a node that the others imply.
+fn without_implied<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
+    let mut position = 0;
+    while let Some(line) = lines.get(position) {
+        // A requirement that only an assumption of ours implies is still worth knowing.
+        let counts = |other: &Line| other.is_requirement() || !line.is_requirement() || other.claim.node.is_none();
+        let scope = solver.facts.enter();
+        lines.iter().enumerate().filter(|&(at, other)| at != position && counts(other)).for_each(|(_, other)| other.teach(solver));
+        let is_needless = line.claim.node.is_some() && line.follows(solver);
+        solver.facts.leave(scope);
+        if is_needless { _ = lines.remove(position) } else { position += 1 }
+    }
+    lines
+}
+
+/// A disjunction with each case stated where the earlier ones fail: `a >= b or min(a, b) == 1` is `a >= b or a == 1`.
+fn plain_cases(solver: &mut Solver, condition: &Expr) -> Option<Expr> {
+    let Expr::Or(cases) = condition else { return None };
+    let mut cases = cases.to_vec();
+    cases.sort_by_key(Expr::width);
+    let scope = solver.facts.enter();
+    let mut restate = |case: Expr| {
+        let cond = solver.import_cond(&case);
+        let restated = solver.export_cond(cond).filter(|restated| cond.truth().is_none() && restated.width() < case.width());
+        let opposite = solver.facts.not(cond);
+        _ = solver.facts.learn(opposite);
+        (cond.truth() != Some(false)).then(|| restated.unwrap_or(case))
+    };
+    let mut cases: Vec<Expr> = cases.into_iter().filter_map(&mut restate).collect();
+    solver.facts.leave(scope);
+    if cases.len() > 1 { Some(Expr::Or(cases.into())) } else { cases.pop() }
+}
+
+/// Replaces all the intricate requirements on one size by bounds and a remainder, in the place of the last of them.
+fn solved(mut lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
+    let mut groups = FxHashMap::<String, Vec<usize>>::default();
+    for (position, line) in lines.iter().enumerate().filter(|(_, line)| line.is_requirement()) {
+        if let [name] = line.condition.names()[..] {
+            groups.entry(name.into()).or_default().push(position);
+        }
+    }
+    let mut replaced = FxHashMap::<usize, Vec<Expr>>::default();
+    for (name, group) in groups {
+        let (bounds, intricate): (Vec<usize>, Vec<usize>) = group.iter().partition(|&&position| lines[position].is_bound());
+        let mut solver = Solver::new();
+        bounds.iter().for_each(|&position| lines[position].teach(&mut solver));
+        let size = solver.size(&name);
+        let domain = solver.facts.bounds(size).intersect(Interval::SIZE);
+        let all = Expr::And(intricate.iter().map(|&position| lines[position].condition.clone()).collect());
+        if let Some((&last, plain)) = intricate.last().and_then(|last| Some((last, periodic::solve(&all, &name, domain)?))) {
+            replaced.extend(intricate.iter().map(|&position| (position, Vec::new())));
+            replaced.insert(last, plain);
+        }
+    }
+    let replace = |(position, line): (usize, Line<'_>)| replaced.remove(&position).unwrap_or_else(|| vec![line.condition]);
+    let claims: Vec<_> = lines.iter().map(|line| line.claim).collect();
+    let conditions = lines.drain(..).enumerate().map(replace);
+    claims.into_iter().zip(conditions).flat_map(|(claim, conditions)| conditions.into_iter().map(move |condition| Line { claim, condition })).collect()
+}
