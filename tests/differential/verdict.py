@@ -42,7 +42,7 @@ def _bind(case: Case, answer: Answer, run: Run) -> Sizes:
     """Gives each name, an input's or a made-up one, the size of the first axis that carries it."""
     sizes: Sizes = {}
     for name, seen in run.values.items():
-        if seen.kind.startswith("tensor"):
+        if seen.kind.startswith("tensor") and seen.shapes:
             for dim, size in zip(answer.claims.get(name, Claim()).dims or (), seen.shapes[0], strict=False):
                 if isinstance(dim, str) and dim.isidentifier():
                     sizes.setdefault(dim, size)

@@ -28,11 +28,15 @@ fn heads<'a>(node: &Node<'a>, input: usize, rank: usize, attribute: &str) -> Out
 }
 
 /// onnxruntime runs Attention from opset 25 as a function, which reshapes and broadcasts operands that do not fit. So
-/// what the standard requires there is an assumption, until it is known to be false.
-fn assume_where_unchecked<'a>(node: &Node<'a>, cond: Cond<'a>, what: impl Display) {
-    if node.opset() >= 25 {
-        node.assume(cond, what);
+/// what the standard requires there is an assumption, until it is known to be false. If it cannot be assumed, as of a
+/// size that depends on data, only the outputs' ranks are certain.
+fn assume_where_unchecked<'a>(node: &Node<'a>, cond: Cond<'a>, what: impl Display) -> Outcome {
+    if node.opset() < 25 || node.assume(cond, what) || node.decide(cond) == Some(false) {
+        return Ok(());
     }
+    node.blame_dim(cond.indicator());
+    node.set_rank(0, node.output_slot(0).shape().map_or(4, |shape| shape.len()))?;
+    (1..4).try_for_each(|output| node.set_rank(output, 4)).and(Err(Stop::UNKNOWN))
 }
 
 /// The sizes on which queries, keys and values agree.
@@ -62,7 +66,7 @@ fn attend<'a>(node: &Node<'a>, rank: usize) -> Outcome<Sizes<'a>> {
         (keys, values, "numbers of keys and values"),
         (key_heads, value_heads, "numbers of key heads and value heads"),
     ] {
-        assume_where_unchecked(node, a.equals(b), format_args!("equal {what}"));
+        assume_where_unchecked(node, a.equals(b), format_args!("equal {what}"))?;
         node.require_equal(a, b, what)?;
     }
     node.require(query_heads.divisible_by(key_heads), "query heads that form one equal group for each key head")?;
@@ -90,11 +94,8 @@ fn attention(node: &Node) -> Outcome {
     node.require_shape(PAST_KEY, [batch, key_heads, past, key_size])?;
     node.require_shape(PAST_VALUE, [batch, key_heads, past, value_size])?;
     if node.has_input(LENGTHS) {
-        assume_where_unchecked(
-            node,
-            node.dims::<1>(LENGTHS)?[0].equals(batch),
-            "one length for each item of the batch",
-        );
+        let [lengths] = node.dims(LENGTHS)?;
+        assume_where_unchecked(node, lengths.equals(batch), "one length for each item of the batch")?;
         node.require_shape(LENGTHS, [batch])?;
     }
     for (attribute, heads) in [("q_num_heads", query_heads), ("kv_num_heads", key_heads)] {
@@ -110,15 +111,17 @@ fn attention(node: &Node) -> Outcome {
 
 /// The mask broadcasts to the scores. From opset 24, one that is too short is padded.
 fn require_mask<'a>(node: &Node<'a>, mut scores: [Dim<'a>; 4]) -> Outcome {
-    let mask = node.try_shape(MASK).unwrap_or_default();
+    // A mask of unknown rank may have any size.
+    let mask =
+        node.try_shape(MASK).unwrap_or_else(|| node.has_input(MASK).then_some(Dim::UNKNOWN).into_iter().collect());
     if let Some(&masked) = mask.last().filter(|_| node.opset() >= 24) {
         let keys = std::mem::replace(&mut scores[3], masked);
         let (fits, what) = (masked.at_most(keys.max(1)), format_args!("a mask for no more than its {keys} keys"));
-        assume_where_unchecked(node, fits, what);
+        assume_where_unchecked(node, fits, what)?;
         node.require(fits, what)?;
     }
     for (size, &wanted) in mask.iter().rev().zip(scores.iter().rev()) {
-        assume_where_unchecked(node, size.equals(1) | size.equals(wanted), "a mask that broadcasts to its scores");
+        assume_where_unchecked(node, size.equals(1) | size.equals(wanted), "a mask that broadcasts to its scores")?;
     }
     node.require_broadcasts_to(MASK, &scores)
 }

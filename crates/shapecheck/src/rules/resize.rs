@@ -82,7 +82,7 @@ fn crops(node: &Node) -> bool {
 
 fn scaled<'a>(node: &Node<'a>, size: Dim<'a>, scale: Real<'a>) -> Outcome<Dim<'a>> {
     Ok(match (size.constant(), scale) {
-        (_, Real::Constant(1.0)) => size,
+        (None, Real::Constant(1.0)) => size,
         (_, Real::Constant(scale)) if scale <= 0.0 || !scale.is_finite() => {
             return Err(node.fail(Code::BadValue, format_args!("needs positive scales, but is given {scale}")));
         }
@@ -142,6 +142,11 @@ fn in_proportion<'a>(node: &Node<'a>, before: &[Dim<'a>], wanted: &[Dim<'a>], ta
         let scales =
             before.iter().zip(wanted).map(|(&before, wanted)| if before == 0.0 { 1.0 } else { wanted / before });
         let scale = scales.reduce(if takes_least { f32::min } else { f32::max })?;
+        if before.iter().any(|size| size.max(scale * size) >= 2f32.powi(24)) {
+            node.warn_of_difference(
+                "keeps the aspect ratio in single precision, as onnxruntime does, which is inexact at these sizes",
+            );
+        }
         return Some(before.iter().map(|size| whole((scale * size).round())).collect());
     }
     let size = wanted.iter().copied().reduce(if takes_least { Dim::min } else { Dim::max })?;

@@ -73,5 +73,8 @@ fn taper(node: &Node) -> Outcome {
 
 fn mel_weight_matrix(node: &Node) -> Outcome {
     node.set_elem_by_attribute(0, "output_datatype")?;
-    node.set_shape(0, [one_side(node.scalar(1)?), node.scalar(0)?])
+    let length = node.scalar(1)?;
+    // onnxruntime halves a negative length toward zero.
+    let is_usual = node.assume(length.at_least(0), "that its dft_length is not negative");
+    node.set_shape(0, [if is_usual { one_side(length) } else { length.trunc_div(2) + 1 }, node.scalar(0)?])
 }

@@ -126,13 +126,15 @@ fn deform_conv(node: &Node) -> Outcome {
 
 /// A depthwise convolution along one axis, whose state is the samples that the next call still needs.
 fn causal_conv(node: &Node) -> Outcome {
-    let ([batch, channels, length], [_, _, kernel]) = (node.dims(0)?, node.dims(1)?);
+    let ([batch, channels, length], [filters, _, kernel]) = (node.dims(0)?, node.dims(1)?);
     node.set_shape(0, [batch, channels, length])?;
     node.choice("activation", &["none", "silu", "swish"])?;
     node.require(kernel.at_least(1), "a kernel that is not empty")?;
     let dilation = if node.has_attribute("dilation") { node.positive("dilation")? } else { 1 };
     let state = [batch, channels, (kernel - 1) * dilation];
     node.set_shape(1, state)?;
+    // onnxruntime runs this as a Conv, which takes several filters for each channel too.
+    node.assume(filters.equals(channels), "one filter for each channel");
     node.require_shape(1, shape![channels, 1, kernel])?;
     node.require_shape(2, [channels])?;
     node.require_shape(3, state)
