@@ -80,7 +80,7 @@ def _check_run(case: Case, answer: Answer, run: Run) -> Failure | None:
 
     faults = [("refused", each["node"], each["message"]) for each in answer.errors]
     for each in answer.requirements:
-        guard = each.get("guard", "True")
+        guard = each.get("guard") or "True"
         if not is_false(guard, sizes) and evaluate(guard, sizes) and is_false(each["condition"], sizes):
             faults.append(("false-requirement", each["node"], f"{each['condition']} ({each['reason']})"))
     # What follows from a skipped check is void too, so one such fault exempts the whole run.
