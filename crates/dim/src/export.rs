@@ -74,7 +74,7 @@ impl Exporter<'_> {
         let mut parts = operands.iter().map(|&operand| self.sum_of(operand)).collect::<Option<Vec<_>>>()?;
         let [zero, one] = [0, 1].map(Sum::constant);
         let first = parts.first()?.clone();
-let range = self.solver.poly_range(&self.solver.poly_of(operands[0]));
+        let range = self.solver.poly_range(&self.solver.poly_of(operands[0]));
         Some(match op {
             Op::Div => match self.solver.store.dim(operands[1]) {
                 Dim::Const(divisor) => first.over(divisor),
@@ -103,14 +103,18 @@ let range = self.solver.poly_range(&self.solver.poly_of(operands[0]));
 
     /// Reads `broadcast(a, b) == a` as `b == a or b == 1`.
     fn broadcast_cases(&mut self, difference: &Poly) -> Option<Expr> {
-        let is_broadcast = |&&(atom, sign): &&(Id, i64)| sign.abs() == 1 && self.solver.store.op(atom) == Some(Op::Broadcast);
+        let is_broadcast =
+            |&&(atom, sign): &&(Id, i64)| sign.abs() == 1 && self.solver.store.op(atom) == Some(Op::Broadcast);
         let &(atom, sign) = difference.terms.iter().find(is_broadcast)?;
         let result = difference.without(atom).times(-sign)?;
-        let (same, others): (Vec<Id>, Vec<Id>) = self.solver.store.operands(atom).into_iter().partition(|&operand| self.solver.poly_of(operand) == result);
+        let (same, others): (Vec<Id>, Vec<Id>) =
+            self.solver.store.operands(atom).into_iter().partition(|&operand| self.solver.poly_of(operand) == result);
         let result = self.sum(&result)?.spell().filter(|_| !same.is_empty())?;
         let mut fits = |operand| {
             let operand = self.formula(operand)?;
-            Some(Expr::Or([result.clone(), Expr::Int(1)].map(|size| Expr::compare(operand.clone(), Comparison::Eq, size)).into()))
+            Some(Expr::Or(
+                [result.clone(), Expr::Int(1)].map(|size| Expr::compare(operand.clone(), Comparison::Eq, size)).into(),
+            ))
         };
         let mut all = others.into_iter().map(&mut fits).collect::<Option<Vec<_>>>()?;
         if all.len() == 1 { all.pop() } else { Some(Expr::And(all.into())) }

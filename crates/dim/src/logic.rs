@@ -97,7 +97,10 @@ impl Solver {
     /// A condition that is a factor of one of `dim`'s terms.
     pub fn condition_in(&self, dim: Dim) -> Option<Cond> {
         let atoms = self.poly(dim)?.terms.into_iter().flat_map(|(monomial, _)| self.store.factors(monomial));
-        atoms.into_iter().find(|&atom| self.store.op(atom).is_some_and(Op::is_condition)).map(|atom| Cond(Dim::term(atom)))
+        atoms
+            .into_iter()
+            .find(|&atom| self.store.op(atom).is_some_and(Op::is_condition))
+            .map(|atom| Cond(Dim::term(atom)))
     }
 
     /// `p`, where the condition is the single comparison `p >= 0`.

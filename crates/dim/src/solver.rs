@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::journal::{Journal, Mark};
 use crate::poly::Poly;
 use crate::store::{Ids, Op, Store, Term};
-use crate::{Cond, Dim, Interval, Symbol, TermId};
+use crate::{Cond, Dim, Expr, Interval, Symbol, TermId};
 
 /// The longest chain of replacements that is followed at once. A longer one leaves a term that is right but stale.
 const MAX_RESOLVE_DEPTH: u32 = 96;
@@ -32,6 +32,7 @@ pub(crate) enum Operation {
     Not,
     And,
     Or,
+    Tidy,
 }
 
 /// A result, and the epoch of the facts under which it was computed.
@@ -66,6 +67,8 @@ pub struct Solver {
     /// Equalities that the e-graph has not been told yet.
     pub(crate) equalities: Vec<(Id, Id)>,
     pub(crate) open_scopes: usize,
+    /// The form with one division of each formula in `x` that was tidied, by the least value of `x`.
+    pub(crate) fitted: FxHashMap<(Expr, i64), Option<Expr>>,
     caches: Vec<Caches>,
     memo: FxHashMap<(Operation, Dim, Dim), Cached<Dim>>,
     resolve_depth: u32,
@@ -89,6 +92,7 @@ impl Solver {
             watchers: FxHashMap::default(),
             equalities: Vec::new(),
             open_scopes: 0,
+            fitted: FxHashMap::default(),
             caches: Vec::new(),
             memo: FxHashMap::default(),
             resolve_depth: 0,

@@ -216,3 +216,20 @@ fn taking_out_a_factor_ends_when_a_product_equals_a_multiple_of_itself() {
     let cond = session.cond("a*b*h == 0");
     assert_eq!(session.solver.disjuncts(cond).len(), 3);
 }
+
+#[test]
+fn tidying_finds_a_single_division() {
+    let mut session = Session::knowing(&[]);
+    let cases = [
+        ("h - h//2", "(h + 1)//2"),
+        ("h//4 + (h//4) % 2", "2*((h + 4)//8)"),
+        ("h//3 + (h + 1)//3 + (h + 2)//3", "h"),
+        ("h//2 + h//3", "h//2 + h//3"),
+        ("min(h, 9) + h//2", "min(h, 9) + h//2"),
+    ];
+    for (text, expected) in cases {
+        let dim = session.dim(text);
+        let tidy = session.solver.tidy(dim);
+        assert_eq!(session.show(tidy), session.simplified(expected), "{text}");
+    }
+}

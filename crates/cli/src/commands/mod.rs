@@ -15,15 +15,9 @@ fn clause_row(table: &mut Table, kind: &str, clause: &Clause) {
     let node = clause.node.as_ref().map_or_else(String::new, |node| format!("{node} "));
     let style = if kind.ends_with("requires") { anstyle::Style::new() } else { DOUBTFUL };
     let reason = clause.reason.trim_start_matches("assumes ").trim_start_matches("that ");
-match &clause.condition {
-        Some(condition) => {
-            table.row([cell(style, kind), plain(condition), cell(FAINT, format!("{node}({reason})"))])
-        }
-        None => table.row([
-            cell(style, kind),
-            plain(reason),
-            cell(FAINT, node.trim_end()),
-        ]),
+    match &clause.condition {
+        Some(condition) => table.row([cell(style, kind), plain(condition), cell(FAINT, format!("{node}({reason})"))]),
+        None => table.row([cell(style, kind), plain(reason), cell(FAINT, node.trim_end())]),
     }
 }
 

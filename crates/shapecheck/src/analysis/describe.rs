@@ -33,7 +33,9 @@ impl Descriptions {
         let mut place = |value: ValueId| {
             let ty = engine.slot(value).ty;
             *places.entry(ty).or_insert_with(|| {
-                let both = engine.type_of(ty).map_sizes(&mut |&dim, _| spelled.entry(dim).or_insert_with(|| spell(engine, value, dim)).clone());
+                let both = engine
+                    .type_of(ty)
+                    .map_sizes(&mut |&dim, _| spelled.entry(dim).or_insert_with(|| spell(engine, value, dim)).clone());
                 let (dims, ty) = (both.map_sizes(&mut |size, _| size.0), both.map_sizes(&mut |size, _| size.1.clone()));
                 distinct.push(Description { precision: precision(engine, &dims), ty, dims });
                 distinct.len() as u32 - 1

@@ -112,9 +112,12 @@ pub(super) fn describe(engine: &Engine, symbol: Symbol) -> Option<Unknown> {
     let meaning = engine.meaning(symbol);
     let (loss, dim) = (meaning.loss()?, engine.symbols.borrow().entry(symbol).dim);
     let bounds = engine.solver().bounds(dim);
-    let is_short = |bound: &Formula| bound.0.as_ref().is_some_and(|expr| expr.width() <= super::describe::MAX_INEXACT_WIDTH);
-let stated = match meaning {
-        Meaning::Size { at_most, .. } => Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN),
+    let is_short =
+        |bound: &Formula| bound.0.as_ref().is_some_and(|expr| expr.width() <= super::describe::MAX_INEXACT_WIDTH);
+    let stated = match meaning {
+        Meaning::Size { at_most, .. } => {
+            Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN)
+        }
         _ => Formula::UNKNOWN,
     };
     let is_tighter =

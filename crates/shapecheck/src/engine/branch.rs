@@ -19,9 +19,12 @@ const MAX_CHOICE_COMPLEXITY: u32 = 16;
 impl super::Engine {
     /// `then` where a condition holds and `otherwise` elsewhere, if that is a short formula of the input sizes.
     pub(super) fn choice(&self, cond: Cond, then: Dim, otherwise: Dim) -> Option<Dim> {
-        let mut solver = self.solver();
+        let solver = self.solver();
         let is_plain = |dim: Dim| dim.is_known() && solver.newest_unknown(dim).is_none() && !solver.is_partial(dim);
-        let choice = [cond.indicator(), then, otherwise].into_iter().all(is_plain).then(|| solver.select(cond, then, otherwise))?;
+        let choice = [cond.indicator(), then, otherwise]
+            .into_iter()
+            .all(is_plain)
+            .then(|| solver.select(cond, then, otherwise))?;
         (choice.is_known() && solver.complexity(choice) <= MAX_CHOICE_COMPLEXITY).then_some(choice)
     }
 }
@@ -125,7 +128,9 @@ fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals)
     let [then, otherwise] = paths;
     let is_fact = |claim: &&Claim| claim.guard == Cond::TRUE && claim.kind == ClaimKind::Requirement;
     let of_otherwise: FxHashSet<Cond> = otherwise.claims.iter().filter(is_fact).map(|claim| claim.cond).collect();
-    let is_shared = |claim: &Claim| is_fact(&claim) && of_otherwise.contains(&claim.cond) && !engine.solver().is_partial(claim.cond.indicator());
+    let is_shared = |claim: &Claim| {
+        is_fact(&claim) && of_otherwise.contains(&claim.cond) && !engine.solver().is_partial(claim.cond.indicator())
+    };
     // What both branches require is required.
     let (shared, own) = then.claims.into_iter().partition::<Vec<_>, _>(is_shared);
     engine.guard(own, then.cond);

@@ -126,20 +126,23 @@ pub(crate) fn settle<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<S
 fn starting_states(node: &Node, initial: &[Type<Dim>]) -> Vec<State> {
     let memory = node.engine.settled.borrow();
     let earlier = memory.get(&node.id);
-    let state = |(position, ty): (usize, &Type<Dim>)| {
-        match earlier.and_then(|states| states.get(position)) {
-            Some(old) => State {
-                ty: ty.join(&old.ty, &mut |&now, &old, _| if old.is_known() { now } else { Dim::Unknown }),
-                keeps_content: old.keeps_content,
-            },
-            None => State { ty: ty.clone(), keeps_content: true },
-        }
+    let state = |(position, ty): (usize, &Type<Dim>)| match earlier.and_then(|states| states.get(position)) {
+        Some(old) => State {
+            ty: ty.join(&old.ty, &mut |&now, &old, _| if old.is_known() { now } else { Dim::Unknown }),
+            keeps_content: old.keeps_content,
+        },
+        None => State { ty: ty.clone(), keeps_content: true },
     };
     initial.iter().enumerate().map(state).collect()
 }
 
 /// Gives the body's inputs their slots. `None` if there can be no trip.
-fn start_trip(node: &Node, plan: &Loop, initial_types: &[Type<Dim>], states: &[State]) -> Option<(Dim, Vec<Slot>, Vec<Variable>)> {
+fn start_trip(
+    node: &Node,
+    plan: &Loop,
+    initial_types: &[Type<Dim>],
+    states: &[State],
+) -> Option<(Dim, Vec<Slot>, Vec<Variable>)> {
     let engine = node.engine;
     let iteration = engine.fresh(Interval::new(0, i64::MAX), Meaning::Iteration(node.id));
     let in_range = engine.solver().greater(plan.limit, iteration);
@@ -242,7 +245,7 @@ impl<'a> Settled<'_, 'a> {
         let growths: Vec<_> = self.variables.iter().map(|variable| self.growth(variable)).collect();
         for (variable, growth) in self.variables.iter().zip(growths) {
             let Some(growth) = growth else { continue };
-            let mut solver = self.engine().solver();
+            let solver = self.engine().solver();
             let grown = solver.mul(growth, self.iteration);
             let closed = solver.add(variable.initial, grown);
             let equal = solver.equal(variable.symbol, closed);
@@ -300,7 +303,7 @@ impl Exit<'_, '_> {
 
     /// The value of a dim in one trip, if it depends on nothing else in the body.
     fn in_trip(&self, dim: Dim, trip: Dim) -> Dim {
-        let mut solver = self.node.engine.solver();
+        let solver = self.node.engine.solver();
         let is_outside = |symbol: Symbol| symbol < self.locals.0 || symbol == self.iteration;
         if !solver.symbols(dim).into_iter().all(is_outside) {
             return Dim::Unknown;

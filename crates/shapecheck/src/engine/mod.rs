@@ -14,20 +14,22 @@ pub(crate) mod log;
 pub(crate) mod operators;
 pub(crate) mod origin;
 mod scope;
+mod shared;
 mod signature;
 pub(crate) mod store;
 pub(crate) mod symbols;
 mod visit;
 
-use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 pub(crate) use function::Context;
 use rustc_hash::FxHashMap;
-use shapecheck_dim::{Cond, Dim, Solver};
+use shapecheck_dim::{Cond, Dim};
 use shapecheck_onnx::{FaultKind, Model, NodeId, ValueId};
 
 use self::log::{ClaimKind, Log};
+use self::shared::SharedSolver;
 use self::store::{Slot, Store};
 use self::symbols::{Loss, Symbols};
 use crate::{Code, Diagnostic, Error, Options, Severity};
@@ -44,7 +46,7 @@ const MAX_REVISITS: usize = 3;
 pub(crate) struct Engine {
     pub model: Arc<Model>,
     pub options: Options,
-    solver: RefCell<Solver>,
+    solver: SharedSolver,
     pub symbols: RefCell<Symbols>,
     slots: Vec<Cell<Slot>>,
     pub store: RefCell<Store>,
@@ -109,7 +111,7 @@ impl Engine {
         let mut engine = Self {
             model: model.clone(),
             options: options.clone(),
-            solver: RefCell::default(),
+            solver: SharedSolver::default(),
             symbols: RefCell::default(),
             slots: vec![Cell::new(Slot::UNREACHABLE); model.value_count()],
             store: RefCell::default(),
@@ -169,8 +171,8 @@ impl Engine {
     }
 
     #[inline]
-    pub fn solver(&self) -> RefMut<'_, Solver> {
-        self.solver.borrow_mut()
+    pub fn solver(&self) -> &SharedSolver {
+        &self.solver
     }
 
     #[inline]

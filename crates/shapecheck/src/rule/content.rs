@@ -174,7 +174,7 @@ impl<'a> Node<'a> {
         let mut listed = SmallVec::<[raw::Dim; 8]>::new();
         for (index, &element) in elements.iter().enumerate() {
             listed.push(match element.resolved() {
-                dim if dim.is_known() && fits(self.dim(dim), elem) => dim,
+                dim if dim.is_known() && fits(self.dim(dim), elem) => self.engine.solver().tidy(dim),
                 // A kernel knows how the type wraps around.
                 raw::Dim::Const(_) | raw::Dim::Overflow => return Ok(()),
                 _ if self.operator.has_kernel && self.has_constant_inputs() => return Ok(()),

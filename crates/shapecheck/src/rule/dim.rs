@@ -96,7 +96,7 @@ impl<'a> Dim<'a> {
             (raw::Dim::Overflow, raw::Dim::Const(_), _) | (raw::Dim::Const(_), raw::Dim::Overflow, _) => {
                 raw::Dim::Overflow
             }
-            (a, b, Some(engine)) => terms(&mut engine.solver(), a, b),
+            (a, b, Some(engine)) => engine.solver().with(|solver| terms(solver, a, b)),
             _ => raw::Dim::Unknown,
         };
         Self { raw, engine }
@@ -112,7 +112,7 @@ impl<'a> Dim<'a> {
         let engine = self.engine.or(other.engine);
         let raw = match (self.raw, other.raw, engine) {
             (raw::Dim::Const(a), raw::Dim::Const(b), _) => numbers(&a, &b).into(),
-            (a, b, Some(engine)) => terms(&mut engine.solver(), a, b),
+            (a, b, Some(engine)) => engine.solver().with(|solver| terms(solver, a, b)),
             _ => raw::Cond::UNKNOWN,
         };
         Cond { raw, engine }
@@ -258,7 +258,9 @@ impl<'a> Cond<'a> {
                     self
                 }
             }
-            (_, _, Some(engine)) => Self::new(terms(&mut engine.solver(), self.raw, other.raw), engine),
+            (_, _, Some(engine)) => {
+                Self::new(engine.solver().with(|solver| terms(solver, self.raw, other.raw)), engine)
+            }
             _ => self,
         }
     }

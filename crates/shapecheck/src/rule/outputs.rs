@@ -64,13 +64,13 @@ impl<'a> Node<'a> {
                 Err(self.fail(Code::Overflow, format_args!("gives axis {axis} a size that overflows 64 bits")))
             }
             raw::Dim::Unknown => Ok(self.unknown().raw),
-            _ if size.bounds().least >= 0 => Ok(size.raw),
+            _ if size.bounds().least >= 0 => Ok(self.engine.solver().tidy(size.raw)),
             _ => {
                 self.require(
                     size.at_least(0),
                     format_args!("the size {size} of its result's axis {axis} to be 0 or more"),
                 )?;
-                Ok(size.raw)
+                Ok(self.engine.solver().tidy(size.raw))
             }
         }
     }

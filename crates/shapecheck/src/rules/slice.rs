@@ -63,7 +63,11 @@ fn cut<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, step: D
             1.. => {
                 let cut = forward(size, start, end, step);
                 // TensorFlow's exporter spells a choice between two ends as a sum of products.
-                let by_cases = || node.by_cases(end, || forward(node.dim(size.resolved()), start, node.dim(end.resolved()), step).length);
+                let by_cases = || {
+                    node.by_cases(end, || {
+                        forward(node.dim(size.resolved()), start, node.dim(end.resolved()), step).length
+                    })
+                };
                 Cut { length: if cut.length.is_known() { cut.length } else { by_cases() }, ..cut }
             }
             _ => backward(node, size, start, end, step),

@@ -73,7 +73,11 @@ fn without_implied<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Lin
         // A requirement that only an assumption of ours implies is still worth knowing.
         let counts = |other: &Line| other.is_requirement() || !line.is_requirement() || other.claim.node.is_none();
         let scope = solver.facts.enter();
-        lines.iter().enumerate().filter(|&(at, other)| at != position && counts(other)).for_each(|(_, other)| other.teach(solver));
+        lines
+            .iter()
+            .enumerate()
+            .filter(|&(at, other)| at != position && counts(other))
+            .for_each(|(_, other)| other.teach(solver));
         let is_needless = line.claim.node.is_some() && line.follows(solver);
         solver.facts.leave(scope);
         if is_needless { _ = lines.remove(position) } else { position += 1 }
@@ -89,7 +93,8 @@ fn plain_cases(solver: &mut Solver, condition: &Expr) -> Option<Expr> {
     let scope = solver.facts.enter();
     let mut restate = |case: Expr| {
         let cond = solver.import_cond(&case);
-        let restated = solver.export_cond(cond).filter(|restated| cond.truth().is_none() && restated.width() < case.width());
+        let restated =
+            solver.export_cond(cond).filter(|restated| cond.truth().is_none() && restated.width() < case.width());
         let opposite = solver.facts.not(cond);
         _ = solver.facts.learn(opposite);
         (cond.truth() != Some(false)).then(|| restated.unwrap_or(case))
@@ -109,19 +114,27 @@ fn solved(mut lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
     }
     let mut replaced = FxHashMap::<usize, Vec<Expr>>::default();
     for (name, group) in groups {
-        let (bounds, intricate): (Vec<usize>, Vec<usize>) = group.iter().partition(|&&position| lines[position].is_bound());
+        let (bounds, intricate): (Vec<usize>, Vec<usize>) =
+            group.iter().partition(|&&position| lines[position].is_bound());
         let mut solver = Solver::new();
         bounds.iter().for_each(|&position| lines[position].teach(&mut solver));
         let size = solver.size(&name);
         let domain = solver.facts.bounds(size).intersect(Interval::SIZE);
         let all = Expr::And(intricate.iter().map(|&position| lines[position].condition.clone()).collect());
-        if let Some((&last, plain)) = intricate.last().and_then(|last| Some((last, periodic::solve(&all, &name, domain)?))) {
+        if let Some((&last, plain)) =
+            intricate.last().and_then(|last| Some((last, periodic::solve(&all, &name, domain)?)))
+        {
             replaced.extend(intricate.iter().map(|&position| (position, Vec::new())));
             replaced.insert(last, plain);
         }
     }
-    let replace = |(position, line): (usize, Line<'_>)| replaced.remove(&position).unwrap_or_else(|| vec![line.condition]);
+    let replace =
+        |(position, line): (usize, Line<'_>)| replaced.remove(&position).unwrap_or_else(|| vec![line.condition]);
     let claims: Vec<_> = lines.iter().map(|line| line.claim).collect();
     let conditions = lines.drain(..).enumerate().map(replace);
-    claims.into_iter().zip(conditions).flat_map(|(claim, conditions)| conditions.into_iter().map(move |condition| Line { claim, condition })).collect()
+    claims
+        .into_iter()
+        .zip(conditions)
+        .flat_map(|(claim, conditions)| conditions.into_iter().map(move |condition| Line { claim, condition }))
+        .collect()
 }

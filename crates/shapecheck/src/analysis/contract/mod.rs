@@ -51,7 +51,9 @@ struct Sorted<'c> {
 
 impl<'c> Sorted<'c> {
     fn new(engine: &Engine, claims: &'c [Claim]) -> Self {
-        let of_sizes = |cond: Cond| Some(engine.condition(Some(cond).filter(|cond| engine.loss_in(cond.indicator()).is_none())?)?.0);
+        let of_sizes = |cond: Cond| {
+            Some(engine.condition(Some(cond).filter(|cond| engine.loss_in(cond.indicator()).is_none())?)?.0)
+        };
         let (mut sorted, mut seen) = (Self::default(), FxHashSet::default());
         for claim in claims {
             if claim.cond == Cond::UNKNOWN {
@@ -59,8 +61,11 @@ impl<'c> Sorted<'c> {
                 continue;
             }
             let parts = engine.solver().conjuncts(claim.cond);
-            let conditions = parts.into_iter().filter(|&part| seen.insert((part, claim.guard, ""))).filter_map(of_sizes);
-            for condition in conditions.flat_map(|all| if let Expr::And(parts) = all { parts.to_vec() } else { vec![all] }) {
+            let conditions =
+                parts.into_iter().filter(|&part| seen.insert((part, claim.guard, ""))).filter_map(of_sizes);
+            for condition in
+                conditions.flat_map(|all| if let Expr::And(parts) = all { parts.to_vec() } else { vec![all] })
+            {
                 let (lines, condition) = match (claim.kind, claim.guard == Cond::TRUE) {
                     (ClaimKind::Requirement, false) => (&mut sorted.guarded, condition),
                     (ClaimKind::Requirement | ClaimKind::Assumption, true) => (&mut sorted.facts, condition),
@@ -85,7 +90,8 @@ impl Contract {
         engine.inputs.names.iter().for_each(|name| _ = solver.size(name));
         let facts = simplified(&mut solver, facts);
         facts.iter().for_each(|line| line.teach(&mut solver));
-        let (requirements, assumptions): (Vec<&Line>, Vec<&Line>) = facts.iter().partition(|line| line.is_requirement());
+        let (requirements, assumptions): (Vec<&Line>, Vec<&Line>) =
+            facts.iter().partition(|line| line.is_requirement());
         let mut contract = Self { requirements: requirements.into_iter().map(clause).collect(), ..Self::default() };
         contract.assumptions = assumptions.into_iter().chain(&simplified(&mut solver, provisos)).map(clause).collect();
         contract.assumptions.extend(beliefs.into_iter().map(|claim| self::clause(engine, claim, None)));
@@ -105,7 +111,11 @@ fn is_beside(engine: &Engine, a: &Claim, b: &Claim) -> bool {
 }
 
 fn clause(engine: &Engine, claim: &Claim, condition: Option<&Expr>) -> Clause {
-    let table = claim.node.zip(condition).filter(|_| claim.kind == ClaimKind::Requirement).and_then(|(node, condition)| limit_origin(engine, node, condition));
+    let table = claim
+        .node
+        .zip(condition)
+        .filter(|_| claim.kind == ClaimKind::Requirement)
+        .and_then(|(node, condition)| limit_origin(engine, node, condition));
     Clause {
         condition: condition.cloned().map(Condition),
         guard: None,
@@ -119,13 +129,15 @@ fn limit_origin(engine: &Engine, node: NodeId, condition: &Expr) -> Option<Strin
     let Expr::Compare(Comparison::Le, sides) = condition else { return None };
     let Expr::Int(limit) = sides[1] else { return None };
     let inputs = || engine.model.node_inputs(node).iter().flatten().copied();
-    let is_clamped = |size| matches!(engine.formula_if_named(size).0, Some(Expr::Min(operands)) if operands.contains(&sides[1]));
+    let is_clamped =
+        |size| matches!(engine.formula_if_named(size).0, Some(Expr::Min(operands)) if operands.contains(&sides[1]));
     let slicer = inputs().find_map(|input| {
         let clamped = engine.stored_sizes_in(engine.slot(input)).into_iter().find(|&size| is_clamped(size))?;
         Some(engine.trace(input, |slot| engine.stored_sizes_in(slot).contains(&clamped)))
     });
     let reader = slicer.map_or_else(|| inputs().next(), |slice| engine.feeders(slice).first().copied())?;
     let table = engine.origin_of_size(reader, limit.into());
-    let is_stored = engine.slot(table).constant.is_some() && engine.sizes_in(engine.slot(table)).contains(&limit.into());
+    let is_stored =
+        engine.slot(table).constant.is_some() && engine.sizes_in(engine.slot(table)).contains(&limit.into());
     is_stored.then(|| format!("{limit} comes from {}", engine.source_text(table)))
 }
