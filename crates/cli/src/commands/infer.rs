@@ -75,6 +75,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
 /// The values that the flags ask for, each with whether it is an output of the model.
 fn selected<'a>(flags: &Flags, analysis: &'a Analysis) -> Vec<(Value<'a>, bool)> {
     let outputs = analysis.outputs();
+    #[expect(clippy::mutable_key_type, reason = "a value is hashed by its identity alone")]
     let is_output: HashSet<_> = outputs.iter().copied().collect();
     let others = if flags.io {
         analysis.inputs()

@@ -40,7 +40,7 @@ fn with_echoes(first: Diagnostic, echoes: &[&str]) -> Diagnostic {
     let named = echoes[..echoes.len().min(NAMED_ECHOES)].join(", ");
     match echoes.len() {
         0 => first,
-        ..=NAMED_ECHOES => first.note(format!("the same cause shows at {named}")),
+        1..=NAMED_ECHOES => first.note(format!("the same cause shows at {named}")),
         count => first.note(format!("the same cause shows at {named} and {} more nodes", count - NAMED_ECHOES)),
     }
 }

@@ -7,7 +7,7 @@ use shapecheck_dim::{Interval, Symbol};
 
 use super::Analysis;
 use crate::engine::Engine;
-use crate::engine::symbols::{Meaning, Site};
+use crate::engine::symbols::Site;
 use crate::{Formula, Location};
 
 /// Why a size or a rank is not known.
@@ -114,12 +114,8 @@ pub(super) fn describe(engine: &Engine, symbol: Symbol) -> Option<Unknown> {
     let bounds = engine.solver().bounds(dim);
     let is_short =
         |bound: &Formula| bound.0.as_ref().is_some_and(|expr| expr.width() <= super::describe::MAX_INEXACT_WIDTH);
-    let stated = match meaning {
-        Meaning::Size { at_most, .. } => {
-            Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN)
-        }
-        _ => Formula::UNKNOWN,
-    };
+    let at_most = engine.symbols.borrow().entry(symbol).at_most;
+    let stated = Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN);
     let is_tighter =
         bounds.greatest < Interval::SIZE.greatest && stated.constant().is_none_or(|stated| bounds.greatest < stated);
     let (node, input) = place(engine, loss.site);

@@ -65,7 +65,7 @@ pub(crate) fn branch(node: &Node) -> Outcome {
 }
 
 /// Infers a branch under its condition. One that cannot complete gives its error, if it got as far as one.
-fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Diagnostic>> {
+fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Box<Diagnostic>>> {
     let engine = node.engine;
     let trial = engine.enter();
     let is_possible = engine.solver().learn(cond).is_ok();
@@ -82,7 +82,7 @@ fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Di
 }
 
 /// The other branch cannot complete, so every run that does takes this one.
-fn only(node: &Node, branches: &[Subgraph; 2], side: usize, path: Path, error: Option<Diagnostic>) -> Outcome {
+fn only(node: &Node, branches: &[Subgraph; 2], side: usize, path: Path, error: Option<Box<Diagnostic>>) -> Outcome {
     let other = BRANCHES[1 - side];
     if let Some(error) = error {
         node.warn_of_failure(&format!("the {other}"), &error);

@@ -238,7 +238,7 @@ impl Engine {
                     renewed.entry(symbol).or_insert_with(|| {
                         let old = self.symbols.borrow().entry(symbol).dim;
                         let bounds = self.solver().bounds(old);
-                        self.fresh(bounds, self.meaning(symbol).without_bound())
+                        self.fresh(bounds, self.meaning(symbol))
                     });
                 }
                 self.solver().substitute(dim, &mut |symbol| renewed.get(&symbol).copied())

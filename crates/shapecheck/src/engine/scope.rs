@@ -46,11 +46,12 @@ impl Engine {
     }
 
     /// Forgets the scope's facts and its part of the log. Returns the first error that it had.
-    pub fn abandon(&self, trial: Trial) -> Option<Diagnostic> {
+    pub fn abandon(&self, trial: Trial) -> Option<Box<Diagnostic>> {
         self.solver().leave(trial.scope);
         self.progress.scope.set(trial.outer);
         let mut log = self.log.borrow_mut();
-        let error = log.diagnostics[trial.mark.diagnostics..].iter().find(|found| found.is_error()).cloned();
+        let error =
+            log.diagnostics[trial.mark.diagnostics..].iter().find(|found| found.is_error()).cloned().map(Box::new);
         log.take_back(trial.mark);
         error
     }

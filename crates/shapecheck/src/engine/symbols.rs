@@ -29,11 +29,10 @@ pub(crate) struct Loss {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Meaning {
     InputSize,
-    /// A size that is no formula. It was made at `site`, and is at most `at_most` where that is known.
+    /// A size that is no formula. It was made at `site`.
     Size {
         site: Site,
         loss: Loss,
-        at_most: Dim,
     },
     /// An element of a small tensor.
     Element {
@@ -46,14 +45,6 @@ pub(crate) enum Meaning {
 }
 
 impl Meaning {
-    /// The same, for another call, in which the bound's own unknowns are others.
-    pub fn without_bound(self) -> Self {
-        match self {
-            Self::Size { site, loss, .. } => Self::Size { site, loss, at_most: Dim::Unknown },
-            other => other,
-        }
-    }
-
     pub fn loss(self) -> Option<Loss> {
         match self {
             Self::InputSize => None,
@@ -70,6 +61,8 @@ pub(crate) struct Entry {
     pub name: Option<Arc<str>>,
     /// Whether the name comes from a declared type.
     pub declared: bool,
+    /// A formula that it does not exceed, to show beside its name.
+    pub at_most: Dim,
 }
 
 #[derive(Default)]
@@ -134,19 +127,31 @@ impl Engine {
     /// A symbol that equalities leave standing.
     pub fn given(&self, bounds: Interval, meaning: Meaning) -> (Symbol, Dim) {
         let (symbol, dim) = self.solver().given(bounds);
-        self.symbols.borrow_mut().entries.push(Entry { dim, meaning, name: None, declared: false });
+        self.symbols.borrow_mut().entries.push(Entry {
+            dim,
+            meaning,
+            name: None,
+            declared: false,
+            at_most: Dim::Unknown,
+        });
         (symbol, dim)
     }
 
     /// A symbol that an equality replaces by what is older.
     pub fn fresh(&self, bounds: Interval, meaning: Meaning) -> Dim {
         let (_, dim) = self.solver().unknown(bounds);
-        self.symbols.borrow_mut().entries.push(Entry { dim, meaning, name: None, declared: false });
+        self.symbols.borrow_mut().entries.push(Entry {
+            dim,
+            meaning,
+            name: None,
+            declared: false,
+            at_most: Dim::Unknown,
+        });
         dim
     }
 
     pub fn fresh_size(&self, site: Site, loss: Loss, bounds: Interval) -> Dim {
-        self.fresh(bounds, Meaning::Size { site, loss, at_most: Dim::Unknown })
+        self.fresh(bounds, Meaning::Size { site, loss })
     }
 
     pub fn fresh_element(&self, elem: ElemType, value: ValueId, index: usize, loss: Loss) -> Dim {
@@ -182,6 +187,13 @@ impl Engine {
     /// The node that computes a value, or else the value.
     pub fn site_of(&self, value: ValueId) -> Site {
         if let Source::Node(node) = self.model.value_source(value) { Site::Node(node) } else { Site::Value(value) }
+    }
+
+    /// Notes a bound that the caller has made a fact, if the dim is an unknown.
+    pub fn note_bound(&self, dim: Dim, at_most: Dim) {
+        if let Some(symbol) = self.solver().as_symbol(dim) {
+            self.symbols.borrow_mut().entries[symbol.index()].at_most = at_most;
+        }
     }
 
     pub fn meaning(&self, symbol: Symbol) -> Meaning {

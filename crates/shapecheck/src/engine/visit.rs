@@ -36,11 +36,22 @@ impl Engine {
             return;
         }
         self.values_of(id).for_each(|value| self.set_slot(value, Slot::UNREACHABLE));
-        for attribute in self.model.graph(id).nodes.iter().flat_map(|&node| self.model.node_attributes(node)) {
-            if let Attribute::Graph(inner) = self.model.attribute(attribute) {
-                self.forget(inner);
-            }
+        self.model.graph(id).nodes.iter().flat_map(|&node| self.subgraphs(node)).for_each(|inner| self.forget(inner));
+    }
+
+    /// Says of the values in a node's subgraphs, which may run and are not inferred, that they may be anything.
+    pub fn skip_subgraphs(&self, node: NodeId) {
+        for graph in self.subgraphs(node) {
+            self.ran[graph.index()].set(true);
+            self.log.borrow_mut().trail.push(graph);
+            self.values_of(graph).for_each(|value| self.set_slot(value, Slot::UNKNOWN));
+            self.model.graph(graph).nodes.iter().for_each(|&inner| self.skip_subgraphs(inner));
         }
+    }
+
+    fn subgraphs(&self, node: NodeId) -> impl Iterator<Item = GraphId> {
+        let graph = |id| if let Attribute::Graph(graph) = self.model.attribute(id) { Some(graph) } else { None };
+        self.model.node_attributes(node).filter_map(graph)
     }
 
     /// The values that a graph defines: its inputs, its initializers, and its nodes' outputs in order.
@@ -111,14 +122,22 @@ impl Node<'_> {
     fn apply(&self) -> Outcome {
         match &self.operator.behaviour {
             Behaviour::BuiltIn(rule) => rule(self),
-            Behaviour::Custom(rule) => rule(self),
+            Behaviour::Custom(rule) => self.infer_fed_subgraphs().and_then(|()| rule(self)),
             Behaviour::Function(function) => self.engine.call(self, *function),
             Behaviour::Missing(told) => {
                 told.get_or_init(|| self.engine.report_once(self.no_rule_warning()));
                 self.blamed.set(Some(Loss { site: Site::Node(self.id), cause: Cause::NoRule }));
-                Ok(())
+                self.infer_fed_subgraphs()
             }
         }
+    }
+
+    /// The subgraphs of an operator that is not ours may run, so their values are not unreachable.
+    fn infer_fed_subgraphs(&self) -> Outcome {
+        let model = &self.engine.model;
+        let mut graphs =
+            model.node_attributes(self.id).filter(|&id| matches!(model.attribute(id), Attribute::Graph(_)));
+        graphs.try_for_each(|attribute| self.infer_fed_subgraph(model.attribute_name(attribute)))
     }
 
     fn no_rule_warning(&self) -> Diagnostic {

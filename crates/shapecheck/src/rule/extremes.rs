@@ -3,7 +3,7 @@
 //! Both are attained whenever the tensor is not empty, so what follows from them is never stronger than the truth.
 
 use super::content::fits;
-use super::{Dim, Node, Outcome, Shape};
+use super::{Cond, Dim, Node, Outcome, Shape};
 use crate::engine::MAX_TRACKED;
 use crate::engine::store::Content;
 
@@ -126,14 +126,24 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Requires indices to lie within an axis, counting from either end.
-    pub(crate) fn require_indices(&self, indices: Extremes<'a>, size: Dim<'a>, axis: usize) -> Outcome {
+    /// Requires the indices in an input to lie within an axis, counting from either end.
+    pub(crate) fn require_indices(&self, input: usize, indices: Extremes<'a>, size: Dim<'a>, axis: usize) -> Outcome {
         let Extremes { least, greatest } = indices;
-        let what = format_args!("the index {greatest} to lie within the {size} entries of axis {axis}");
-        self.require(greatest.below(size), what).map_err(|stop| stop.about_sizes([size, greatest + 1]))?;
-        self.require(
-            least.at_least(-size),
-            format_args!("the index {least} to lie within the {size} entries of axis {axis}"),
-        )
+        for (index, is_within) in [(greatest, greatest.below(size)), (least, least.at_least(-size))] {
+            if !is_within.holds() && !self.holds_unless_empty(input, is_within) {
+                let what = format_args!("the index {index} to lie within the {size} entries of axis {axis}");
+                self.require(is_within, what).map_err(|stop| stop.about_sizes([size, index + 1]))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a condition can only fail where an input has no element.
+    fn holds_unless_empty(&self, input: usize, cond: Cond<'a>) -> bool {
+        let sizes = self.try_shape(input).unwrap_or_default();
+        let is_full = sizes.iter().fold(Cond::from(true), |all, size| all & size.at_least(1));
+        !is_full.holds()
+            && self.engine.solver().supposing(is_full.raw, |solver| solver.decide(cond.raw) == Some(true))
+                != Some(false)
     }
 }

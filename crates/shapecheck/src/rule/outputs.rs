@@ -133,10 +133,11 @@ impl<'a> Node<'a> {
             return at_most;
         }
         let greatest = at_most.constant().unwrap_or(at_most.bounds().greatest.min(Interval::SIZE.greatest));
-        let meaning = Meaning::Size { site, loss: Loss { site, cause: Cause::Data }, at_most: at_most.raw };
+        let meaning = Meaning::Size { site, loss: Loss { site, cause: Cause::Data } };
         let size = self.dim(self.engine.fresh(Interval::new(0, greatest.max(0)), meaning));
         let is_within = size.at_most(at_most).raw;
         _ = self.engine.solver().learn(is_within);
+        self.engine.note_bound(size.raw, at_most.raw);
         size
     }
 

@@ -71,7 +71,7 @@ impl<'a> Node<'a> {
                 engine.set_slot(value, engine.stored_slot(tensor));
             }
         }
-        self.check_depth()?;
+        self.check_depth().inspect_err(|_| engine.skip_subgraphs(self.id))?;
         Ok(Subgraph { engine, graph, context })
     }
 

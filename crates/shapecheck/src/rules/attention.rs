@@ -230,7 +230,7 @@ fn rotary_embedding(node: &Node) -> Outcome {
     if node.has_input(POSITIONS) {
         node.require_shape(POSITIONS, cache)?;
         let [rows, _] = node.dims(1)?;
-        node.extremes(POSITIONS).map_or(Ok(()), |positions| node.require_indices(positions, rows, 0))?;
+        node.extremes(POSITIONS).map_or(Ok(()), |positions| node.require_indices(POSITIONS, positions, rows, 0))?;
         node.require(length.at_most(rows), format_args!("no more tokens than the {rows} positions of its caches"))?;
         cache = shape![rows];
     }

@@ -144,7 +144,7 @@ fn count_trips<'a>(
 }
 
 /// The results of a loop that does not run, or whose body can only fail.
-fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: Option<Diagnostic>) -> Outcome {
+fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: Option<Box<Diagnostic>>) -> Outcome {
     node.engine.forget(body.graph);
     if let Some(error) = error {
         if node.decide(may_run) == Some(true) {
@@ -169,8 +169,8 @@ fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: 
     Ok(())
 }
 
-fn report_failure(node: &Node, error: Option<Diagnostic>) -> Stop {
-    error.into_iter().for_each(|error| node.engine.report(error));
+fn report_failure(node: &Node, error: Option<Box<Diagnostic>>) -> Stop {
+    error.into_iter().for_each(|error| node.engine.report(*error));
     node.give_up(Cause::Error)
 }
 

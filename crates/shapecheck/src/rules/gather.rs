@@ -15,7 +15,7 @@ pub(super) const RULES: &[Entry] = &[
 
 /// Requires the indices in an input to lie within an axis.
 pub(super) fn require_within<'a>(node: &Node<'a>, indices: usize, size: Dim<'a>, axis: usize) -> Outcome {
-    node.extremes(indices).map_or(Ok(()), |extremes| node.require_indices(extremes, size, axis))
+    node.extremes(indices).map_or(Ok(()), |extremes| node.require_indices(indices, extremes, size, axis))
 }
 
 /// The constant indices of the second input, counted from the front of a static axis.
@@ -123,7 +123,7 @@ fn indexed_by_coordinates<'a>(
         return Err(node.fail(Code::ShapeMismatch, message));
     }
     for (coordinate, extremes) in node.extremes_by_coordinate(1, depth).into_iter().flatten().enumerate() {
-        node.require_indices(extremes, data[first + coordinate], first + coordinate)?;
+        node.require_indices(1, extremes, data[first + coordinate], first + coordinate)?;
     }
     Ok(data[first + depth..].into())
 }

@@ -61,14 +61,10 @@ fn cut<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, step: D
         Some(0) => return Err(node.fail(Code::BadValue, "needs a step other than 0")),
         Some(step) if is_readable(start) && is_readable(end) => match step {
             1.. => {
-                let cut = forward(size, start, end, step);
                 // TensorFlow's exporter spells a choice between two ends as a sum of products.
-                let by_cases = || {
-                    node.by_cases(end, || {
-                        forward(node.dim(size.resolved()), start, node.dim(end.resolved()), step).length
-                    })
-                };
-                Cut { length: if cut.length.is_known() { cut.length } else { by_cases() }, ..cut }
+                let in_case = || forward(node.dim(size.resolved()), start, node.dim(end.resolved()), step).length;
+                let (cut, by_cases) = (forward(size, start, end, step), node.by_cases(end, in_case));
+                Cut { length: if by_cases.is_known() { by_cases } else { cut.length }, ..cut }
             }
             _ => backward(node, size, start, end, step),
         },

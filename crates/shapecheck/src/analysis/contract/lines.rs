@@ -101,7 +101,8 @@ fn plain_cases(solver: &mut Solver, condition: &Expr) -> Option<Expr> {
     };
     let mut cases: Vec<Expr> = cases.into_iter().filter_map(&mut restate).collect();
     solver.facts.leave(scope);
-    if cases.len() > 1 { Some(Expr::Or(cases.into())) } else { cases.pop() }
+    let plain = if cases.len() > 1 { Expr::Or(cases.into()) } else { cases.pop()? };
+    (plain.width() < condition.width()).then_some(plain)
 }
 
 /// Replaces all the intricate requirements on one size by bounds and a remainder, in the place of the last of them.

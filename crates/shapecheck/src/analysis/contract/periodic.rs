@@ -48,8 +48,9 @@ pub(super) fn solve(condition: &Expr, name: &str, domain: Interval) -> Option<Ve
 
 /// The residues that are true, by their shortest period. The inner `None` stands for all.
 fn remainders(size: Expr, truths: &[bool]) -> Option<Option<Expr>> {
-    let repeats =
-        |&period: &usize| truths.len() % period == 0 && truths.chunks(period).all(|chunk| chunk == &truths[..period]);
+    let repeats = |&period: &usize| {
+        truths.len().is_multiple_of(period) && truths.chunks(period).all(|chunk| chunk == &truths[..period])
+    };
     let period = (1..=truths.len()).find(repeats)?;
     let residues: Vec<i64> = (0..period).filter(|&residue| truths[residue]).map(|residue| residue as i64).collect();
     let remainder = |dividend| Expr::binary(dividend, Arithmetic::Mod, Expr::Int(period as i64));

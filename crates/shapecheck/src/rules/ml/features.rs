@@ -88,7 +88,7 @@ fn array_feature_extractor(node: &Node) -> Outcome {
         shape.insert(0, 1);
     }
     node.set_shape(0, shape)?;
-    node.extremes(1).map_or(Ok(()), |indices| node.require_indices(indices, features, last))
+    node.extremes(1).map_or(Ok(()), |indices| node.require_indices(1, indices, features, last))
 }
 
 /// Each input is cut or padded to its stated width, and they are laid side by side.
