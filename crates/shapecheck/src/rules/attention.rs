@@ -27,7 +27,7 @@ fn heads<'a>(node: &Node<'a>, input: usize, rank: usize, attribute: &str) -> Out
     Ok([batch, heads.into(), length, width.floor_div(heads)])
 }
 
-/// onnxruntime runs Attention from opset 25 as a function, which reshapes and broadcasts operands that do not fit. So
+/// From opset 25, onnxruntime runs attention as a function, which reshapes and broadcasts operands that do not fit. So
 /// what the standard requires there is an assumption, until it is known to be false. If it cannot be assumed, as of a
 /// size that depends on data, only the outputs' ranks are certain.
 fn assume_where_unchecked<'a>(node: &Node<'a>, cond: Cond<'a>, what: impl Display) -> Outcome {
@@ -35,8 +35,20 @@ fn assume_where_unchecked<'a>(node: &Node<'a>, cond: Cond<'a>, what: impl Displa
         return Ok(());
     }
     node.blame_dim(cond.indicator());
-    node.set_rank(0, node.output_slot(0).shape().map_or(4, |shape| shape.len()))?;
-    (1..4).try_for_each(|output| node.set_rank(output, 4)).and(Err(Stop::UNKNOWN))
+    let rank = |output| node.output_slot(output).shape().map_or(4, |shape| shape.len());
+    (0..node.output_count()).try_for_each(|output| node.set_rank(output, rank(output))).and(Err(Stop::UNKNOWN))
+}
+
+/// Like [`Node::require_shape`], for a shape that onnxruntime may leave unchecked.
+fn expect_shape<'a>(node: &Node<'a>, input: usize, expected: &[Dim<'a>]) -> Outcome {
+    if node.has_input(input) {
+        for (size, &wanted) in node.shape_of_rank(input, expected.len())?.iter().zip(expected) {
+            let what =
+                format_args!("that its input {} has the shape {}", node.input_name(input), Shape::from(expected));
+            assume_where_unchecked(node, size.equals(wanted), what)?;
+        }
+    }
+    node.require_shape(input, expected)
 }
 
 /// The sizes on which queries, keys and values agree.
@@ -93,11 +105,7 @@ fn attention(node: &Node) -> Outcome {
     node.set_shape(3, [batch, query_heads, queries, total])?;
     node.require_shape(PAST_KEY, [batch, key_heads, past, key_size])?;
     node.require_shape(PAST_VALUE, [batch, key_heads, past, value_size])?;
-    if node.has_input(LENGTHS) {
-        let [lengths] = node.dims(LENGTHS)?;
-        assume_where_unchecked(node, lengths.equals(batch), "one length for each item of the batch")?;
-        node.require_shape(LENGTHS, [batch])?;
-    }
+    expect_shape(node, LENGTHS, &[batch])?;
     for (attribute, heads) in [("q_num_heads", query_heads), ("kv_num_heads", key_heads)] {
         if let Some(stated @ 1..) = node.try_int(attribute).filter(|_| rank == 4) {
             if node.opset() >= 25 {
@@ -196,9 +204,9 @@ fn linear_attention(node: &Node) -> Outcome {
         node.require_equal(query_heads, key_heads, "numbers of query heads and key heads, given v_num_heads")?;
     }
     node.require(result_heads.divisible_by(key_heads), "heads that form one equal group for each key head")?;
-    node.require_shape(1, [batch, steps, key_size * key_heads])?;
-    node.require_shape(2, [batch, steps, value_size * value_heads])?;
-    node.require_shape(STATE, state)?;
+    expect_shape(node, 1, &[batch, steps, key_size * key_heads])?;
+    expect_shape(node, 2, &[batch, steps, value_size * value_heads])?;
+    expect_shape(node, STATE, &state)?;
     let rule = node.choice("update_rule", &["gated_delta", "linear", "gated", "delta"])?;
     for (input, is_used, other_width) in
         [(4, rule.starts_with("gated"), value_heads * key_size), (5, rule.ends_with("delta"), 1.into())]
@@ -210,7 +218,7 @@ fn linear_attention(node: &Node) -> Outcome {
         }
         if is_used {
             let [_, _, width] = node.dims(input)?;
-            node.require_shape(input, [batch, steps, width])?;
+            expect_shape(node, input, &[batch, steps, width])?;
             let what = format_args!("its input {name} to have the width {value_heads} or {other_width}");
             node.require(width.equals(value_heads) | width.equals(other_width), what)?;
         }
