@@ -2,6 +2,7 @@
 
 mod files;
 mod flags;
+mod manual;
 mod operators;
 
 use std::path::PathBuf;

@@ -35,6 +35,7 @@ mod poly;
 mod print;
 mod prove;
 mod quotient;
+mod refute;
 mod residues;
 mod shorten;
 mod solver;

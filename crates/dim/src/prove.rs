@@ -81,6 +81,9 @@ impl Proof<'_> {
         if range.greatest < 0 || self.fuel == 0 || depth == MAX_DEPTH {
             return false;
         }
+        if depth == 0 && self.solver.refutes(poly) {
+            return false;
+        }
         self.fuel -= 1;
         let poly = poly.tightened();
         self.by_one_fact(&poly) || self.by_elimination(&poly, depth + 1) || self.by_facts(&poly, depth + 1)

@@ -235,7 +235,8 @@ impl Store {
             self.graph.union_trusted(a, b, "learned");
         }
         self.graph.analysis.0.clear();
-        self.graph.rebuild();
+        // egg times each rebuild, and its real clock spends a millisecond calibrating itself.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.graph.rebuild());
         std::mem::take(&mut self.graph.analysis.0)
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Diagnostic;
 use crate::engine::Engine;
-use crate::{Code, Diagnostic};
 
 /// How many of the other nodes with the same fault are named.
 const NAMED_ECHOES: usize = 3;
@@ -20,7 +20,7 @@ pub(super) fn distinct(engine: &Engine) -> Vec<Diagnostic> {
             continue;
         }
         let mut causes: Vec<_> = diagnostic.roots.iter().map(|&root| (diagnostic.code, Some(root), None)).collect();
-        if matches!(diagnostic.code, Code::RuntimesDiffer | Code::Budget | Code::FailingBranch) {
+        if !diagnostic.is_error() {
             causes.push((diagnostic.code, None, Some(&diagnostic.message)));
         }
         let first = causes.iter().find_map(|cause| first_by_cause.get(cause).copied());

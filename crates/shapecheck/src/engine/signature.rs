@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::store::{Slot, Ty};
 use crate::rule::{Node, Outcome, Stop};
-use crate::{Code, ElemType, Type};
+use crate::{Code, Diagnostic, ElemType, Severity, Type};
 
 /// The element type that each type variable has taken, and the input that gave it.
 type Bindings = SmallVec<[Option<(ElemType, u32)>; 8]>;
@@ -22,7 +22,7 @@ impl Node<'_> {
     pub(super) fn check_form(&self, signature: &Signature) -> Outcome {
         self.check_count("input", self.input_count(), signature.min_inputs, signature.max_inputs)?;
         self.check_count("output", self.output_count(), signature.min_outputs, signature.max_outputs)?;
-        if signature.attributes.is_empty() { Ok(()) } else { self.check_attributes(signature) }
+        self.check_attributes(signature)
     }
 
     #[inline]
@@ -39,12 +39,16 @@ impl Node<'_> {
         Err(self.fail(Code::BadArity, format_args!("needs {range} {what}{plural}, but has {count}")))
     }
 
+    #[inline]
     fn check_attributes(&self, signature: &Signature) -> Outcome {
-        for spec in &signature.attributes {
-            let kind = match self.given_attribute(spec.name) {
-                None if spec.required => {
-                    return Err(self.fail(Code::BadAttribute, format_args!("needs the attribute {}", spec.name)));
-                }
+        let model = &*self.engine.model;
+        for attribute in model.node_attributes(self.id) {
+            let name = model.attribute_name(attribute);
+            let Some(spec) = signature.attributes.iter().find(|spec| spec.name == name) else {
+                self.warn_of_stray_attribute(signature, name);
+                continue;
+            };
+            let kind = match self.context.follow(model, attribute).map(|(holder, _)| model.attribute(holder)) {
                 None => continue,
                 Some(Attribute::Int(_)) => AttributeKind::Int,
                 Some(Attribute::Float(_)) => AttributeKind::Float,
@@ -63,7 +67,22 @@ impl Node<'_> {
                 return Err(self.fail(Code::BadAttribute, message));
             }
         }
-        Ok(())
+        match signature.attributes.iter().find(|spec| spec.required && !self.has_attribute(spec.name)) {
+            Some(spec) => Err(self.fail(Code::BadAttribute, format_args!("needs the attribute `{}`", spec.name))),
+            None => Ok(()),
+        }
+    }
+
+    /// A misspelt attribute leaves the default in force. onnxruntime's own operators and marks are not checked.
+    #[cold]
+    fn warn_of_stray_attribute(&self, signature: &Signature, name: &str) {
+        if signature.standard && !name.starts_with("__") {
+            let message =
+                format!("{} has no attribute `{name}` in opset {}, so it is ignored", signature.name, self.opset());
+            self.engine.report(
+                Diagnostic::new(Severity::Warning, Code::BadAttribute, message).at(self.engine.locate(self.id)),
+            );
+        }
     }
 
     /// Checks the inputs' types, and starts each output with the element type that the signature gives it.

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use shapecheck_dim::Dim;
 use shapecheck_onnx::TensorId;
 
-use super::Engine;
+use super::{Engine, MAX_TRACKED};
 use crate::rule::real::StoredReal;
 use crate::{ElemType, TensorType, Type};
 
@@ -18,9 +18,20 @@ pub(crate) struct List {
     len: u16,
     /// Whether every dim is a constant.
     pub is_static: bool,
+    /// The product of the dims, if they are constants and it is at most [`MAX_TRACKED`].
+    small_product: u8,
 }
 
+/// Stands for a product that is symbolic or not small.
+const LARGE: u8 = u8::MAX;
+
 impl List {
+    /// Taken as a shape, the number of its elements, if they are few enough to follow.
+    #[inline]
+    pub fn small_count(self) -> Option<usize> {
+        (self.small_product != LARGE).then_some(self.small_product.into())
+    }
+
     pub fn len(self) -> usize {
         self.len.into()
     }
@@ -135,7 +146,10 @@ impl Store {
             return list;
         }
         let is_static = dims.iter().all(|dim| dim.constant().is_some());
-        let list = List { start: self.dims.len() as u32, len: dims.len() as u16, is_static };
+        let product = dims.iter().try_fold(1i64, |product, dim| product.checked_mul(dim.constant()?));
+        let small_product =
+            product.filter(|product| (0..=MAX_TRACKED as i64).contains(product)).map_or(LARGE, |product| product as u8);
+        let list = List { start: self.dims.len() as u32, len: dims.len() as u16, is_static, small_product };
         self.dims.extend_from_slice(dims);
         self.lists.insert_unique(hash, list, |&list| FxBuildHasher.hash_one(Self::slice(&self.dims, list)));
         list
@@ -182,7 +196,12 @@ impl Engine {
     }
 
     /// The number of elements of a tensor whose shape is static under the current facts.
+    #[inline]
     pub fn element_count(&self, slot: Slot) -> Option<usize> {
+        slot.shape()?.small_count().or_else(|| self.multiply_sizes(slot))
+    }
+
+    fn multiply_sizes(&self, slot: Slot) -> Option<usize> {
         let store = self.store.borrow();
         let mut sizes =
             store.dims(slot.shape()?).iter().map(|&dim| usize::try_from(self.resolve(dim).constant()?).ok());

@@ -155,8 +155,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn is_small(&self, slot: Slot) -> bool {
-        slot.shape().is_some_and(|shape| shape.is_static)
-            && self.engine.element_count(slot).is_some_and(|count| count <= MAX_TRACKED)
+        slot.shape().and_then(List::small_count).is_some()
     }
 
     /// Says what the elements of a small integer or bool output are, once its shape is set.

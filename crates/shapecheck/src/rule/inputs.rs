@@ -140,7 +140,11 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn read_list(&self, list: List) -> Shape<'a> {
-        self.engine.store.borrow().dims(list).iter().map(|&dim| self.dim(self.engine.resolve(dim))).collect()
+        let mut shape = Shape::new();
+        for &dim in self.engine.store.borrow().dims(list) {
+            shape.push(self.dim(self.engine.resolve(dim)));
+        }
+        shape
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use super::Engine;
 use super::scope::{Locals, Trial};
 use super::store::{Content, Slot};
 use super::symbols::{Loss, Meaning, Site};
-use crate::rule::{Node, Outcome, Subgraph};
+use crate::rule::{Node, Subgraph};
 use crate::types::Place;
 use crate::{Cause, Code, Diagnostic, OptionalType, Severity, Type};
 
