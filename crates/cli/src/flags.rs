@@ -1,9 +1,10 @@
 //! The flags that every command which analyses a model shares.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use shapecheck::rule::Rules;
 use shapecheck::{Condition, Formula, Model, Options, Type};
 
 use crate::console::Failure;
@@ -20,6 +21,9 @@ pub struct AnalysisFlags {
     /// Take a condition on the input sizes for granted, as in "h % 32 == 0"
     #[arg(long = "assume", value_name = "CONDITION")]
     assumptions: Vec<Condition>,
+    /// Give custom operators the rules in this file; a later file wins
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
     /// Make a declared type that differs from the inferred one an error
     #[arg(long)]
     strict: bool,
@@ -54,6 +58,9 @@ impl AnalysisFlags {
         options = self.dims.iter().cloned().fold(options, |options, (name, size)| options.dim(name, size));
         options = self.inputs.iter().cloned().fold(options, |options, (name, ty)| options.input(name, ty));
         options = self.assumptions.iter().cloned().fold(options, Options::assume);
+        for path in &self.rules {
+            options = options.rules(Rules::open(path)?);
+        }
         Ok(self.max_passes.into_iter().fold(options, Options::max_passes))
     }
 }

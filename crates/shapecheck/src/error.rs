@@ -9,7 +9,7 @@ use crate::printable;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The file or the bytes are not a model.
+    /// A model or a rule file cannot be read.
     #[error("{}{}", prefix(.path), printable(.reason))]
     #[non_exhaustive]
     Unreadable {
@@ -34,6 +34,19 @@ pub enum Error {
         /// The text.
         text: String,
         /// What is wrong, and where.
+        reason: String,
+    },
+    /// A rule file has a mistake.
+    #[error("{}line {line}, column {column}: {}", prefix(.path), printable(.reason))]
+    #[non_exhaustive]
+    BadRule {
+        /// The file, if there is one.
+        path: Option<PathBuf>,
+        /// The line, from 1.
+        line: usize,
+        /// The column, in characters from 1.
+        column: usize,
+        /// What is wrong there.
         reason: String,
     },
     /// The model has nothing of that name.

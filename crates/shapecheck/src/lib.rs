@@ -16,8 +16,10 @@
 //! Every reported type holds on every run that completes and meets the listed assumptions.
 
 mod analysis;
+mod attribute;
 mod coverage;
 mod diagnostic;
+mod edit;
 mod engine;
 mod error;
 mod formula;
@@ -26,18 +28,22 @@ mod options;
 pub mod rule;
 mod rules;
 mod solver;
+mod tensor;
 mod types;
 
 pub use analysis::{
-    Alias, Analysis, Cause, Clause, Contract, Explanation, Gap, Nearest, Precision, Rejection, Role, Step, Unknown,
-    Value,
+    Alias, Analysis, Bounds, Cause, Clause, Contract, Explanation, Gap, Nearest, Precision, Rejection, Role, Step,
+    Unknown, Value,
 };
+pub use attribute::Attribute;
 pub use coverage::{KnownOperator, Support, UsedOperator, known_operators};
 pub use diagnostic::{Code, Diagnostic, Location, Operand, Severity, printable};
+pub use edit::{Argument, Editor, Inference, Operation};
 pub use error::Error;
 pub use formula::{Condition, Formula};
 pub use model::Model;
 pub use options::Options;
 pub use shapecheck_onnx::ElemType;
 pub use solver::Solver;
+pub use tensor::Tensor;
 pub use types::{Conflict, MapType, OptionalType, SequenceType, Shape, TensorType, Type};

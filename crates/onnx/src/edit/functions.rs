@@ -103,6 +103,12 @@ impl Draft {
         Ok(())
     }
 
+    /// Imports a domain for a graph of this draft and for the model, where they lack it.
+    pub fn require_opset(&mut self, graph: DraftGraph, domain: &str, version: i64) {
+        let version = self.opsets_of(graph).version(domain).or(self.opsets.version(domain)).unwrap_or(version);
+        [graph, DraftGraph::MAIN].into_iter().for_each(|graph| self.import(graph, domain, version));
+    }
+
     /// Raises the IR version to at least this one. From below 4, initializers stop being inputs, to stay constant.
     pub fn require_ir_version(&mut self, version: i64) {
         if self.ir_version < INITIALIZERS_ALONE && version >= INITIALIZERS_ALONE {

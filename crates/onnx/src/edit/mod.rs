@@ -33,6 +33,7 @@ mod opaque;
 mod order;
 mod records;
 mod rewire;
+mod stale;
 mod wires;
 
 use std::path::PathBuf;
@@ -43,6 +44,7 @@ pub use error::EditError;
 pub use handles::{DraftGraph, DraftNode, DraftValue};
 pub use nodes::NewNode;
 use records::*;
+pub use stale::Changes;
 
 use crate::{Operator, Opset};
 

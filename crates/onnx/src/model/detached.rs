@@ -89,6 +89,14 @@ impl Model {
         self.detached_weight(tensor).cloned().unwrap_or_else(inline)
     }
 
+    /// A copy of the model with further encoded fields, such as functions. This model's handles are valid in it.
+    pub fn with_fields(&self, encoded: &[u8]) -> Result<Self, ReadError> {
+        let mut skeleton = Pieces::from(self.bytes.clone());
+        skeleton.tail().extend_from_slice(encoded);
+        let model = Self::from_skeleton(&skeleton, self.detached.weights.clone(), self.path.clone())?;
+        Ok(Self { source: self.source.clone(), ..model })
+    }
+
     pub(crate) fn from_skeleton(
         skeleton: &Pieces,
         weights: Vec<Bytes>,

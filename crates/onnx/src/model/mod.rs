@@ -171,7 +171,7 @@ impl Model {
     /// In a model read from text, the number and the text of the line on which a node starts.
     pub fn node_line(&self, node: NodeId) -> Option<(u32, &str)> {
         let source = self.source.as_ref()?;
-        let (number, line) = source.lines[node.index()];
+        let (number, line) = *source.lines.get(node.index())?;
         Some((number, &source.text[line.range()]))
     }
 

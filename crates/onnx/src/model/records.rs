@@ -68,6 +68,7 @@ pub(crate) struct TensorRecord {
 }
 
 /// The source of a model that was read from text.
+#[derive(Clone)]
 pub(crate) struct SourceText {
     pub text: String,
     /// For each node, the number of its line and where that line is in `text`.

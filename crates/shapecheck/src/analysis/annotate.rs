@@ -71,7 +71,7 @@ impl Analysis {
     }
 
     fn annotated(&self) -> Pieces {
-        self.model.0.annotated(&self.encoded())
+        self.given.0.annotated(&self.encoded())
     }
 
     /// The encoded model, with the inferred types in its value_info and outputs. Every other byte is kept.

@@ -5,7 +5,7 @@ mod contract;
 mod describe;
 mod explain;
 mod findings;
-
+mod questions;
 mod unknowns;
 mod value;
 
@@ -16,6 +16,7 @@ pub use contract::{Clause, Contract, Nearest, Rejection};
 use describe::Descriptions;
 pub use explain::{Explanation, Gap, Step};
 
+pub use questions::Bounds;
 use rustc_hash::FxHashMap;
 use shapecheck_onnx::ValueId;
 pub use unknowns::{Alias, Cause, Unknown};
@@ -28,6 +29,9 @@ use crate::{Diagnostic, Error, Model, Options};
 ///
 /// It is `Send` and `Sync`, and keeps its model alive.
 pub struct Analysis {
+    /// The model as the user gave it.
+    given: Model,
+    /// The same, and after its own parts the bodies of rules, as functions.
     pub(crate) model: Model,
     /// Questions add terms to the solver, so they take turns.
     engine: Mutex<Engine>,
@@ -40,10 +44,12 @@ pub struct Analysis {
 
 impl Analysis {
     pub(crate) fn new(model: &Model, options: &Options) -> Result<Self, Error> {
+        let (given, model) = (model.clone(), options.rules.supply_bodies(model)?);
         let engine = Engine::run(&model.0, options)?;
         engine.check_declarations();
         Ok(Self {
-            model: model.clone(),
+            given,
+            model,
             descriptions: Descriptions::new(&engine),
             diagnostics: findings::distinct(&engine),
             engine: Mutex::new(engine),
@@ -59,7 +65,7 @@ impl Analysis {
 
     /// The model that was analysed.
     pub fn model(&self) -> &Model {
-        &self.model
+        &self.given
     }
 
     /// The errors, then the warnings, then the notes, each in the order of the model.

@@ -157,7 +157,7 @@ impl Analysis {
     /// node's, and then those of the functions.
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
         let order = self.order.get_or_init(|| {
-            let (model, mut order) = (&self.model.0, Vec::new());
+            let (model, mut order) = (&self.given.0, Vec::new());
             let roots = model.functions().iter().map(|function| function.body);
             [model.main_graph()].into_iter().chain(roots).for_each(|graph| self.list(graph, &mut order));
             order

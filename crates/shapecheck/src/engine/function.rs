@@ -88,7 +88,7 @@ impl Calls {
 }
 
 impl Engine {
-    pub(super) fn function_named(&self, operator: &onnx::Operator) -> Option<FunctionId> {
+    pub fn function_named(&self, operator: &onnx::Operator) -> Option<FunctionId> {
         let calls = self.functions.borrow();
         let key = || (operator.domain.clone(), operator.name.clone(), operator.overload.clone());
         if calls.by_name.is_empty() { None } else { calls.by_name.get(&key()).copied() }
@@ -141,7 +141,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn call(&self, node: &Node, function: FunctionId) -> Outcome {
+    pub fn call(&self, node: &Node, function: FunctionId) -> Outcome {
         let body = self.model.graph(self.model.functions()[function.index()].body);
         for (what, count, most) in
             [("inputs", node.input_count(), body.inputs.len()), ("outputs", node.output_count(), body.outputs.len())]

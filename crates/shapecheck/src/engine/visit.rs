@@ -146,6 +146,6 @@ impl Node<'_> {
         let message = format!("{name} has no rule, so its outputs have only their declared types");
         Diagnostic::new(Severity::Warning, Code::NoRule, message)
             .at(self.engine.locate(self.id))
-            .note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self, &name)))
+            .note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self)))
     }
 }

@@ -26,15 +26,17 @@
 //! ```
 
 mod attributes;
+mod body;
 mod claims;
 mod content;
 mod dim;
 pub(crate) mod extremes;
+mod file;
 mod inputs;
 mod outputs;
+mod plain;
 pub(crate) mod real;
 mod registry;
-mod sketch;
 mod stop;
 mod subgraph;
 
@@ -42,10 +44,10 @@ use std::cell::Cell;
 
 pub(crate) use content::Listed;
 pub use dim::{Cond, Dim};
+pub(crate) use file::sketch;
 pub use registry::Rules;
 pub(crate) use registry::{BuiltIn, Custom};
 use shapecheck_onnx::{NodeId, ValueId};
-pub(crate) use sketch::sketch;
 pub(crate) use stop::{Clash, Failure};
 pub use stop::{Outcome, Stop};
 pub(crate) use subgraph::Subgraph;

@@ -78,7 +78,7 @@ pub(crate) fn encode(ty: &Type<Spelled>) -> Option<Vec<u8>> {
     Some(to_proto(ty)?.encode_to_vec())
 }
 
-fn to_proto(ty: &Type<Spelled>) -> Option<TypeProto> {
+pub(crate) fn to_proto(ty: &Type<Spelled>) -> Option<TypeProto> {
     let code = |elem: Option<ElemType>| Some(Some(elem?.code()));
     let inner = || Some(Some(Box::new(to_proto(ty.inner()?)?)));
     let shape = ty.shape().map(shape_proto);

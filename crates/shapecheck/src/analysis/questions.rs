@@ -1,0 +1,159 @@
+//! Questions about sizes. An answer holds on every run that completes and meets the assumptions.
+
+use std::sync::Arc;
+
+use shapecheck_dim::{Cond, Dim, Expr, Solver};
+
+use super::{Analysis, Value};
+use crate::engine::Engine;
+use crate::engine::store::Constant;
+use crate::{Condition, Formula, Tensor, Type};
+
+/// Numbers that a size never passes. They need not be the tightest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bounds {
+    /// A lower bound, if one is known.
+    pub at_least: Option<i64>,
+    /// An upper bound, if one is known.
+    pub at_most: Option<i64>,
+}
+
+/// # Questions about sizes
+///
+/// `Some(true)` means on every run, `Some(false)` on none, and `None` that it depends on the run or cannot be proved.
+///
+/// An input size is known by its name, so formulas of those can be carried from one analysis to another. A formula
+/// with a name that this model lacks, or with an [unknown](crate::Unknown) that this analysis did not make, gives `None`.
+///
+/// ```
+/// # use shapecheck::{Model, Options};
+/// let model = Model::from_text(
+///     r#"<ir_version: 10, opset_import: ["": 21]> g (float[n, 3] x) => (y) { y = Concat<axis = 0>(x, x) }"#,
+/// )?;
+/// let analysis = model.analyze(&Options::new())?;
+/// let rows = &analysis.value("y")?.ty().shape().unwrap()[0];
+/// assert_eq!(analysis.divisible(rows, 2), Some(true));
+/// assert_eq!(analysis.divisible(rows, 8), None);
+/// assert_eq!(analysis.evaluate(rows, &[("n", 5)]), Some(10));
+/// # Ok::<(), shapecheck::Error>(())
+/// ```
+impl Analysis {
+    /// Whether a condition holds. Its names are this analysis's input sizes and unknowns.
+    pub fn decide(&self, condition: &Condition) -> Option<bool> {
+        let engine = self.engine();
+        let cond = engine.import_condition(condition)?;
+        engine.solver().decide(cond)
+    }
+
+    /// Whether `a == b`.
+    pub fn equal(&self, a: &Formula, b: &Formula) -> Option<bool> {
+        self.compare(a, b, Solver::equal)
+    }
+
+    /// Whether `a <= b`.
+    pub fn at_most(&self, a: &Formula, b: &Formula) -> Option<bool> {
+        self.compare(b, a, Solver::at_least)
+    }
+
+    /// Whether a size is a multiple of a number. Only 0 is a multiple of 0.
+    pub fn divisible(&self, size: &Formula, divisor: i64) -> Option<bool> {
+        self.compare(size, &divisor.checked_abs()?.into(), |solver, size, by| {
+            let rest = if divisor == 0 { size } else { solver.modulo(size, by) };
+            solver.equal(rest, Dim::Const(0))
+        })
+    }
+
+    /// Bounds of a size.
+    pub fn bounds(&self, size: &Formula) -> Bounds {
+        let engine = self.engine();
+        let Some(dim) = import(&engine, size) else { return Bounds::default() };
+        let bounds = engine.solver().bounds(dim);
+        // The ends of the range stand for no bound.
+        let bound = |bound: i64, end: i64| dim.constant().or((bound != end).then_some(bound));
+        Bounds { at_least: bound(bounds.least, i64::MIN), at_most: bound(bounds.greatest, i64::MAX) }
+    }
+
+    /// A size at the given sizes, with the help of the pins and of the equalities that the model requires.
+    ///
+    /// `None` if they do not settle it, if the model has no size of some name, or if it is known to reject them.
+    pub fn evaluate(&self, size: &Formula, sizes: &[(&str, i64)]) -> Option<i64> {
+        let engine = self.engine();
+        let dim = import(&engine, size)?;
+        let given = sizes.iter().map(|&(name, value)| Some((engine.dim_named(name)?, Dim::Const(value))));
+        let given = given.collect::<Option<Vec<_>>>()?;
+        let mut solver = engine.solver();
+        let scope = solver.enter();
+        let is_accepted = given.into_iter().all(|(named, value)| {
+            let equal = solver.equal(named, value);
+            solver.learn(equal).is_ok()
+        });
+        let value = solver.resolve(dim).constant().filter(|_| is_accepted);
+        solver.leave(scope);
+        value
+    }
+
+    /// Whether two dense tensors take the same number of bytes. A value of another analysis gives `None`.
+    pub fn same_bytes(&self, a: Value, b: Value) -> Option<bool> {
+        let engine = self.engine();
+        let bytes = |value: Value| std::ptr::eq(value.analysis, self).then(|| value.bytes(&engine))?;
+        let (a, b) = (bytes(a)?, bytes(b)?);
+        answer(&engine, a, b, Solver::equal)
+    }
+
+    fn compare(&self, a: &Formula, b: &Formula, relation: impl FnOnce(&mut Solver, Dim, Dim) -> Cond) -> Option<bool> {
+        let engine = self.engine();
+        answer(&engine, import(&engine, a)?, import(&engine, b)?, relation)
+    }
+}
+
+fn answer(engine: &Engine, a: Dim, b: Dim, relation: impl FnOnce(&mut Solver, Dim, Dim) -> Cond) -> Option<bool> {
+    let mut solver = engine.solver();
+    let cond = relation(&mut solver, a, b);
+    solver.decide(cond)
+}
+
+fn import(engine: &Engine, formula: &Formula) -> Option<Dim> {
+    let expr = formula.0.as_ref().filter(|expr| is_ours(engine, expr))?;
+    let imported = engine.solver().import(expr, &mut |name| engine.dim_named(name));
+    imported.ok().filter(|dim| dim.is_known())
+}
+
+/// Every analysis makes up the same names, but the formulas that this one gives share its very strings.
+fn is_ours(engine: &Engine, expr: &Expr) -> bool {
+    let Expr::Name(name) = expr else { return expr.operands().iter().all(|operand| is_ours(engine, operand)) };
+    let symbols = engine.symbols.borrow();
+    let own = symbols.find(name).and_then(|entry| entry.name.as_ref());
+    engine.inputs.size(name).is_some() || own.is_some_and(|own| Arc::ptr_eq(own, name))
+}
+
+impl Value<'_> {
+    /// The number of bytes in a dense tensor, with elements under 8 bits packed. It is unknown for strings.
+    pub fn byte_size(&self) -> Formula {
+        let engine = self.analysis.engine();
+        self.bytes(&engine).map_or(Formula::UNKNOWN, |bytes| engine.formula(bytes))
+    }
+
+    fn bytes(&self, engine: &Engine) -> Option<Dim> {
+        let Type::Tensor(tensor) = &self.analysis.descriptions.of(self.id).dims else { return None };
+        let (bits, shape) = (i64::from(tensor.elem?.bits()?), tensor.shape.as_ref()?);
+        let mut solver = engine.solver();
+        let (unit, per_byte) = if bits % 8 == 0 { (bits / 8, 1) } else { (bits, 8) };
+        let units = shape.iter().fold(Dim::Const(unit), |product, &size| solver.mul(product, size));
+        let bytes = solver.ceil_div(units, Dim::Const(per_byte));
+        Some(solver.resolve(bytes)).filter(|bytes| bytes.is_known())
+    }
+
+    /// Its elements, if they are the same on every run: a stored tensor of any size, or a computed one of at most 2^20
+    /// elements. See [`Self::elements`] for those that follow the input sizes.
+    pub fn content(&self) -> Option<Tensor> {
+        let engine = self.analysis.engine();
+        let (slot, model) = (engine.slot(self.id), &engine.model);
+        match slot.constant {
+            Some(Constant::Stored(id)) if !model.tensor(id).sparse => {
+                shapecheck_onnx::Tensor::decode(model.tensor_bytes(id), model.path()).ok().map(Tensor)
+            }
+            _ => engine.tensor(slot).ok().map(Tensor),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! From an editor to a model, an analysis or a file.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use shapecheck_onnx::{SaveError, SaveOptions};
+
+use super::{Editor, refused};
+use crate::{Analysis, Error, Model, Options, rules};
+
+impl Editor {
+    /// The model as it now is, without the declared types that may be stale. Editing can go on afterwards.
+    ///
+    /// Fails on a cycle, or on a use of a value whose definition was removed.
+    pub fn to_model(&mut self) -> Result<Model, Error> {
+        self.forget_stale()?;
+        Ok(Model(Arc::new(self.draft.to_model().map_err(refused)?)))
+    }
+
+    /// Infers the types of the model as it now is.
+    pub fn analyze(&mut self, options: &Options) -> Result<Analysis, Error> {
+        self.to_model()?.analyze(options)
+    }
+
+    /// Infers the types and writes the model with them, atomically. The analysis says whether the model has errors.
+    ///
+    /// External data is copied to a file beside it, and so are the weights of a model that would pass 2 GiB.
+    pub fn save(&mut self, path: impl AsRef<Path>, options: &Options) -> Result<Analysis, Error> {
+        let path = path.as_ref();
+        crate::model::refuse_text_target(path)?;
+        let analysis = self.analyze(options)?;
+        let failed =
+            |reason: &dyn std::fmt::Display| Error::Invalid(format!("cannot write {}: {reason}", path.display()));
+        let typed = analysis.model().0.with_annotations(&analysis.encoded()).map_err(|error| failed(&error))?;
+        match typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(())) {
+            Ok(_) => Ok(analysis),
+            Err(SaveError::Io(source)) => Err(Error::Unwritable { path: path.into(), source }),
+            Err(error) => Err(failed(&error)),
+        }
+    }
+
+    pub(super) fn forget_stale(&mut self) -> Result<(), Error> {
+        let has_rule = |operator: &shapecheck_onnx::Operator| rules::find(&operator.domain, &operator.name).is_some();
+        self.draft.forget_stale_types(&self.changes, has_rule).map_err(refused)?;
+        self.changes = Default::default();
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! A node as plain data.
+
+use std::collections::BTreeMap;
+
+use prost::Message;
+use shapecheck_onnx::edit::{AttributeValue, NewNode};
+
+use super::to_proto;
+use crate::{Attribute, Error, Tensor};
+
+/// A node as plain data: one to add to a model, one read from an [`Editor`](crate::Editor), or one to
+/// [infer](Self::infer) alone. An empty name among its inputs or outputs skips that position.
+///
+/// ```
+/// let pool = shapecheck::Operation::new("MaxPool", &["x"], &["y"]).attribute("kernel_shape", [2, 2]);
+/// assert_eq!(pool.attributes["kernel_shape"], shapecheck::Attribute::Ints(vec![2, 2]));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Operation {
+    /// The operator's domain, which is empty for the standard one.
+    pub domain: String,
+    /// The operator's name.
+    pub operator: String,
+    /// Which of several functions of that name is meant. Usually empty.
+    pub overload: String,
+    /// The node's own name, which may be empty.
+    pub name: String,
+    /// The values that it reads.
+    pub inputs: Vec<String>,
+    /// The values that it makes.
+    pub outputs: Vec<String>,
+    /// Its attributes.
+    pub attributes: BTreeMap<String, Attribute>,
+}
+
+impl Operation {
+    /// A call of a standard operator.
+    pub fn new(operator: &str, inputs: &[&str], outputs: &[&str]) -> Self {
+        let [inputs, outputs] = [inputs, outputs].map(|names| names.iter().map(|&name| name.into()).collect());
+        let (domain, overload, name, attributes) = Default::default();
+        Self { domain, operator: operator.into(), overload, name, inputs, outputs, attributes }
+    }
+
+    /// Sets the operator's domain.
+    pub fn domain(self, domain: &str) -> Self {
+        Self { domain: domain.into(), ..self }
+    }
+
+    /// Sets an attribute.
+    pub fn attribute(mut self, name: &str, value: impl Into<Attribute>) -> Self {
+        self.attributes.insert(name.into(), value.into());
+        self
+    }
+
+    pub(super) fn to_draft(&self) -> Result<NewNode, Error> {
+        if self.operator.is_empty() {
+            return Err(Error::Invalid("a node needs an operator".into()));
+        }
+        let [inputs, outputs] = [&self.inputs, &self.outputs].map(|all| Vec::from_iter(all.iter().map(String::as_str)));
+        let node = NewNode::new(&self.operator, &inputs, &outputs).domain(&self.domain).overload(&self.overload);
+        let with =
+            |node: NewNode, (name, value): (&String, &Attribute)| Ok(node.attribute(name, value.to_draft(name)?));
+        self.attributes.iter().try_fold(node.name(&self.name), with)
+    }
+}
+
+impl Attribute {
+    pub(super) fn to_draft(&self, name: &str) -> Result<AttributeValue, Error> {
+        Ok(match self.clone() {
+            Self::Int(value) => AttributeValue::Int(value),
+            Self::Float(value) => AttributeValue::Float(value),
+            Self::String(value) => AttributeValue::String(value),
+            Self::Ints(values) => AttributeValue::Ints(values),
+            Self::Floats(values) => AttributeValue::Floats(values),
+            Self::Strings(values) => AttributeValue::Strings(values),
+            Self::Tensor(tensor) => AttributeValue::Tensor(tensor.0),
+            Self::Type(ty) => AttributeValue::Type(to_proto(&ty)?.unwrap_or_default()),
+            Self::Graph | Self::Other => {
+                let advice = "edit its node in place, or build a subgraph with `enter_subgraph`";
+                return Err(Error::Invalid(format!("the attribute {name} does not hold its value: {advice}")));
+            }
+        })
+    }
+
+    pub(super) fn from_draft(value: AttributeValue) -> Self {
+        match value {
+            AttributeValue::Int(value) => Self::Int(value),
+            AttributeValue::Float(value) => Self::Float(value),
+            AttributeValue::String(value) => Self::String(value),
+            AttributeValue::Ints(values) => Self::Ints(values),
+            AttributeValue::Floats(values) => Self::Floats(values),
+            AttributeValue::Strings(values) => Self::Strings(values),
+            AttributeValue::Tensor(tensor) => Self::Tensor(Tensor(tensor)),
+            AttributeValue::Type(ty) => Self::of_encoded_type(&ty.encode_to_vec()),
+            AttributeValue::Graph(_) => Self::Graph,
+            _ => Self::Other,
+        }
+    }
+}
