@@ -173,6 +173,7 @@ impl Diagnostic {
 }
 
 /// Text from a model as it may be shown on a terminal: control characters and direction marks are escaped.
+#[doc(hidden)]
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {

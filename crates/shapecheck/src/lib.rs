@@ -14,6 +14,13 @@
 //! ```
 //!
 //! Every reported type holds on every run that completes and meets the listed assumptions.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Read types, requirements and diagnostics, or ask about sizes | [`Model::analyze`], [`Analysis`], [`Value`] |
+//! | Build, rewrite or fuse a graph | [`Editor`] |
+//! | Type one node, with no model | [`Operation::infer`] |
+//! | Give a custom operator a rule | [`rule`] |
 
 mod analysis;
 mod attribute;
@@ -43,6 +50,7 @@ pub use error::Error;
 pub use formula::{Condition, Formula};
 pub use model::Model;
 pub use options::Options;
+#[doc(inline)]
 pub use shapecheck_onnx::ElemType;
 pub use solver::Solver;
 pub use tensor::Tensor;

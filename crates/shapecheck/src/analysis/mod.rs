@@ -97,7 +97,8 @@ impl Analysis {
         self.engine().inputs.aliases.clone()
     }
 
-    /// The number of passes that were made over the bodies of all loops.
+    /// The number of passes that were made over the bodies of all loops, for the tests of their bound.
+    #[doc(hidden)]
     pub fn loop_passes(&self) -> usize {
         self.engine().progress.passes.get()
     }

@@ -7,7 +7,7 @@ use shapecheck_dim::{Cond, Dim, Expr, Solver};
 use super::{Analysis, Value};
 use crate::engine::Engine;
 use crate::engine::store::Constant;
-use crate::{Condition, Formula, Tensor, Type};
+use crate::{Condition, Error, Formula, Tensor, Type};
 
 /// Numbers that a size never passes. They need not be the tightest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +39,17 @@ pub struct Bounds {
 /// # Ok::<(), shapecheck::Error>(())
 /// ```
 impl Analysis {
+    /// Reads a formula over this analysis's input sizes and unknowns, and simplifies it by what the model requires.
+    pub fn formula(&self, text: &str) -> Result<Formula, Error> {
+        let Some(expr) = text.parse::<Formula>()?.0 else { return Ok(Formula::UNKNOWN) };
+        let engine = self.engine();
+        let imported = engine.solver().import(&expr, &mut |name| engine.dim_named(name));
+        let unknown = |name| Error::no_such_name("size", name, engine.inputs.names.iter().map(|name| &**name));
+        let dim = engine.resolve(imported.map_err(unknown)?);
+        let dim = engine.solver().tidy(dim);
+        Ok(engine.formula(dim))
+    }
+
     /// Whether a condition holds. Its names are this analysis's input sizes and unknowns.
     pub fn decide(&self, condition: &Condition) -> Option<bool> {
         let engine = self.engine();
@@ -82,15 +93,20 @@ impl Analysis {
         let dim = import(&engine, size)?;
         let given = sizes.iter().map(|&(name, value)| Some((engine.dim_named(name)?, Dim::Const(value))));
         let given = given.collect::<Option<Vec<_>>>()?;
-        let mut solver = engine.solver();
+        let solver = engine.solver();
         let scope = solver.enter();
         let is_accepted = given.into_iter().all(|(named, value)| {
             let equal = solver.equal(named, value);
             solver.learn(equal).is_ok()
         });
-        let value = solver.resolve(dim).constant().filter(|_| is_accepted);
+        let value_of = |name: &str| solver.resolve(engine.dim_named(name)?).constant();
+        // The solver gives a division by zero some value, so it is asked only where a name has none.
+        let value = match size.names().into_iter().all(|name| value_of(name).is_some()) {
+            true => size.evaluate(value_of).and_then(|value| value.try_into().ok()),
+            false => solver.resolve(dim).constant(),
+        };
         solver.leave(scope);
-        value
+        value.filter(|_| is_accepted)
     }
 
     /// Whether two dense tensors take the same number of bytes. A value of another analysis gives `None`.
@@ -108,8 +124,8 @@ impl Analysis {
 }
 
 fn answer(engine: &Engine, a: Dim, b: Dim, relation: impl FnOnce(&mut Solver, Dim, Dim) -> Cond) -> Option<bool> {
-    let mut solver = engine.solver();
-    let cond = relation(&mut solver, a, b);
+    let solver = engine.solver();
+    let cond = solver.with(|solver| relation(solver, a, b));
     solver.decide(cond)
 }
 
@@ -137,10 +153,10 @@ impl Value<'_> {
     fn bytes(&self, engine: &Engine) -> Option<Dim> {
         let Type::Tensor(tensor) = &self.analysis.descriptions.of(self.id).dims else { return None };
         let (bits, shape) = (i64::from(tensor.elem?.bits()?), tensor.shape.as_ref()?);
-        let mut solver = engine.solver();
+        let solver = engine.solver();
         let (unit, per_byte) = if bits % 8 == 0 { (bits / 8, 1) } else { (bits, 8) };
         let units = shape.iter().fold(Dim::Const(unit), |product, &size| solver.mul(product, size));
-        let bytes = solver.ceil_div(units, Dim::Const(per_byte));
+        let bytes = solver.with(|solver| solver.ceil_div(units, Dim::Const(per_byte)));
         Some(solver.resolve(bytes)).filter(|bytes| bytes.is_known())
     }
 

@@ -17,7 +17,6 @@ use crate::{Attribute, Error, Tensor};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[must_use]
 pub struct Operation {
     /// The operator's domain, which is empty for the standard one.
     pub domain: String,
@@ -44,11 +43,13 @@ impl Operation {
     }
 
     /// Sets the operator's domain.
+    #[must_use]
     pub fn domain(self, domain: &str) -> Self {
         Self { domain: domain.into(), ..self }
     }
 
     /// Sets an attribute.
+    #[must_use]
     pub fn attribute(mut self, name: &str, value: impl Into<Attribute>) -> Self {
         self.attributes.insert(name.into(), value.into());
         self

@@ -1,4 +1,4 @@
-//! A node as plain data, and formulas back into its terms, for rules that are written in another language.
+//! A node as plain data, and formulas back into its terms. The hidden items serve the Python package, and may change.
 
 use shapecheck_dim::Expr;
 use shapecheck_onnx as onnx;
@@ -8,6 +8,7 @@ use crate::{Attribute, Code, Condition, Formula, Tensor};
 
 impl Type<'_> {
     /// The type with formulas for its sizes, so that it can outlive the rule. [`Node::import_type`] goes back.
+    #[doc(hidden)]
     pub fn to_formulas(&self) -> crate::Type {
         self.map_sizes(&mut |size, _| size.formula())
     }
@@ -21,6 +22,7 @@ impl<'a> Node<'a> {
     }
 
     /// The attributes that the node sets, by name.
+    #[doc(hidden)]
     pub fn attributes(&self) -> Vec<(&'a str, Attribute)> {
         let plain = |name| {
             Some(match self.given_attribute(name)? {
@@ -52,16 +54,7 @@ impl<'a> Node<'a> {
     }
 
     /// The dim of a formula over the names that [`Dim::formula`] gives. Any other name fails the rule.
-    ///
-    /// ```
-    /// use shapecheck::rule::{Node, Outcome};
-    ///
-    /// fn twice_the_rows(node: &Node) -> Outcome {
-    ///     let [rows, _] = node.dims(0)?;
-    ///     let formula = format!("2*({rows})").parse().expect("a formula");
-    ///     node.set_shape(0, [node.import_formula(&formula)?])
-    /// }
-    /// ```
+    #[doc(hidden)]
     pub fn import_formula(&self, formula: &Formula) -> Outcome<Dim<'a>> {
         let Some(expr) = &formula.0 else { return Ok(Dim::UNKNOWN) };
         // An input's own dim may say more than its spelling does, such as that it is a broadcast.
@@ -72,11 +65,13 @@ impl<'a> Node<'a> {
     }
 
     /// Like [`Self::import_formula`], for a condition.
+    #[doc(hidden)]
     pub fn import_condition(&self, condition: &Condition) -> Outcome<Cond<'a>> {
         Ok(self.import_named(&condition.0)?.is_true())
     }
 
     /// Like [`Self::import_formula`], for a type.
+    #[doc(hidden)]
     pub fn import_type(&self, ty: &crate::Type) -> Outcome<Type<'a>> {
         let mut failure = None;
         let imported = ty.map_sizes(&mut |size, _| {

@@ -44,7 +44,7 @@ impl Analysis {
             return None;
         }
         let general = self
-            .model
+            .model()
             .analyze(&Options { dims: Vec::new(), inputs: Vec::new(), assumptions: Vec::new(), ..options.clone() })
             .ok()?;
         let mut solver = Solver::new();

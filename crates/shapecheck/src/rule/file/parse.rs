@@ -13,6 +13,7 @@ use crate::engine::MAX_RANK;
 enum Kind {
     Attribute,
     Size,
+    Unknown,
     Elem,
     Rest,
 }
@@ -22,6 +23,7 @@ impl Kind {
         match self {
             Self::Attribute => "an attribute",
             Self::Size => "a size",
+            Self::Unknown => "an unknown size",
             Self::Elem => "an element type",
             Self::Rest => "a run of axes",
         }
@@ -194,7 +196,7 @@ impl Parser<'_> {
             if self.in_inputs {
                 return fault(start, "only an output can name an unknown size: leave out the `?`");
             }
-            return self.define(name, Kind::Size, start).map(|()| Axes::Unknown(Some(name.into())));
+            return self.define(name, Kind::Unknown, start).map(|()| Axes::Unknown(Some(name.into())));
         }
         let (start, (expr, text)) = (self.scanner.offset(), self.scanner.formula("a size or `]`")?);
         match &expr {
@@ -268,7 +270,7 @@ impl Parser<'_> {
 }
 
 fn check_kind(name: &str, defined: Kind, used: Kind, offset: usize) -> Parsed<()> {
-    if defined == used || (defined, used) == (Kind::Attribute, Kind::Size) {
+    if defined == used || matches!((defined, used), (Kind::Attribute | Kind::Unknown, Kind::Size)) {
         return Ok(());
     }
     fault(offset, format!("`{name}` is {}, so it cannot also be {}", defined.name(), used.name()))
