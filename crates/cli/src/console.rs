@@ -91,6 +91,15 @@ impl<'s> Console<'s> {
         _ = self.err.write_all(format!("{text}\n").as_bytes());
     }
 
+    /// Sends to standard error what `print` writes as results.
+    pub fn aside(&mut self, print: impl FnOnce(&mut Console)) {
+        self.flush();
+        let mut nowhere = io::sink();
+        let mut aside = Console::new(self.err, &mut nowhere);
+        print(&mut aside);
+        aside.flush();
+    }
+
     pub fn complain(&mut self, style: Style, heading: &str, message: impl Display) {
         let style = style.bold();
         self.tell(format_args!("{style}{heading}{style:#}: {message}"));

@@ -1,7 +1,7 @@
 //! The parts that the commands' JSON shares. Keys may be added within a format version, and never change.
 
 use serde_json::{Map, Value as Json, json};
-use shapecheck::{Analysis, Clause, Diagnostic, Formula, Location, Type, Unknown};
+use shapecheck::{Analysis, Clause, Diagnostic, Formula, Location, Nearest, Rejection, Type, Unknown};
 
 use crate::console::Console;
 
@@ -69,6 +69,16 @@ pub fn clauses(clauses: &[Clause]) -> Vec<Json> {
         )
     };
     clauses.iter().map(clause).collect()
+}
+
+/// The keys that say why the chosen sizes are refused, which are empty if they are not.
+pub fn rejection(rejection: Option<&Rejection>) -> Json {
+    let nearest =
+        |near: &Nearest| json!({"name": near.name, "refused": near.refused, "below": near.below, "above": near.above});
+    json!({
+        "broken": clauses(rejection.map_or(&[], |rejection| &rejection.broken)),
+        "nearest": rejection.iter().flat_map(|rejection| &rejection.nearest).map(nearest).collect::<Vec<_>>(),
+    })
 }
 
 pub fn unknown(unknown: &Unknown) -> Json {

@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod flags;
 mod json;
+mod progress;
 mod table;
 
 use std::ffi::OsString;
@@ -11,7 +12,7 @@ use std::io::Write;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, explain, infer, ops};
+use crate::commands::{check, explain, fold, infer, ops};
 use crate::console::{Console, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -21,6 +22,7 @@ Examples:
   shapecheck check model.onnx                 the input sizes that it accepts
   shapecheck check model.onnx --dim seq=600   whether this size runs
   shapecheck explain model.onnx logits        where a value's sizes come from
+  shapecheck fold model.onnx -o folded.onnx   the model with its constants folded
 
 Exit status: 0 if the model is consistent, 1 if it is in error, 2 for bad usage or a file that cannot be used.";
 
@@ -40,6 +42,8 @@ enum Command {
     Check(check::Flags),
     /// Show where a value's sizes come from, or the root causes of all unknowns
     Explain(explain::Flags),
+    /// Write the model with constants for all that is known ahead of time
+    Fold(fold::Flags),
     /// List the operators that have rules, or those that a model uses
     Ops(ops::Flags),
     /// Print a completion script for a shell
@@ -72,6 +76,7 @@ fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Statu
         Command::Infer(flags) => infer::run(&flags, console),
         Command::Check(flags) => check::run(&flags, console),
         Command::Explain(flags) => explain::run(&flags, console),
+        Command::Fold(flags) => fold::run(&flags, console),
         Command::Ops(flags) => ops::run(&flags, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -60,6 +60,18 @@ pub enum Error {
         /// The names that may have been meant, as the end of a sentence.
         hint: String,
     },
+    /// The model is in error, or does not run at the chosen sizes, so it cannot be folded.
+    #[error("the model cannot be folded: {}", printable(.reason))]
+    #[non_exhaustive]
+    Inconsistent {
+        /// The requirement that the chosen sizes break, or else the first error.
+        reason: String,
+        /// All that is wrong with it.
+        diagnostics: Vec<crate::Diagnostic>,
+    },
+    /// A progress callback ended the work. No file has changed.
+    #[error("the work was cancelled")]
+    Cancelled,
     /// The request contradicts itself, or does not fit the model.
     #[error("{}", printable(.0))]
     Invalid(String),

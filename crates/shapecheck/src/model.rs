@@ -44,14 +44,18 @@ impl Model {
 
     /// The files that hold its external data, as it names them: relative to the model's folder, each once.
     pub fn external_files(&self) -> Vec<String> {
-        let tensors =
-            (0..self.0.tensor_count()).map(onnx::TensorId::from_index).filter(|&tensor| self.0.tensor(tensor).external);
-        let files = tensors.filter_map(|tensor| {
-            let stored = <onnx::proto::TensorProto as prost::Message>::decode(self.0.tensor_bytes(tensor)).ok()?;
-            Some(onnx::tensor::External::of(&stored).ok()??.location)
-        });
+        let files = external_data(&self.0).map(|external| external.location);
         files.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
+}
+
+/// The place of each tensor that has a sound reference to external data.
+pub(crate) fn external_data(model: &onnx::Model) -> impl Iterator<Item = onnx::tensor::External> {
+    let tensors = (0..model.tensor_count()).map(onnx::TensorId::from_index);
+    tensors.filter(|&tensor| model.tensor(tensor).external).filter_map(|tensor| {
+        let stored = <onnx::proto::TensorProto as prost::Message>::decode(model.tensor_bytes(tensor)).ok()?;
+        onnx::tensor::External::of(&stored).ok()?
+    })
 }
 
 /// Models are written in binary, which a file of that name could not be read back as.

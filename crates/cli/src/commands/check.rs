@@ -137,7 +137,7 @@ fn print_guarded(clauses: &[Clause], console: &mut Console) {
     table.print(console);
 }
 
-fn print_rejection(rejection: &Rejection, console: &mut Console) {
+pub fn print_rejection(rejection: &Rejection, console: &mut Console) {
     console.line(format_args!("{BAD}the model does not run at these sizes{BAD:#}"));
     let mut table = Table::default();
     rejection.broken.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
@@ -157,16 +157,14 @@ fn print_rejection(rejection: &Rejection, console: &mut Console) {
 
 fn to_json(path: &Path, Checked { analysis, rejection, inexact }: &Checked) -> Json {
     let contract = analysis.contract();
-    let nearest =
-        |near: &Nearest| json!({"name": near.name, "refused": near.refused, "below": near.below, "above": near.above});
     let keys = json!({
         "requirements": json::clauses(&contract.requirements),
         "assumptions": json::clauses(&contract.assumptions),
         "guarded": json::clauses(&contract.guarded),
-        "broken": json::clauses(rejection.as_ref().map_or(&[], |rejection| &rejection.broken)),
-        "nearest": rejection.iter().flat_map(|rejection| &rejection.nearest).map(nearest).collect::<Vec<_>>(),
+    });
+    let findings = json!({
         "inexact": inexact,
         "diagnostics": json::diagnostics(analysis.diagnostics()),
     });
-    json::merged(json::overview(path, analysis), keys)
+    [keys, json::rejection(rejection.as_ref()), findings].into_iter().fold(json::overview(path, analysis), json::merged)
 }

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod explain;
+pub mod fold;
 pub mod infer;
 pub mod ops;
 

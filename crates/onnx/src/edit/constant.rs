@@ -29,14 +29,12 @@ pub(super) enum Place {
     MainGraph,
 }
 
+/// The most bytes of data in a constant, which leaves room for its name and its shape.
+pub const MAX_CONSTANT_SIZE: usize = MAX_FILE_SIZE - (1 << 16);
+
 pub(super) fn check_size(tensor: &Tensor) -> Result<()> {
-    /// Room for the name and the shape.
-    const HEADER: usize = 1 << 16;
-    let size = match tensor.strings() {
-        Some(strings) => strings.map(|string| string.len() + 6).sum(),
-        None => tensor.len().saturating_mul(tensor.elem().bits().unwrap_or(8) as usize) / 8,
-    };
-    if size > MAX_FILE_SIZE - HEADER { Err(EditError::TensorTooLarge(size)) } else { Ok(()) }
+    let size = tensor.stored_size();
+    if size > MAX_CONSTANT_SIZE { Err(EditError::TensorTooLarge(size)) } else { Ok(()) }
 }
 
 impl TensorData {
@@ -48,10 +46,13 @@ impl TensorData {
     }
 
     fn of_attribute(attribute: &AttributeData) -> Option<Self> {
-        let encoded = match &attribute.held {
+        Self::of_encoded(match &attribute.held {
             Held::Weight(weight) => weight.clone(),
             _ => payloads(&attribute.encoded, tag::attribute::TENSOR).last()?,
-        };
+        })
+    }
+
+    fn of_encoded(encoded: Bytes) -> Option<Self> {
         let proto = TensorProto::decode(encoded.clone()).ok()?;
         Some(Self {
             encoded,
@@ -117,8 +118,17 @@ impl Draft {
     /// A subgraph whose Constant is too old for the element type has an initializer after all, or reads one from the
     /// main graph. A function body has no such way out, which is an error.
     pub fn set_constant(&mut self, value: DraftValue, tensor: &Tensor) -> Result<()> {
+        self.set_stored(value, TensorData::dense(tensor)?)
+    }
+
+    /// Like [`Self::set_constant`], with an encoded `TensorProto`, which is shared.
+    pub fn set_encoded_constant(&mut self, value: DraftValue, encoded: Bytes) -> Result<()> {
+        let tensor = TensorData::of_encoded(encoded).ok_or(EditError::Invalid("the tensor is not valid protobuf"))?;
+        self.set_stored(value, tensor)
+    }
+
+    fn set_stored(&mut self, value: DraftValue, tensor: TensorData) -> Result<()> {
         let data = self.value(value)?;
-        let tensor = TensorData::dense(tensor)?;
         let place = match data.input {
             Some(_) if self.graphs[data.graph].function.is_some() => {
                 return Err(EditError::Invalid("the input of a function cannot have a default"));

@@ -40,6 +40,7 @@ use std::path::PathBuf;
 
 pub use attribute::AttributeValue;
 use bytes::Bytes;
+pub use constant::MAX_CONSTANT_SIZE;
 pub use error::EditError;
 pub use handles::{DraftGraph, DraftNode, DraftValue};
 pub use nodes::NewNode;

@@ -11,6 +11,16 @@ use crate::{
 };
 
 impl Draft {
+    /// Whether the model has training info, which may give its initializers other values.
+    pub fn is_trainable(&self) -> bool {
+        last_field(&self.encoded, tag::model::TRAINING).is_some()
+    }
+
+    /// Whether bytes that cannot be edited refer to a value by its name.
+    pub fn is_pinned(&self, value: DraftValue) -> bool {
+        self.value(value).is_ok_and(|data| data.pinned)
+    }
+
     pub(super) fn pin(&mut self, graph: DraftGraph, name: &[u8]) -> Option<DraftValue> {
         let value = self.lookup(graph, name)?;
         self.values[value].pinned = true;

@@ -73,8 +73,9 @@ impl External {
     }
 
     pub(super) fn read(&self, model_path: Option<&Path>) -> Result<Vec<u8>, TensorError> {
-        let mut bytes = Vec::new();
-        self.open(model_path)?.0.take(self.length).read_to_end(&mut bytes).map_err(|cause| self.io(cause))?;
+        let (file, _) = self.open(model_path)?;
+        let mut bytes = Vec::with_capacity(self.length as usize);
+        file.take(self.length).read_to_end(&mut bytes).map_err(|cause| self.io(cause))?;
         Ok(bytes)
     }
 

@@ -8,6 +8,7 @@ mod error;
 mod external;
 mod float;
 mod layout;
+mod shelf;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -18,6 +19,10 @@ use crate::ElemType;
 pub use error::TensorError;
 pub use external::External;
 pub use float::Overflow;
+pub use shelf::Shelf;
+
+/// The most bytes in the tag and the length of a string.
+const STRING_OVERHEAD: usize = 6;
 
 /// An immutable array of one element type. A clone shares the elements.
 ///
@@ -88,6 +93,14 @@ impl Tensor {
     /// The number of elements.
     pub fn len(&self) -> usize {
         with_words!(&*self.words, |vector, _Variant| vector.len())
+    }
+
+    /// About the bytes that the elements take in a file.
+    pub fn stored_size(&self) -> usize {
+        match self.strings() {
+            Some(strings) => strings.map(|string| string.len() + STRING_OVERHEAD).sum(),
+            None => self.len().saturating_mul(self.elem.bits().unwrap_or(8) as usize).div_ceil(8),
+        }
     }
 
     /// Whether there is no element.

@@ -39,6 +39,16 @@ impl Model {
         Self::from_skeleton(&self.annotated_bytes(annotations), self.detached.weights.clone(), self.path.clone())
     }
 
+    /// Whether the model has these types already, so that [`Self::annotated`] would change no byte.
+    pub fn has_annotations(&self, annotations: &impl Annotations) -> bool {
+        // Weights are shared, and need not be read to be compared.
+        let rest = self.annotated_bytes(annotations).chunks().try_fold(&self.bytes[..], |rest, chunk| {
+            let (old, rest) = rest.split_at_checked(chunk.len())?;
+            (std::ptr::eq(old, chunk) || old == chunk).then_some(rest)
+        });
+        rest.is_some_and(<[u8]>::is_empty)
+    }
+
     fn annotated_bytes(&self, annotations: &impl Annotations) -> Pieces {
         let mut roots: Vec<_> =
             self.functions.iter().map(|function| function.body).chain([self.main_graph()]).collect();

@@ -34,6 +34,22 @@ pub(super) struct Constants {
     spent: usize,
 }
 
+/// An attribute as kernels read it, given its tensor if it has one.
+pub(crate) fn kernel_attribute<'a>(
+    attribute: Attribute<'a>,
+    tensor: Option<&'a Tensor>,
+) -> Option<eval::Attribute<'a>> {
+    Some(match attribute {
+        Attribute::Int(value) => eval::Attribute::Int(value),
+        Attribute::Float(value) => eval::Attribute::Float(value),
+        Attribute::String(value) => eval::Attribute::String(value),
+        Attribute::Ints(values) => eval::Attribute::Ints(values),
+        Attribute::Floats(values) => eval::Attribute::Floats(values),
+        Attribute::Strings(values) => eval::Attribute::Strings(values.iter().collect()),
+        _ => eval::Attribute::Tensor(tensor?),
+    })
+}
+
 impl Engine {
     /// Notes how to compute a node's outputs, if its inputs are constants.
     #[inline]
@@ -181,16 +197,7 @@ impl Engine {
         };
         let tensors = attributes.iter().map(held).collect::<Evaluated<Vec<_>>>()?;
         let attributes = attributes.iter().zip(&tensors).filter_map(|(&(name, holder), tensor)| {
-            let value = match self.model.attribute(holder) {
-                Attribute::Int(value) => eval::Attribute::Int(value),
-                Attribute::Float(value) => eval::Attribute::Float(value),
-                Attribute::String(value) => eval::Attribute::String(value),
-                Attribute::Ints(values) => eval::Attribute::Ints(values),
-                Attribute::Floats(values) => eval::Attribute::Floats(values),
-                Attribute::Strings(values) => eval::Attribute::Strings(values.iter().collect()),
-                _ => eval::Attribute::Tensor(tensor.as_ref()?),
-            };
-            Some((self.model.attribute_name(name), value))
+            Some((self.model.attribute_name(name), kernel_attribute(self.model.attribute(holder), tensor.as_ref())?))
         });
         let left = MAX_TOTAL_ELEMENTS.saturating_sub(self.constants.borrow().spent);
         let outputs = eval::evaluate(&Call {

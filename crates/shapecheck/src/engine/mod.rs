@@ -4,7 +4,7 @@
 //! held across a call to a rule.
 
 pub(crate) mod branch;
-mod constants;
+pub(crate) mod constants;
 mod declared;
 pub(crate) mod fixed_point;
 mod function;
@@ -107,7 +107,8 @@ impl Engine {
         self.solver().decide(all) == Some(false)
     }
 
-    fn attempt(model: &Arc<Model>, options: &Options, cautious: bool) -> Result<Self, Error> {
+    /// One analysis. In a cautious one, rules make no assumptions of their own.
+    pub fn attempt(model: &Arc<Model>, options: &Options, cautious: bool) -> Result<Self, Error> {
         let mut engine = Self {
             model: model.clone(),
             options: options.clone(),
@@ -188,6 +189,11 @@ impl Engine {
     #[inline]
     pub fn set_slot(&self, value: ValueId, slot: Slot) {
         self.slots[value.index()].set(slot);
+    }
+
+    /// Whether a graph may run. One that cannot, or that can only fail, has no slots.
+    pub fn may_run(&self, graph: shapecheck_onnx::GraphId) -> bool {
+        self.ran[graph.index()].get()
     }
 
     /// How many graphs are running, one inside the other.

@@ -49,7 +49,7 @@ impl Engine {
         }
     }
 
-    fn subgraphs(&self, node: NodeId) -> impl Iterator<Item = GraphId> {
+    pub fn subgraphs(&self, node: NodeId) -> impl Iterator<Item = GraphId> {
         let graph = |id| if let Attribute::Graph(graph) = self.model.attribute(id) { Some(graph) } else { None };
         self.model.node_attributes(node).filter_map(graph)
     }

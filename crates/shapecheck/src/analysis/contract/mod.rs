@@ -84,7 +84,11 @@ impl<'c> Sorted<'c> {
 impl Contract {
     pub(super) fn new(engine: &Engine) -> Self {
         let claims = engine.log.borrow().claims.clone();
-        let Sorted { facts, provisos, guarded, beliefs } = Sorted::new(engine, &claims);
+        Self::of_claims(engine, &claims)
+    }
+
+    pub(crate) fn of_claims(engine: &Engine, claims: &[Claim]) -> Self {
+        let Sorted { facts, provisos, guarded, beliefs } = Sorted::new(engine, claims);
         let clause = |line: &Line| clause(engine, line.claim, Some(&line.condition));
         let mut solver = Solver::new();
         engine.inputs.names.iter().for_each(|name| _ = solver.size(name));

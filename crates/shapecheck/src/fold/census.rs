@@ -1,0 +1,34 @@
+//! Counting a model's nodes and bytes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shapecheck_onnx::{Model, NodeId};
+
+use crate::engine::operators::full_name;
+use crate::model::external_data;
+
+/// The size of a model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Census {
+    /// The nodes of all graphs and functions. A function's nodes count once, however often it is called.
+    pub nodes: usize,
+    /// The same by operator, each after its domain if that is not the standard one.
+    pub operators: BTreeMap<String, usize>,
+    /// The bytes of the encoded model, and of the external data that it refers to.
+    pub bytes: u64,
+}
+
+impl Census {
+    pub(super) fn of(model: &Model) -> Self {
+        let mut counts = vec![0; model.operators().len()];
+        (0..model.node_count()).for_each(|node| counts[model.node_operator(NodeId::from_index(node)).index()] += 1);
+        let mut operators = BTreeMap::new();
+        for (operator, count) in model.operators().iter().zip(counts) {
+            *operators.entry(full_name(operator)).or_default() += count;
+        }
+        let places: BTreeSet<_> = external_data(model).map(|data| (data.location, data.offset, data.length)).collect();
+        let bytes = places.iter().fold(model.encode().len() as u64, |bytes, place| bytes.saturating_add(place.2));
+        Self { nodes: model.node_count(), operators, bytes }
+    }
+}
