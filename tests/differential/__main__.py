@@ -13,7 +13,8 @@ from .recipes import RECIPES
 from .save import save
 from .shrink import shrink
 from .summary import Summary
-from .trial import RUNTIME, trial
+from .trial import RUNTIME, judge_folds, trial
+from .verdict import judge as judge_types
 
 
 def arguments() -> argparse.Namespace:
@@ -23,6 +24,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0, help="the first graph's seed; the others count up from it")
     parser.add_argument("--count", type=int, default=1000, help="graphs to build (%(default)s)")
     parser.add_argument("--only", metavar="OPERATOR", help="build every graph around this, such as com.microsoft.Pad")
+    parser.add_argument("--fold", action="store_true", help="check the outputs of folded models, and not the types")
     parser.add_argument("--jobs", type=int, default=1, help="graphs to test at a time (%(default)s)")
     parser.add_argument("--keep", type=int, default=1, metavar="N", help="failures of each group to save (%(default)s)")
     parser.add_argument("--out", type=Path, default=Path("target/differential"), help="where to (%(default)s)")
@@ -39,14 +41,16 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     args, summary = arguments(), Summary()
     program, seeds = Path(args.shapecheck).absolute(), range(args.seed, args.seed + args.count)
+    judge = judge_folds if args.fold else judge_types
     pool = ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"))
     try:
-        for done in pool.map(partial(trial, program, args.only), seeds, chunksize=10):
+        for done in pool.map(partial(trial, judge, program, args.only), seeds, chunksize=10):
             summary.add(done)
             if done.failed and len(summary.failures[done.failed[1].group]) <= args.keep:
-                case, failure = shrink(RUNTIME, program, *done.failed)
+                case, failure = shrink(RUNTIME, judge, program, *done.failed)
                 path = args.out / f"{failure.group.replace(' ', '-')}-{done.seed}.onnxtxt"
-                save(RUNTIME, case, failure, f"--seed {done.seed}" + f" --only {args.only}" * bool(args.only), path)
+                origin = f"--seed {done.seed}" + f" --only {args.only}" * bool(args.only) + " --fold" * args.fold
+                save(RUNTIME, case, failure, origin, path)
                 print(f"{path}\n    claimed {failure.claimed.strip()}\n    seen    {failure.seen}", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,15 @@ class Answer:
     errors: list[dict[str, Any]]
 
 
+@dataclass(frozen=True)
+class Fold:
+    model: bytes | None
+    """None if the fold was refused."""
+    assumptions: list[dict[str, Any]] = field(default_factory=list)
+    nodes_removed: int = 0
+    errors: list[str] = field(default_factory=list)
+
+
 def claim_of(declared: onnx.TypeProto) -> Claim:
     match declared.WhichOneof("value"):
         case "tensor_type":
@@ -63,19 +72,37 @@ def _call(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return done
 
 
+def _report(*command: str | Path) -> Any:
+    printed = _call(*command, "--json").stdout
+    try:
+        return json.loads(printed)
+    except json.JSONDecodeError as error:
+        raise EngineError(f"{command[1]} printed no JSON: {printed[:300]}") from error
+
+
+def _errors(report: Any) -> list[dict[str, Any]]:
+    return [each for each in report["diagnostics"] if each["severity"] == "error"]
+
+
 def ask(program: Path, model: bytes) -> Answer:
     with tempfile.TemporaryDirectory() as folder:
         source, annotated = Path(folder, "in.onnx"), Path(folder, "out.onnx")
         source.write_bytes(model)
         refused = _call(program, "infer", source, "-o", annotated, "--quiet").returncode == 1
         graph = onnx.GraphProto() if refused else onnx.load_from_string(annotated.read_bytes()).graph
-        printed = _call(program, "check", source, "--json").stdout
-    try:
-        report = json.loads(printed)
-    except json.JSONDecodeError as error:
-        raise EngineError(f"check printed no JSON: {printed[:300]}") from error
-    errors = [each for each in report["diagnostics"] if each["severity"] == "error"]
+        report = _report(program, "check", source)
+    errors = _errors(report)
     if refused != bool(errors):
         raise EngineError(f"infer {'refused' if refused else 'accepted'} it, and check lists {len(errors)} errors")
     claims = {value.name: claim_of(value.type) for value in [*graph.value_info, *graph.output, *graph.input]}
     return Answer(claims, report["requirements"] + report["guarded"], report["assumptions"], errors)
+
+
+def fold(program: Path, model: bytes, flags: list[str]) -> Fold:
+    with tempfile.TemporaryDirectory() as folder:
+        source, folded = Path(folder, "in.onnx"), Path(folder, "out.onnx")
+        source.write_bytes(model)
+        report = _report(program, "fold", source, "-o", folded, *flags)
+        if not report["consistent"]:
+            return Fold(None, errors=[each["message"] for each in _errors(report)])
+        return Fold(folded.read_bytes(), report["assumptions"], report["before"]["nodes"] - report["after"]["nodes"])

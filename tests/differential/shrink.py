@@ -12,7 +12,7 @@ from .case import Case, Feed, Run
 from .draft import type_proto
 from .graphs import bodies, free_names, reads, retain, tidy, walk
 from .runtime import Runtime
-from .verdict import Failure, judge
+from .verdict import Failure, Judge
 
 MOST_TRIALS = 400
 
@@ -115,7 +115,7 @@ def _smaller_sizes(case: Case) -> Iterator[Case]:
                 yield Case(case.model, case.feeds, case.sizes | dict.fromkeys(names, size))
 
 
-def shrink(runtime: Runtime, program: Path, case: Case, failure: Failure) -> tuple[Case, Failure]:
+def shrink(runtime: Runtime, judge: Judge, program: Path, case: Case, failure: Failure) -> tuple[Case, Failure]:
     case, trials = Case(case.model, case.feeds, failure.sizes), 0
     run = case.run(runtime, case.sizes)
     while run:

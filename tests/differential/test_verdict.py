@@ -77,7 +77,7 @@ def test_shrinks_to_one_node_and_saves_a_test(monkeypatch, tmp_path):
     monkeypatch.setattr(verdict, "ask", lambda *_: answer({"t": Claim(FLOAT, ("m", 3))}))
     case = case_at(4, 5)
     failure = verdict.judge(PROGRAM, case, [case.run(RUNTIME, case.sizes)]).failure
-    save(RUNTIME, *shrink(RUNTIME, PROGRAM, case, failure), "a test", tmp_path / "case.onnxtxt")
+    save(RUNTIME, *shrink(RUNTIME, verdict.judge, PROGRAM, case, failure), "a test", tmp_path / "case.onnxtxt")
     text = (tmp_path / "case.onnxtxt").read_text()
     assert [node.name for node in onnx.parser.parse_model(text).graph.node] == ["turn"]
     assert "# sizes: m = 1\n" in text

@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from .case import Case
+from .case import Case, Run
+from .folding import judge_fold
 from .generate import generate
 from .graphs import operator, walk
 from .runtime import Runtime, needs_reference
-from .verdict import Failure, judge
+from .verdict import Failure, Judge, Verdict
 
 ATTEMPTS = 16
 RUNTIME = Runtime()
@@ -24,7 +25,12 @@ class Trial:
     failed: tuple[Case, Failure] | None
 
 
-def trial(program: Path, only: str | None, seed: int) -> Trial:
+def judge_folds(program: Path, case: Case, runs: list[Run]) -> Verdict:
+    """A plain function, so that each process of a pool uses its own runtime."""
+    return judge_fold(RUNTIME, program, case, runs)
+
+
+def trial(judge: Judge, program: Path, only: str | None, seed: int) -> Trial:
     restarts = RUNTIME.restarts
     case = generate(RUNTIME, seed, only)
     runs = case.explore(RUNTIME, random.Random(seed), ATTEMPTS)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,9 @@ class Failure:
 class Verdict:
     failure: Failure | None = None
     tally: Counter[str] = field(default_factory=Counter)
+
+
+Judge = Callable[[Path, Case, list[Run]], Verdict]
 
 
 class ExemptError(Exception):
@@ -71,7 +75,7 @@ def _locate(model: onnx.ModelProto, label: str | None) -> tuple[onnx.NodeProto, 
     return node, top
 
 
-def _check_run(case: Case, answer: Answer, run: Run) -> Failure | None:
+def check_run(case: Case, answer: Answer, run: Run) -> Failure | None:
     model, sizes = case.model, _bind(case, answer, run)
     if any(is_false(each["condition"], sizes) for each in answer.assumptions):
         raise ExemptError("an assumption does not hold")
@@ -108,7 +112,7 @@ def judge(program: Path, case: Case, runs: list[Run]) -> Verdict:
         verdict.tally["requirements"] += len(answer.requirements)
         for run in runs:
             try:
-                verdict.failure = _check_run(case, answer, run)
+                verdict.failure = check_run(case, answer, run)
             except ExemptError as reason:
                 verdict.tally[f"runs exempt: {reason}"] += 1
                 continue

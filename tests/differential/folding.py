@@ -1,0 +1,122 @@
+"""Holds the outputs of a folded model against those of the original."""
+
+import copy
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from .case import Case, Run
+from .engine import Answer, EngineError, ask, fold
+from .graphs import operator, reads, retain, walk
+from .runtime import Results, RunError, Runtime, describe
+from .verdict import ExemptError, Failure, Verdict, check_run
+
+RANDOM = {"Bernoulli", "Dropout", "Multinomial"} | {f"Random{a}{b}" for a in ("Normal", "Uniform") for b in ("", "Like")}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to fold a case, and the runs that the result must repeat."""
+
+    name: str
+    model: onnx.ModelProto
+    flags: list[str]
+    runs: list[Run]
+
+
+def _variants(case: Case, runs: list[Run]) -> Iterator[Variant]:
+    yield Variant("every value an output", case.model, [], runs)
+    # Only a value that is no output can go away.
+    model = copy.deepcopy(case.model)
+    read = {name for node in model.graph.node for name in reads(node)}
+    retain(model.graph.output, (value.name not in read for value in model.graph.output))
+    yield Variant("dynamic", model, [], runs)
+    for run in runs[-1:]:
+        if case.symbols:
+            yield Variant("pinned", model, [f"--dim={name}={run.sizes[name]}" for name in case.symbols], [run])
+        frozen = copy.deepcopy(case.model)
+        del frozen.graph.input[:]
+        for name, feed in case.inputs.items():
+            frozen.graph.initializer.append(onnx.numpy_helper.from_array(feed.array(run.sizes), name))
+        yield Variant("constant inputs", frozen, [], [run])
+
+
+def _is_close(got: Any, wanted: Any) -> bool:
+    if isinstance(wanted, list):
+        return all(map(_is_close, got, wanted))
+    if isinstance(wanted, np.ndarray) and wanted.dtype.kind == "f":
+        tolerance = 1e-2 if wanted.dtype == np.float16 else 1e-4
+        return np.allclose(got, wanted, tolerance, tolerance, equal_nan=True)
+    return np.array_equal(got, wanted)
+
+
+def _first_difference(got: Results, wanted: Results) -> str | None:
+    for name, (kind, data) in wanted.items():
+        if name not in got or describe(*got[name]) != describe(kind, data) or not _is_close(got[name][1], data):
+            return name
+    return None
+
+
+def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run: Run) -> Failure | None:
+    feeds = {value.name: case.feeds[value.name].array(run.sizes) for value in variant.model.graph.input}
+    original = variant.model.SerializeToString()
+    try:
+        wanted = runtime.compute(original, feeds)
+    except RunError as error:
+        raise ExemptError("the original does not run in this form") from error
+    try:
+        got = runtime.compute(folded, feeds)
+    except RunError as error:
+        return Failure("fold-fails", "", f"{variant.name}: the result runs", " ".join(str(error).split()), run.sizes)
+    if (name := _first_difference(got, wanted)) is None:
+        return None
+    if any(node.op_type in RANDOM for node in walk(case.model.graph.node, case.model.functions)):
+        raise ExemptError("the outputs are random")
+    maker = next(node for node in case.model.graph.node if name in node.output)
+    claimed, seen = (" ".join(str(results.get(name)).split())[:300] for results in (got, wanted))
+    return Failure("fold-differs", operator(maker), f"{variant.name}: {name} = {claimed}", seen, run.sizes)
+
+
+def _judge(runtime: Runtime, program: Path, case: Case, answer: Answer, variant: Variant, verdict: Verdict) -> None:
+    once = fold(program, variant.model.SerializeToString(), variant.flags)
+    # The fold's own list is put to the test, which may be shorter. A refusal lists none.
+    promise = dataclasses.replace(answer, assumptions=once.assumptions) if once.model else answer
+    for run in variant.runs:
+        try:
+            check_run(case, promise, run)
+            if once.model:
+                verdict.failure = _compare(runtime, case, variant, once.model, run)
+            elif any(seen.is_empty for seen in run.values.values()):
+                raise ExemptError("a refusal where a check on an empty tensor may have been skipped")
+            else:
+                verdict.failure = Failure("fold-refused", "", f"{variant.name}: {once.errors}", "it runs", run.sizes)
+        except ExemptError as reason:
+            verdict.tally[f"runs exempt: {reason}"] += 1
+            continue
+        verdict.tally["runs checked"] += 1
+        if verdict.failure:
+            return
+    if once.model:
+        verdict.tally.update({"folds": 1, "nodes folded away": once.nodes_removed})
+        if fold(program, once.model, []).model != once.model:
+            claimed = f"{variant.name}: a second fold changes nothing"
+            verdict.failure = Failure("fold-unsettled", "", claimed, "other bytes", variant.runs[0].sizes)
+
+
+def judge_fold(runtime: Runtime, program: Path, case: Case, runs: list[Run]) -> Verdict:
+    """Finds the first fold that changes an output, breaks the model, or leaves something for a second fold."""
+    verdict = Verdict()
+    try:
+        answer = ask(program, case.serialized)
+        for variant in _variants(case, runs) if runs else ():
+            _judge(runtime, program, case, answer, variant, verdict)
+            if verdict.failure:
+                break
+    except (EngineError, SyntaxError) as error:
+        verdict.failure = Failure("no-answer", "", repr(error), f"{len(runs)} runs succeed", case.sizes)
+    return verdict
