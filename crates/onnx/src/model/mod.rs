@@ -181,6 +181,12 @@ impl Model {
         self.text(self.attributes[attribute.index()].name)
     }
 
+    /// An attribute's name as bytes, which is quicker to get where it is only compared.
+    #[inline]
+    pub fn attribute_key(&self, attribute: AttributeId) -> &[u8] {
+        self.attributes[attribute.index()].name.of(&self.bytes)
+    }
+
     /// A node's attribute of that name. Quicker than comparing each [`Self::attribute_name`].
     #[inline]
     pub fn find_attribute(&self, node: NodeId, name: &str) -> Option<AttributeId> {

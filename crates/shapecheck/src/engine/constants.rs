@@ -1,9 +1,9 @@
 //! Evaluating constants, only when a rule asks and within a budget.
 
 use rustc_hash::FxHashMap;
-use shapecheck_dim::Dim;
+
 use shapecheck_eval::{self as eval, Call, EvalError};
-use shapecheck_onnx::{Attribute, AttributeId, NodeId, Tensor, TensorId};
+use shapecheck_onnx::{Attribute, AttributeId, NodeId, StoredTensor, Tensor, TensorId};
 use smallvec::SmallVec;
 
 use super::Engine;
@@ -83,6 +83,9 @@ impl Engine {
 
     /// The elements of a constant, or why they cannot be had.
     pub fn tensor(&self, slot: Slot) -> Evaluated<Tensor> {
+        if !slot.has_static_elements() {
+            self.progress.evaluations.set(self.progress.evaluations.get() + 1);
+        }
         // Constants can form a chain as long as the graph, so this does not recurse.
         let mut pending: Vec<u32> = self.unevaluated(slot).into_iter().collect();
         while let Some(&recipe) = pending.last() {
@@ -102,16 +105,16 @@ impl Engine {
 
     /// The elements of a constant of an integer type or bool.
     pub fn constant_ints(&self, slot: Slot) -> Evaluated<List> {
-        if let (Some(Constant::Stored(id)), Some(ElemType::Int64)) = (slot.constant, slot.elem())
-            && let Some(raw) = self.model.tensor(id).raw
-            && let (words, []) = raw.as_chunks()
-            && Some(words.len()) == self.element_count(slot)
-        {
-            let dims: SmallVec<[Dim; 8]> = words.iter().map(|&word| Dim::Const(i64::from_le_bytes(word))).collect();
-            return Ok(self.store.borrow_mut().list(&dims));
-        }
         let values = self.tensor(slot)?.to_i64s().ok_or(Cause::NoFormula)?;
-        Ok(self.store.borrow_mut().list(&values.into_iter().map(Dim::Const).collect::<Vec<_>>()))
+        Ok(self.store.borrow_mut().list_of_numbers(values.into_iter()))
+    }
+
+    /// The elements of a small int64 tensor, which is what exporters spell shapes, axes and bounds with.
+    #[inline]
+    pub(super) fn stored_ints(&self, stored: &StoredTensor, count: usize) -> Option<List> {
+        let (words, []) = stored.raw.filter(|_| stored.elem == Some(ElemType::Int64))?.as_chunks() else { return None };
+        let mut store = self.store.borrow_mut();
+        (words.len() == count).then(|| store.list_of_numbers(words.iter().map(|&word| i64::from_le_bytes(word))))
     }
 
     fn unevaluated(&self, slot: Slot) -> Option<u32> {

@@ -57,6 +57,10 @@ impl Log {
         Mark { claims, diagnostics, doubts: self.doubts.len(), trail: self.trail.len() }
     }
 
+    pub fn has_only_claims_since(&self, mark: Mark) -> bool {
+        (self.diagnostics.len(), self.doubts.len()) == (mark.diagnostics, mark.doubts)
+    }
+
     pub fn take_back(&mut self, mark: Mark) {
         self.claims.truncate(mark.claims);
         self.diagnostics.truncate(mark.diagnostics);

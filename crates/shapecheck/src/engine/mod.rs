@@ -11,6 +11,7 @@ mod function;
 mod inputs;
 mod locate;
 pub(crate) mod log;
+mod memo;
 pub(crate) mod operators;
 pub(crate) mod origin;
 mod scope;
@@ -55,6 +56,7 @@ pub(crate) struct Engine {
     losses: RefCell<FxHashMap<ValueId, Loss>>,
     pub inputs: inputs::Inputs,
     constants: RefCell<constants::Constants>,
+    memo: RefCell<memo::Memo>,
     operators: Vec<OnceCell<operators::Operator>>,
     functions: RefCell<function::Calls>,
     /// The states at which each loop last settled, while an enclosing loop may come to it again.
@@ -75,6 +77,8 @@ pub(crate) struct Progress {
     open_loops: Cell<u32>,
     depth: Cell<usize>,
     visits: Cell<usize>,
+    /// How often the elements of a constant were asked for.
+    evaluations: Cell<usize>,
     /// The passes over loop bodies.
     pub passes: Cell<usize>,
 }
@@ -120,6 +124,7 @@ impl Engine {
             losses: RefCell::default(),
             inputs: inputs::Inputs::default(),
             constants: RefCell::default(),
+            memo: RefCell::default(),
             operators: model.operators().iter().map(|_| OnceCell::new()).collect(),
             functions: RefCell::default(),
             settled: RefCell::default(),
@@ -144,6 +149,7 @@ impl Engine {
 
     fn walk(&self) {
         self.functions.borrow_mut().start_again();
+        self.memo.borrow_mut().clear();
         self.progress.visits.set(0);
         self.run_graph(self.model.main_graph(), &Context::MAIN);
         if self.solver().commit().is_err() {

@@ -26,6 +26,8 @@ pub(crate) struct Operator {
     pub signature: Option<Signature>,
     pub behaviour: Behaviour,
     pub has_kernel: bool,
+    /// Whether it is the standard's Constant.
+    pub is_constant: bool,
     /// The same operator in another opset, since each function has its own.
     other: OnceCell<Box<Operator>>,
 }
@@ -103,7 +105,15 @@ impl Engine {
         }
         let has_kernel =
             matches!(behaviour, Behaviour::BuiltIn(_)) && domain.is_empty() && shapecheck_eval::has_kernel(name);
-        Operator { imported, opset, signature, behaviour, has_kernel, other: OnceCell::new() }
+        Operator {
+            imported,
+            opset,
+            signature,
+            behaviour,
+            has_kernel,
+            is_constant: has_kernel && name == "Constant",
+            other: OnceCell::new(),
+        }
     }
 
     /// Warns once if the model or one of its functions imports an opset that is newer than the rules.

@@ -43,9 +43,9 @@ impl Node<'_> {
     fn check_attributes(&self, signature: &Signature) -> Outcome {
         let model = &*self.engine.model;
         for attribute in model.node_attributes(self.id) {
-            let name = model.attribute_name(attribute);
-            let Some(spec) = signature.attributes.iter().find(|spec| spec.name == name) else {
-                self.warn_of_stray_attribute(signature, name);
+            let name = model.attribute_key(attribute);
+            let Some(spec) = signature.attributes.iter().find(|spec| spec.name.as_bytes() == name) else {
+                self.warn_of_stray_attribute(signature, model.attribute_name(attribute));
                 continue;
             };
             let kind = match self.context.follow(model, attribute).map(|(holder, _)| model.attribute(holder)) {

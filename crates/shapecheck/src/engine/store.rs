@@ -1,9 +1,9 @@
 //! What is known of each value, as small handles into interned lists of dims.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHasher};
 use shapecheck_dim::Dim;
 use shapecheck_onnx::TensorId;
 
@@ -74,6 +74,11 @@ pub(crate) enum Constant {
     Derived { recipe: u32, output: u16 },
 }
 
+impl Constant {
+    /// Stands for every constant where it does not matter which.
+    pub const ANY: Self = Self::Stored(TensorId::from_index(0));
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
     pub ty: Ty,
@@ -107,7 +112,28 @@ impl Slot {
 
     #[inline]
     pub fn is_constant(self) -> bool {
-        self.constant.is_some() || matches!(self.content, Content::Ints(list) if list.is_static)
+        self.constant.is_some() || self.has_static_elements()
+    }
+
+    #[inline]
+    pub fn has_static_elements(self) -> bool {
+        matches!(self.content, Content::Ints(list) if list.is_static)
+    }
+
+    /// A word that most slots which differ differ in.
+    #[inline]
+    pub fn fingerprint(self) -> u64 {
+        let content = match self.content {
+            Content::Ints(list) | Content::Ramp(list) | Content::Extremes(list) | Content::Count(list) => list.start,
+            Content::Reals(index) | Content::Either(index) => index,
+            Content::None => u32::MAX,
+        };
+        let ty = match self.ty {
+            Ty::Tensor(elem, Some(shape)) => shape.start << 6 ^ elem.map_or(0, |elem| elem.code() as u32),
+            Ty::Other(index) => index,
+            _ => u32::MAX,
+        };
+        u64::from(ty) << 32 | u64::from(content)
     }
 }
 
@@ -121,7 +147,8 @@ pub(crate) struct Either {
 #[derive(Default)]
 pub(crate) struct Store {
     dims: Vec<Dim>,
-    lists: HashTable<List>,
+    /// Each with its hash.
+    lists: HashTable<(u64, List)>,
     others: Vec<Type<Dim>>,
     other_ids: FxHashMap<Type<Dim>, u32>,
     pub reals: Vec<Vec<StoredReal>>,
@@ -131,27 +158,48 @@ pub(crate) struct Store {
 impl Store {
     #[inline]
     pub fn dims(&self, list: List) -> &[Dim] {
-        Self::slice(&self.dims, list)
-    }
-
-    #[inline]
-    fn slice(dims: &[Dim], list: List) -> &[Dim] {
-        &dims[list.start as usize..][..list.len()]
+        &self.dims[list.start as usize..][..list.len()]
     }
 
     /// Interns a list, whose length the caller has limited.
+    #[inline]
     pub fn list(&mut self, dims: &[Dim]) -> List {
-        let hash = FxBuildHasher.hash_one(dims);
-        if let Some(&list) = self.lists.find(hash, |&list| self.dims(list) == dims) {
-            return list;
+        self.list_of(dims.iter().copied())
+    }
+
+    #[inline]
+    pub fn list_of_numbers(&mut self, numbers: impl Iterator<Item = i64>) -> List {
+        self.list_of(numbers.map(Dim::Const))
+    }
+
+    /// Writes the dims after all others, and takes them back if the list is there already.
+    #[inline]
+    fn list_of(&mut self, dims: impl Iterator<Item = Dim>) -> List {
+        let start = self.dims.len();
+        let mut hasher = FxHasher::default();
+        for dim in dims {
+            dim.hash(&mut hasher);
+            self.dims.push(dim);
         }
+        hasher.write_usize(self.dims.len() - start);
+        let hash = hasher.finish();
+        match self.lists.find(hash, |&(_, list)| *self.dims(list) == self.dims[start..]) {
+            Some(&(_, list)) => {
+                self.dims.truncate(start);
+                list
+            }
+            None => self.add_list(hash, start),
+        }
+    }
+
+    fn add_list(&mut self, hash: u64, start: usize) -> List {
+        let dims = &self.dims[start..];
         let is_static = dims.iter().all(|dim| dim.constant().is_some());
         let product = dims.iter().try_fold(1i64, |product, dim| product.checked_mul(dim.constant()?));
         let small_product =
             product.filter(|product| (0..=MAX_TRACKED as i64).contains(product)).map_or(LARGE, |product| product as u8);
-        let list = List { start: self.dims.len() as u32, len: dims.len() as u16, is_static, small_product };
-        self.dims.extend_from_slice(dims);
-        self.lists.insert_unique(hash, list, |&list| FxBuildHasher.hash_one(Self::slice(&self.dims, list)));
+        let list = List { start: start as u32, len: dims.len() as u16, is_static, small_product };
+        self.lists.insert_unique(hash, (hash, list), |&(hash, _)| hash);
         list
     }
 

@@ -1,9 +1,8 @@
 //! Visiting the nodes of a graph in order.
 
-use shapecheck_dim::Dim;
 use shapecheck_onnx::{Attribute, GraphId, NodeId, Source, TensorId};
-use smallvec::SmallVec;
 
+use super::memo::{Miss, Recalled};
 use super::operators::{Behaviour, full_name};
 use super::store::{Constant, Content, Slot, Ty};
 use super::symbols::{Loss, Site};
@@ -68,13 +67,42 @@ impl Engine {
         if stored.dims.len() > MAX_RANK || stored.dims.iter().any(|&size| size < 0) {
             return Slot::of(Ty::Tensor(stored.elem, None));
         }
-        let dims: SmallVec<[Dim; 6]> = stored.dims.iter().map(|&size| Dim::Const(size)).collect();
-        let ty = Ty::Tensor(stored.elem, Some(self.store.borrow_mut().list(&dims)));
-        Slot { ty, content: Content::None, constant: Some(Constant::Stored(tensor)) }
+        let shape = self.store.borrow_mut().list_of_numbers(stored.dims.iter().copied());
+        let content =
+            shape.small_count().and_then(|count| self.stored_ints(&stored, count)).map_or(Content::None, Content::Ints);
+        Slot { ty: Ty::Tensor(stored.elem, Some(shape)), content, constant: Some(Constant::Stored(tensor)) }
     }
 
+    /// The tensor of a Constant node that has nothing else. A third of an exported model's nodes can be such.
+    #[inline]
+    fn plain_constant(&self, node: &Node) -> Option<TensorId> {
+        let mut attributes = self.model.node_attributes(node.id);
+        let (true, [], [_], Some(only), None) =
+            (node.operator.is_constant, node.inputs, node.outputs, attributes.next(), attributes.next())
+        else {
+            return None;
+        };
+        let Attribute::Tensor(tensor) = self.model.attribute(only) else { return None };
+        (self.model.attribute_key(only) == b"value").then_some(tensor)
+    }
+
+    #[inline]
     fn visit(&self, id: NodeId, context: &Context) {
         let node = Node::new(self, id, self.operator(id, context), context);
+        let is_routine = matches!(node.operator.behaviour, Behaviour::BuiltIn(_)) && !self.options.trust_declared;
+        if let Some(tensor) = self.plain_constant(&node).filter(|_| is_routine) {
+            return node.set_slot(0, self.stored_slot(tensor));
+        }
+        match if is_routine && context.function().is_none() { self.recall(id) } else { Recalled::Unfit } {
+            Recalled::Hit if node.operator.has_kernel => self.derive_constants(&node),
+            Recalled::Hit => {}
+            Recalled::Miss(miss) => self.infer(&node, Some(miss)),
+            Recalled::Unfit => self.infer(&node, None),
+        }
+    }
+
+    #[inline(never)]
+    fn infer(&self, node: &Node, miss: Option<Miss>) {
         let failure = match &node.operator.signature {
             Some(signature) => match node.check_form(signature).and_then(|()| node.check_types(signature)) {
                 Ok(()) => node.apply().err(),
@@ -93,12 +121,15 @@ impl Engine {
                 node.apply().err()
             }
         };
+        if let Some(miss) = miss {
+            self.remember(node.id, miss, failure.is_none());
+        }
         match failure.and_then(|stop| stop.into_failure()) {
             Some(failure) => {
                 self.report(node.diagnose(*failure));
                 node.blame(Cause::Error);
             }
-            None if node.operator.has_kernel => self.derive_constants(&node),
+            None if node.operator.has_kernel => self.derive_constants(node),
             None => {}
         }
         let lacks_rule = matches!(node.operator.behaviour, Behaviour::Missing(_));
@@ -107,7 +138,7 @@ impl Engine {
                 self.record_loss(output, node.loss());
             }
             if lacks_rule || self.options.trust_declared {
-                self.believe(&node, output, lacks_rule);
+                self.believe(node, output, lacks_rule);
             }
         }
     }
