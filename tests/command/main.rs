@@ -2,6 +2,7 @@
 
 mod files;
 mod flags;
+mod fold;
 mod manual;
 mod operators;
 

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +13,14 @@ import onnx
 
 from .case import Case, Run
 from .engine import Answer, EngineError, ask, fold
+from .exemptions import had_nothing_to_check
 from .graphs import operator, reads, retain, walk
 from .runtime import Results, RunError, Runtime, describe
 from .verdict import ExemptError, Failure, Verdict, check_run
 
-RANDOM = {"Bernoulli", "Dropout", "Multinomial"} | {f"Random{a}{b}" for a in ("Normal", "Uniform") for b in ("", "Like")}
+RANDOM = re.compile("Bernoulli|Dropout|Multinomial|Random.*")
+UNSET_IF_EMPTY = re.compile("MatMul|Gemm|LSTM|GRU|RNN")
+"""onnxruntime may leave their results unset when there is nothing to add up."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,9 @@ def _variants(case: Case, runs: list[Run]) -> Iterator[Variant]:
     retain(model.graph.output, (value.name not in read for value in model.graph.output))
     yield Variant("dynamic", model, [], runs)
     for run in runs[-1:]:
-        if case.symbols:
-            yield Variant("pinned", model, [f"--dim={name}={run.sizes[name]}" for name in case.symbols], [run])
+        named = {dim.dim_param for value in model.graph.input for dim in value.type.tensor_type.shape.dim}
+        if pins := [f"--dim={name}={run.sizes[name]}" for name in case.symbols if name in named]:
+            yield Variant("pinned", model, pins, [run])
         frozen = copy.deepcopy(case.model)
         del frozen.graph.input[:]
         for name, feed in case.inputs.items():
@@ -62,6 +67,25 @@ def _first_difference(got: Results, wanted: Results) -> str | None:
     return None
 
 
+def _has_arbitrary_elements(case: Case, folded: bytes, run: Run) -> bool:
+    model = onnx.load_from_string(folded)
+    left = {node.name for node in walk(model.graph.node, model.functions)}
+    for top in case.model.graph.node:
+        for node in (node for node in walk([top], case.model.functions) if node.name in left):
+            if RANDOM.fullmatch(node.op_type):
+                return True
+            if UNSET_IF_EMPTY.search(node.op_type) and had_nothing_to_check(case.model, node, top, run):
+                return True
+    return False
+
+
+def _made_no_trip(case: Case, assumptions: list[dict[str, Any]], run: Run) -> bool:
+    """Where the trips depend on data, the assumption of one has no condition that could be tested."""
+    is_assumed = any("at least one trip" in each["reason"] for each in assumptions)
+    loops = [top for top in case.model.graph.node if "Loop" in map(operator, walk([top], case.model.functions))]
+    return is_assumed and any(run.values[name].is_empty for top in loops for name in top.output if name)
+
+
 def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run: Run) -> Failure | None:
     feeds = {value.name: case.feeds[value.name].array(run.sizes) for value in variant.model.graph.input}
     original = variant.model.SerializeToString()
@@ -75,8 +99,8 @@ def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run:
         return Failure("fold-fails", "", f"{variant.name}: the result runs", " ".join(str(error).split()), run.sizes)
     if (name := _first_difference(got, wanted)) is None:
         return None
-    if any(node.op_type in RANDOM for node in walk(case.model.graph.node, case.model.functions)):
-        raise ExemptError("the outputs are random")
+    if name in got and describe(*got[name]) == describe(*wanted[name]) and _has_arbitrary_elements(case, folded, run):
+        raise ExemptError("the elements are random or left unset")
     maker = next(node for node in case.model.graph.node if name in node.output)
     claimed, seen = (" ".join(str(results.get(name)).split())[:300] for results in (got, wanted))
     return Failure("fold-differs", operator(maker), f"{variant.name}: {name} = {claimed}", seen, run.sizes)
@@ -89,6 +113,8 @@ def _judge(runtime: Runtime, program: Path, case: Case, answer: Answer, variant:
     for run in variant.runs:
         try:
             check_run(case, promise, run)
+            if _made_no_trip(case, once.assumptions, run):
+                raise ExemptError("an assumption does not hold")
             if once.model:
                 verdict.failure = _compare(runtime, case, variant, once.model, run)
             elif any(seen.is_empty for seen in run.values.values()):

@@ -1,6 +1,7 @@
 //! The library, as a compiler would use it.
 
 mod editor;
+mod fold;
 mod questions;
 mod rule_files;
 mod rules;

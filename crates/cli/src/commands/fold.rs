@@ -31,7 +31,7 @@ pub struct Flags {
     /// Where to write the folded model, which may be the model itself
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Leave a node whose result is over this size and over twice that of its inputs
+    /// Leave a node whose result is over this size and much larger than its inputs
     #[arg(long, value_name = "BYTES", default_value = "1MiB")]
     size_limit: ByteSize,
     /// Print nothing but diagnostics

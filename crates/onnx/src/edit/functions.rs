@@ -124,7 +124,6 @@ impl Draft {
     }
 
     /// The version that a standard node has, or would have, in a graph.
-    /// The version of the standard operators in a graph of this draft.
     pub fn standard_opset(&self, graph: DraftGraph) -> Option<i64> {
         self.opsets_of(graph).version("").or_else(|| self.opsets.version(""))
     }

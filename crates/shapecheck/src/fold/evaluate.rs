@@ -13,9 +13,6 @@ use crate::engine::Engine;
 use crate::engine::constants::kernel_attribute;
 use crate::{ElemType, Error};
 
-/// A result up to this many times the size of its inputs does not count as inflation.
-const MAX_GROWTH: usize = 2;
-
 /// A kernel's work is bounded through its results, so it may always have this many elements.
 const LEAST_ELEMENTS: usize = 1 << 20;
 
@@ -161,8 +158,10 @@ impl Evaluator<'_> {
             let size = self.constants.find(self.plan, input)?.size(self.constants.model);
             bytes = bytes.saturating_add(if seen.insert(input) { size } else { 0 });
         }
+        // A chain of doublings must not pass. A Cast can only widen the elements that there are.
+        let most = bytes.saturating_add(if matches!(operator, "Cast" | "CastLike") { bytes } else { bytes / 2 });
         let limit = if operator == "Constant" { u64::MAX } else { self.options.size_limit };
-        Some(bytes.saturating_mul(MAX_GROWTH).max(limit.try_into().unwrap_or(usize::MAX)).min(MAX_CONSTANT_SIZE))
+        Some(most.max(limit.try_into().unwrap_or(usize::MAX)).min(MAX_CONSTANT_SIZE))
     }
 
     /// The bytes of the results as the analysis has them, which spares reading the inputs of one that is too large.
@@ -203,7 +202,7 @@ impl Evaluator<'_> {
         let attributes = model.node_attributes(node).zip(held.iter().map(Option::as_ref)).map(attribute);
         let opset = self.constants.draft.standard_opset(model.node_graph(node).into());
         let Some((attributes, opset)) = attributes.collect::<Option<Vec<_>>>().zip(opset) else { return Ok(None) };
-        let elements = tensors.iter().flatten().map(Tensor::len).sum::<usize>().saturating_mul(MAX_GROWTH);
+        let elements = tensors.iter().flatten().map(Tensor::len).sum::<usize>().saturating_mul(2);
         let results = eval::evaluate(&Call {
             operator: standard_name(model, node),
             opset,

@@ -48,8 +48,8 @@ impl FoldOptions {
         Self::default()
     }
 
-    /// Leaves a node whose results take more than this many bytes, and more than twice those of its inputs. The default
-    /// is 1 MiB.
+    /// Leaves a node whose results take more than this many bytes, and over 1.5 times those of its inputs (for a Cast,
+    /// twice). The default is 1 MiB.
     pub fn size_limit(mut self, bytes: u64) -> Self {
         self.size_limit = bytes;
         self

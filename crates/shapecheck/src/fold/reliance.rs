@@ -69,25 +69,35 @@ impl Reliance {
 
     pub fn needed(self) -> Vec<Clause> {
         let (mut needed, mut trials) = (self.of_types, 0..MAX_TRIALS);
-        for mut round in self.rounds {
-            for position in (0..round.assumptions.len()).rev() {
-                let clause = &round.assumptions[position];
-                // A belief, or what the user said, is in every analysis.
-                let is_optional = clause.condition.is_some() && clause.node.is_some() && !lists(&needed, clause);
-                if is_optional && trials.next().is_some() && round.holds_without(position) {
-                    round.assumptions.remove(position);
+        for round in self.rounds {
+            // A belief, or what the user said, is in every analysis.
+            let is_optional =
+                |clause: &Clause| clause.condition.is_some() && clause.node.is_some() && !lists(&needed, clause);
+            let mut kept: Vec<bool> = vec![true; round.assumptions.len()];
+            let optional: Vec<usize> = (0..kept.len()).filter(|&at| is_optional(&round.assumptions[at])).collect();
+            // Most often none is needed, so they are tried together first, and then by halves.
+            let mut groups = vec![&optional[..]];
+            while let Some(group) = groups.pop().filter(|group| !group.is_empty() && trials.next().is_some()) {
+                group.iter().for_each(|&at| kept[at] = false);
+                if !round.holds_with(&kept) {
+                    group.iter().for_each(|&at| kept[at] = true);
+                    let (first, second) = group.split_at(group.len() / 2);
+                    groups.extend([first, second].into_iter().filter(|_| group.len() > 1));
                 }
             }
-            merge(&mut needed, round.assumptions);
+            merge(&mut needed, round.chosen(&kept).cloned().collect());
         }
         needed
     }
 }
 
 impl Round {
-    fn holds_without(&self, dropped: usize) -> bool {
-        let others = self.assumptions.iter().enumerate().filter(|&(position, _)| position != dropped);
-        let conditions = others.filter_map(|(_, clause)| clause.condition.clone());
+    fn chosen(&self, kept: &[bool]) -> impl Iterator<Item = &Clause> {
+        self.assumptions.iter().zip(kept).filter_map(|(clause, &is_kept)| is_kept.then_some(clause))
+    }
+
+    fn holds_with(&self, kept: &[bool]) -> bool {
+        let conditions = self.chosen(kept).filter_map(|clause| clause.condition.clone());
         let options = conditions.fold(self.options.clone(), Options::assume);
         Engine::attempt(&self.model, &options, true)
             .is_ok_and(|engine| !engine.log.borrow().has_errors() && prove(&engine, true).0.includes(&self.proofs))
