@@ -1,5 +1,6 @@
 //! The command's flags, files and exit statuses.
 
+mod cost;
 mod files;
 mod flags;
 mod fold;

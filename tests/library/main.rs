@@ -1,5 +1,6 @@
 //! The library, as a compiler would use it.
 
+mod cost;
 mod editor;
 mod fold;
 mod questions;

@@ -1,6 +1,7 @@
 //! Laws that hold for random types and random programs. Every run uses the same seeds.
 
 mod control_flow;
+mod cost;
 mod fusion;
 mod lattice;
 mod passes;

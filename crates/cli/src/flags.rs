@@ -39,9 +39,9 @@ pub struct AnalysisFlags {
 }
 
 /// A name may hold an `=`, and a formula or a type cannot.
-fn assignment<T: std::str::FromStr<Err = shapecheck::Error>>(text: &str) -> Result<(String, T), String> {
+pub fn assignment<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {
     let (name, value) = text.rsplit_once('=').ok_or("expected a name, `=` and a value")?;
-    Ok((name.trim().into(), value.parse().map_err(|error: shapecheck::Error| error.to_string())?))
+    Ok((name.trim().into(), value.parse().map_err(|error: T::Err| error.to_string())?))
 }
 
 impl AnalysisFlags {

@@ -12,7 +12,7 @@ use std::io::Write;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, explain, fold, infer, ops};
+use crate::commands::{check, cost, explain, fold, infer, ops};
 use crate::console::{Console, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -23,6 +23,7 @@ Examples:
   shapecheck check model.onnx --dim seq=600   whether this size runs
   shapecheck explain model.onnx logits        where a value's sizes come from
   shapecheck fold model.onnx -o folded.onnx   the model with its constants folded
+  shapecheck cost model.onnx                  FLOPs and memory as formulas
 
 Exit status: 0 if the model is consistent, 1 if it is in error, 2 for bad usage or a file that cannot be used.";
 
@@ -44,6 +45,8 @@ enum Command {
     Explain(explain::Flags),
     /// Write the model with constants for all that is known ahead of time
     Fold(fold::Flags),
+    /// Show parameters, FLOPs and memory as formulas of the input sizes, or at given ones
+    Cost(cost::Flags),
     /// List the operators that have rules, or those that a model uses
     Ops(ops::Flags),
     /// Print a completion script for a shell
@@ -77,6 +80,7 @@ fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Statu
         Command::Check(flags) => check::run(&flags, console),
         Command::Explain(flags) => explain::run(&flags, console),
         Command::Fold(flags) => fold::run(&flags, console),
+        Command::Cost(flags) => cost::run(&flags, console),
         Command::Ops(flags) => ops::run(&flags, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -72,6 +72,13 @@ pub enum Error {
     /// A progress callback ended the work. No file has changed.
     #[error("the work was cancelled")]
     Cancelled,
+    /// A number was asked for, and it depends on sizes that were given no value.
+    #[error("the cost needs a value for {}", .names.join(", "))]
+    #[non_exhaustive]
+    MissingSizes {
+        /// Their names.
+        names: Vec<String>,
+    },
     /// The request contradicts itself, or does not fit the model.
     #[error("{}", printable(.0))]
     Invalid(String),

@@ -24,6 +24,7 @@
 
 mod analysis;
 mod attribute;
+mod cost;
 mod coverage;
 mod diagnostic;
 mod edit;
@@ -44,6 +45,7 @@ pub use analysis::{
     Unknown, Value,
 };
 pub use attribute::Attribute;
+pub use cost::{Amount, Caveat, CaveatKind, Cost, Dynamism, Figures, MemoryStep, Peak, Work};
 pub use coverage::{KnownOperator, Support, UsedOperator, known_operators};
 pub use diagnostic::{Code, Diagnostic, Location, Operand, Severity, printable};
 pub use edit::{Argument, Editor, Inference, Operation};

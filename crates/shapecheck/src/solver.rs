@@ -82,10 +82,15 @@ impl Solver {
 
     /// The dim of a name, which is made on first use.
     pub(crate) fn size(&mut self, name: &str) -> Dim {
+        self.declare(name, Interval::SIZE)
+    }
+
+    /// The same for a name that need not stand for a size.
+    pub(crate) fn declare(&mut self, name: &str, bounds: Interval) -> Dim {
         if let Some(&dim) = self.sizes.get(name) {
             return dim;
         }
-        let (name, (_, dim)) = (Arc::<str>::from(name), self.facts.given(Interval::SIZE));
+        let (name, (_, dim)) = (Arc::<str>::from(name), self.facts.given(bounds));
         self.names.push(name.clone());
         self.sizes.insert(name, dim);
         dim

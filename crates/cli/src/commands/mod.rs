@@ -1,6 +1,7 @@
 //! One file for each command, and the parts of their text that they share.
 
 pub mod check;
+pub mod cost;
 pub mod explain;
 pub mod fold;
 pub mod infer;

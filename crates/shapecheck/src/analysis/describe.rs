@@ -23,6 +23,8 @@ pub(super) struct Descriptions {
     pub distinct: Vec<Description>,
     /// Each value's place in `distinct`.
     places: Vec<u32>,
+    /// What stands for each size in the types, and its formula.
+    pub spelled: FxHashMap<Dim, (Dim, Formula)>,
 }
 
 impl Descriptions {
@@ -42,7 +44,7 @@ impl Descriptions {
             })
         };
         let places = (0..engine.model.value_count()).map(ValueId::from_index).map(&mut place).collect();
-        Self { distinct, places }
+        Self { distinct, places, spelled }
     }
 
     pub fn place(&self, value: ValueId) -> usize {

@@ -182,7 +182,7 @@ impl Analysis {
         let gap = |(loss, (affected, mut symbols)): (Loss, (usize, Vec<Symbol>))| {
             symbols.sort_unstable();
             symbols.dedup();
-            let unknowns = symbols.into_iter().filter_map(|symbol| unknowns::describe(&engine, symbol)).collect();
+            let unknowns = symbols.into_iter().filter_map(|symbol| Unknown::of(&engine, symbol)).collect();
             let (node, input) = unknowns::place(&engine, loss.site);
             Gap { cause: loss.cause, node, input, unknowns, affected }
         };

@@ -23,7 +23,7 @@ pub use unknowns::{Alias, Cause, Unknown};
 pub use value::{Precision, Role, Value};
 
 use crate::engine::Engine;
-use crate::{Diagnostic, Error, Model, Options};
+use crate::{Cost, Diagnostic, Error, Formula, Model, Options};
 
 /// What is known of a model: the type of every value, the sizes that it accepts, and what is wrong with it.
 ///
@@ -38,6 +38,7 @@ pub struct Analysis {
     descriptions: Descriptions,
     diagnostics: Vec<Diagnostic>,
     contract: OnceLock<Contract>,
+    cost: OnceLock<Cost>,
     order: OnceLock<Vec<ValueId>>,
     by_name: OnceLock<FxHashMap<String, ValueId>>,
 }
@@ -54,6 +55,7 @@ impl Analysis {
             diagnostics: findings::distinct(&engine),
             engine: Mutex::new(engine),
             contract: OnceLock::new(),
+            cost: OnceLock::new(),
             order: OnceLock::new(),
             by_name: OnceLock::new(),
         })
@@ -81,6 +83,19 @@ impl Analysis {
     /// The conditions on the input sizes that the model requires, and those that the types assume.
     pub fn contract(&self) -> &Contract {
         self.contract.get_or_init(|| Contract::new(&self.engine()))
+    }
+
+    /// The model's parameters, FLOPs and memory as formulas. A model in error has none.
+    pub fn cost(&self) -> Result<&Cost, Error> {
+        match self.diagnostics.iter().find(|found| found.is_error()) {
+            Some(error) => Err(Error::Invalid(format!("a model in error has no cost: {}", error.message))),
+            None => Ok(self.cost.get_or_init(|| Cost::new(self))),
+        }
+    }
+
+    /// How a size is spelled in the types, if it occurs in one.
+    pub(crate) fn spelling(&self, size: shapecheck_dim::Dim) -> Option<&Formula> {
+        self.descriptions.spelled.get(&size).map(|(_, formula)| formula)
     }
 
     /// The names of the input sizes that are not pinned, in order of appearance.

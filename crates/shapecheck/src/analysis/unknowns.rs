@@ -104,29 +104,33 @@ impl Analysis {
         let mut symbols: Vec<Symbol> = sizes.into_iter().flat_map(|size| engine.solver().symbols(size)).collect();
         symbols.sort_unstable();
         symbols.dedup();
-        symbols.into_iter().filter_map(|symbol| describe(&engine, symbol)).collect()
+        symbols.into_iter().filter_map(|symbol| Unknown::of(&engine, symbol)).collect()
     }
 }
 
-pub(super) fn describe(engine: &Engine, symbol: Symbol) -> Option<Unknown> {
-    let meaning = engine.meaning(symbol);
-    let (loss, dim) = (meaning.loss()?, engine.symbols.borrow().entry(symbol).dim);
-    let bounds = engine.solver().bounds(dim);
-    let is_short =
-        |bound: &Formula| bound.0.as_ref().is_some_and(|expr| expr.width() <= super::describe::MAX_INEXACT_WIDTH);
-    let at_most = engine.symbols.borrow().entry(symbol).at_most;
-    let stated = Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN);
-    let is_tighter =
-        bounds.greatest < Interval::SIZE.greatest && stated.constant().is_none_or(|stated| bounds.greatest < stated);
-    let (node, input) = place(engine, loss.site);
-    Some(Unknown {
-        name: engine.name(symbol).to_string(),
-        cause: loss.cause,
-        node,
-        input,
-        at_least: Some(bounds.least).filter(|&least| least > i32::MIN.into()),
-        at_most: if is_tighter && stated.names().is_empty() { bounds.greatest.into() } else { stated },
-    })
+impl Unknown {
+    /// `None` for an input size.
+    pub(crate) fn of(engine: &Engine, symbol: Symbol) -> Option<Self> {
+        let meaning = engine.meaning(symbol);
+        let (loss, dim) = (meaning.loss()?, engine.symbols.borrow().entry(symbol).dim);
+        let bounds = engine.solver().bounds(dim);
+        let is_short =
+            |bound: &Formula| bound.0.as_ref().is_some_and(|expr| expr.width() <= super::describe::MAX_INEXACT_WIDTH);
+        let at_most = engine.symbols.borrow().entry(symbol).at_most;
+        let stated =
+            Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN);
+        let is_tighter = bounds.greatest < Interval::SIZE.greatest
+            && stated.constant().is_none_or(|stated| bounds.greatest < stated);
+        let (node, input) = place(engine, loss.site);
+        Some(Self {
+            name: engine.name(symbol).to_string(),
+            cause: loss.cause,
+            node,
+            input,
+            at_least: Some(bounds.least).filter(|&least| least > i32::MIN.into()),
+            at_most: if is_tighter && stated.names().is_empty() { bounds.greatest.into() } else { stated },
+        })
+    }
 }
 
 /// The node at a site, or else the input.

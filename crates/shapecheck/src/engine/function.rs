@@ -22,8 +22,12 @@ struct Frame<'a> {
     caller: &'a Context<'a>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     pub const MAIN: Self = Self(None);
+
+    fn of_call(node: &Node<'a>, function: FunctionId) -> Self {
+        Self(Some(Frame { function, call: node.id, caller: node.context }))
+    }
 
     pub fn function(&self) -> Option<FunctionId> {
         self.0.as_ref().map(|frame| frame.function)
@@ -51,11 +55,10 @@ impl Context<'_> {
     }
 }
 
-/// All that a call's results depend on.
+/// All that a call's results depend on, beside the facts of its scope.
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
+pub(crate) struct CallKey {
     function: FunctionId,
-    scope: u32,
     attributes: Vec<(AttributeId, AttributeId)>,
     inputs: Vec<Slot>,
 }
@@ -73,7 +76,7 @@ pub(super) struct Calls {
     recursive: FxHashSet<FunctionId>,
     /// The domains that were reported as not imported.
     pub unimported: FxHashSet<String>,
-    memo: FxHashMap<Key, Returned>,
+    memo: FxHashMap<(u32, CallKey), Returned>,
     /// What holds of each value of a function in all calls so far.
     common: FxHashMap<ValueId, Slot>,
     /// Whether some call was not inferred, so that nothing is known to hold for all of them.
@@ -155,19 +158,13 @@ impl Engine {
             node.blame(Cause::Error);
             return Ok(());
         }
-        let holder = |id| Some((id, node.context.follow(&self.model, id)?.0));
-        let attributes: Vec<_> = self.model.node_attributes(node.id).filter_map(holder).collect();
-        // A graph reads values that the key does not hold.
-        let passes_graph =
-            attributes.iter().any(|&(_, holder)| matches!(self.model.attribute(holder), Attribute::Graph(_)));
-        let inputs = (0..body.inputs.len()).map(|position| node.slot(position)).collect();
-        let key = Key { function, scope: self.progress.scope.get(), attributes, inputs };
+        let key = (self.progress.scope.get(), self.call_key(node, function));
         let remembered = self.functions.borrow().memo.get(&key).cloned();
         let results = match remembered {
             Some(returned) => self.renew(returned),
             None => {
-                let returned = self.infer_call(node, &key)?;
-                if !passes_graph {
+                let returned = self.infer_call(node, &key.1)?;
+                if !self.passes_graph(&key.1) {
                     self.functions.borrow_mut().memo.insert(key, returned.clone());
                 }
                 returned.results
@@ -180,9 +177,61 @@ impl Engine {
         Ok(())
     }
 
-    fn infer_call(&self, node: &Node, key: &Key) -> Outcome<Returned> {
+    pub fn call_key(&self, node: &Node, function: FunctionId) -> CallKey {
+        let body = self.model.graph(self.model.functions()[function.index()].body);
+        let holder = |id| Some((id, node.context.follow(&self.model, id)?.0));
+        let attributes = self.model.node_attributes(node.id).filter_map(holder).collect();
+        CallKey { function, attributes, inputs: (0..body.inputs.len()).map(|position| node.slot(position)).collect() }
+    }
+
+    /// A graph reads values that the key does not hold.
+    pub fn passes_graph(&self, key: &CallKey) -> bool {
+        key.attributes.iter().any(|&(_, holder)| matches!(self.model.attribute(holder), Attribute::Graph(_)))
+    }
+
+    /// Runs work that may use [`Self::within_call`] on a finished walk, and leaves the functions' slots as they were.
+    pub fn revisiting<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (common, skipped) = (self.functions.borrow().common.clone(), self.functions.borrow().skipped);
+        self.progress.visits.set(0);
+        let result = work();
+        let mut calls = self.functions.borrow_mut();
+        (calls.common, calls.skipped) = (common, skipped);
+        drop(calls);
+        self.restore_function_slots();
+        result
+    }
+
+    /// Infers a call again, and lets `inspect` see the body's slots as they are in it. `None` past a limit.
+    pub fn within_call<T>(
+        &self,
+        node: &Node,
+        key: &CallKey,
+        inspect: impl FnOnce(GraphId, &Context) -> T,
+    ) -> Option<T> {
+        (!self.is_over_budget() && node.check_depth().is_ok()).then(|| {
+            let (trial, context) = (self.enter(), Context::of_call(node, key.function));
+            let body = self.run_body(node, key, &context);
+            self.progress.depth.set(self.progress.depth.get() + 1);
+            let result = inspect(body, &context);
+            self.progress.depth.set(self.progress.depth.get() - 1);
+            self.abandon(trial);
+            result
+        })
+    }
+
+    fn run_body(&self, node: &Node, key: &CallKey, context: &Context) -> GraphId {
         let id = self.model.functions()[key.function.index()].body;
-        let body = self.model.graph(id);
+        for (position, (&input, &slot)) in self.model.graph(id).inputs.iter().zip(&key.inputs).enumerate() {
+            self.set_slot(input, slot);
+            if let Some(loss) = node.input(position).and_then(|value| self.loss_of(value)) {
+                self.record_loss(input, loss);
+            }
+        }
+        self.run_graph(id, context);
+        id
+    }
+
+    fn infer_call(&self, node: &Node, key: &CallKey) -> Outcome<Returned> {
         if self.is_over_budget() || node.check_depth().is_err() {
             if !std::mem::replace(&mut self.functions.borrow_mut().skipped, true) {
                 let message = "functions nest too deeply or have too many distinct calls, so some results are unknown";
@@ -190,14 +239,8 @@ impl Engine {
             }
             return Err(node.give_up(Cause::Budget));
         }
-        for (position, (&input, &slot)) in body.inputs.iter().zip(&key.inputs).enumerate() {
-            self.set_slot(input, slot);
-            if let Some(loss) = node.input(position).and_then(|value| self.loss_of(value)) {
-                self.record_loss(input, loss);
-            }
-        }
         let (first, trail) = (self.solver().next_symbol(), self.log.borrow().trail.len());
-        self.run_graph(id, &Context(Some(Frame { function: key.function, call: node.id, caller: node.context })));
+        let body = self.model.graph(self.run_body(node, key, &Context::of_call(node, key.function)));
         let result = |&value: &ValueId| match self.slot(value) {
             Slot { ty: Ty::Absent | Ty::Unreachable, .. } => (Slot::UNKNOWN, None),
             slot => {

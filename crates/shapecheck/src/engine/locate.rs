@@ -14,9 +14,6 @@ const STACK_TRACE: &str = "pkg.torch.onnx.stack_trace";
 impl Engine {
     pub fn locate(&self, node: NodeId) -> Location {
         let model = &self.model;
-        let metadata = model.node_metadata(node);
-        let recorded =
-            |key| metadata.iter().find(|entry| entry.0 == key).map(|entry| entry.1).filter(|text| !text.is_empty());
         // The older exporter leaves its trace in the doc string.
         let old_trace = Some(model.node_doc(node)).filter(|doc| doc.contains(".py("));
         Location {
@@ -24,9 +21,26 @@ impl Engine {
             operator: full_name(&model.operators()[model.node_operator(node).index()]),
             scope: self.graph_path(model.node_graph(node)),
             line: model.node_line(node).map(|(number, text)| (number, text.into())),
-            module: recorded(MODULES).and_then(innermost_module).or(recorded(NAMESPACE)).map(Into::into),
-            trace: recorded(STACK_TRACE).or(old_trace).map(Into::into),
+            module: self.recorded_module(node).map(Into::into),
+            trace: self.recorded(node, STACK_TRACE).or(old_trace).map(Into::into),
         }
+    }
+
+    fn recorded(&self, node: NodeId, key: &str) -> Option<&str> {
+        self.model
+            .node_metadata(node)
+            .into_iter()
+            .find(|entry| entry.0 == key && !entry.1.is_empty())
+            .map(|entry| entry.1)
+    }
+
+    fn recorded_module(&self, node: NodeId) -> Option<&str> {
+        self.recorded(node, MODULES).and_then(innermost_module).or_else(|| self.recorded(node, NAMESPACE))
+    }
+
+    /// The module that the exporter recorded, or else the node's name up to its last `/`.
+    pub fn module(&self, node: NodeId) -> &str {
+        self.recorded_module(node).unwrap_or_else(|| self.model.node_name(node).rsplit_once('/').unwrap_or_default().0)
     }
 
     pub fn node_label(&self, node: NodeId) -> String {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use shapecheck_dim::{Cond, Dim};
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Symbol};
 use shapecheck_onnx::{GraphId, NodeId};
 
 use super::Engine;
@@ -40,6 +41,8 @@ pub(crate) struct Log {
     pub doubts: Vec<Dim>,
     /// The graphs that ran, so that a scope or a call can find its values.
     pub trail: Vec<GraphId>,
+    /// The trips that each loop made when it last ran, and the symbol for the number of one.
+    pub loops: FxHashMap<NodeId, (Dim, Symbol)>,
 }
 
 /// The lengths of a log's parts at some time.

@@ -24,7 +24,7 @@ mod visit;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
-pub(crate) use function::Context;
+pub(crate) use function::{CallKey, Context};
 use rustc_hash::FxHashMap;
 use shapecheck_dim::{Cond, Dim};
 use shapecheck_onnx::{FaultKind, Model, NodeId, ValueId};

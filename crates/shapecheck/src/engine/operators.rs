@@ -43,7 +43,7 @@ pub(crate) fn domain_name(domain: &str) -> &str {
 
 impl Engine {
     #[inline]
-    pub(super) fn operator(&self, node: NodeId, context: &Context) -> &Operator {
+    pub fn operator(&self, node: NodeId, context: &Context) -> &Operator {
         let id = self.model.node_operator(node);
         match self.operators[id.index()].get() {
             Some(operator) if self.model.functions().is_empty() => operator,

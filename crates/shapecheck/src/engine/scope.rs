@@ -60,9 +60,11 @@ impl Engine {
     /// out of the log, for the caller to guard or promote.
     pub fn close(&self, trial: Trial, results: &mut [Slot], dims: &mut [Dim]) -> Vec<Claim> {
         let graphs = self.log.borrow().trail[trial.mark.trail..].to_vec();
-        let values: Vec<ValueId> = graphs.into_iter().flat_map(|graph| self.values_of(graph)).collect();
+        let values: Vec<ValueId> = graphs.iter().flat_map(|&graph| self.values_of(graph)).collect();
+        let nodes = graphs.iter().flat_map(|&graph| &self.model.graph(graph).nodes);
+        let loops: Vec<_> = nodes.filter_map(|node| Some((*node, *self.log.borrow().loops.get(node)?))).collect();
         let mut slots: FxHashMap<Slot, Slot> = FxHashMap::default();
-        let mut terms: Vec<Dim> = dims.to_vec();
+        let mut terms: Vec<Dim> = dims.iter().copied().chain(loops.iter().map(|(_, (trips, _))| *trips)).collect();
         for slot in values.iter().map(|&value| self.slot(value)).chain(results.iter().copied()) {
             slots.entry(slot).or_insert_with(|| {
                 self.map_slot(slot, &mut |dim| {
@@ -80,6 +82,10 @@ impl Engine {
         slots.values_mut().for_each(|slot| *slot = self.map_slot(*slot, &mut settle));
         dims.iter_mut().for_each(|dim| *dim = settle(*dim));
         results.iter_mut().for_each(|slot| *slot = slots[slot]);
+        self.log
+            .borrow_mut()
+            .loops
+            .extend(loops.into_iter().map(|(node, (trips, trip))| (node, (settle(trips), trip))));
         for value in values {
             self.set_slot(value, slots.get(&self.slot(value)).copied().unwrap_or(self.slot(value)));
         }

@@ -80,8 +80,12 @@ impl Symbols {
         &self.entries[symbol.index()]
     }
 
+    pub fn symbol(&self, name: &str) -> Option<Symbol> {
+        self.by_name.get(name).copied()
+    }
+
     pub fn find(&self, name: &str) -> Option<&Entry> {
-        self.by_name.get(name).map(|&symbol| self.entry(symbol))
+        self.symbol(name).map(|symbol| self.entry(symbol))
     }
 
     pub fn christen(&mut self, symbol: Symbol, name: Arc<str>) -> Arc<str> {

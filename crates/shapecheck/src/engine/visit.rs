@@ -29,6 +29,10 @@ impl Engine {
         self.progress.depth.set(self.progress.depth.get() - 1);
     }
 
+    pub fn has_run(&self, graph: GraphId) -> bool {
+        self.ran[graph.index()].get()
+    }
+
     /// Makes the values of a graph, and of those in it, unreachable again.
     pub fn forget(&self, id: GraphId) {
         if !self.ran[id.index()].replace(false) {

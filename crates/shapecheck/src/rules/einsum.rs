@@ -8,7 +8,7 @@ use crate::rule::{Dim, Node, Outcome, Shape};
 pub(super) const RULES: &[Entry] = &[(ONNX, &["Einsum"], einsum)];
 
 /// The labels of one operand or of the result, and how many of them stand before the ellipsis.
-struct Term {
+pub(crate) struct Term {
     labels: Vec<u8>,
     ellipsis: Option<usize>,
 }
@@ -17,6 +17,14 @@ impl Term {
     fn parse(text: &str) -> Option<Self> {
         let labels = text.replacen("...", "", 1).into_bytes();
         labels.iter().all(u8::is_ascii_alphabetic).then(|| Self { labels, ellipsis: text.find("...") })
+    }
+
+    /// A label for each axis of an operand of this rank. Those under the ellipsis are numbered from its end.
+    pub fn axis_labels(&self, rank: usize) -> Option<Vec<usize>> {
+        let elided = (0..rank.checked_sub(self.labels.len())?).rev().map(|from_end| 256 + from_end);
+        let (before, after) = self.labels.split_at(self.ellipsis.unwrap_or(0));
+        let letters = |labels: &[u8]| labels.iter().copied().map(usize::from).collect::<Vec<_>>();
+        Some([letters(before), elided.collect(), letters(after)].concat())
     }
 
     /// An equation with no result gives the ellipsis, then the labels that occur once, in the order of their codes.
@@ -28,7 +36,7 @@ impl Term {
     }
 }
 
-fn parse(equation: &str) -> Option<(Vec<Term>, Term)> {
+pub(crate) fn parse(equation: &str) -> Option<(Vec<Term>, Term)> {
     let equation = equation.replace(' ', "");
     let (operands, result) = equation.split_once("->").map_or((&*equation, None), |(left, right)| (left, Some(right)));
     let operands: Vec<Term> = operands.split(',').map(Term::parse).collect::<Option<_>>()?;

@@ -8,7 +8,7 @@ mod cast;
 mod concat;
 mod containers;
 mod control;
-mod einsum;
+pub(crate) mod einsum;
 mod elements;
 mod elementwise;
 mod gather;

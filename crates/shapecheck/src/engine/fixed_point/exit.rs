@@ -31,6 +31,7 @@ impl Settled<'_, '_> {
         let trips = count(dims)?;
         let runs = engine.solver().at_least(trips, Dim::Const(1));
         let iteration = engine.solver().as_symbol(iteration).unwrap_or(locals.0);
+        engine.log.borrow_mut().loops.insert(node.id, (trips, iteration));
         let exit = Exit { node, locals, iteration, trips, runs: node.decide(node.cond(runs)) };
         let finals: FxHashMap<Dim, Dim> = variables
             .iter()
