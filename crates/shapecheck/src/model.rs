@@ -20,6 +20,11 @@ impl Model {
         Self::new(onnx::Model::open(path.as_ref()), Some(path.as_ref()))
     }
 
+    /// Like [`Self::open`], but copies the file into memory, so that anything may happen to it afterwards.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::new(onnx::Model::read(path.as_ref()), Some(path.as_ref()))
+    }
+
     /// Reads an encoded `ModelProto`. Its external data is out of reach, which only matters where a shape depends on it.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         Self::new(onnx::Model::from_bytes(bytes.into()), None)
@@ -40,6 +45,17 @@ impl Model {
     /// model itself is in [`Analysis::diagnostics`].
     pub fn analyze(&self, options: &Options) -> Result<Analysis, Error> {
         Analysis::new(self, options)
+    }
+
+    /// The encoded `ModelProto`, with its references to external data as they are. It fails past 2 GiB.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let encoded = self.0.encode();
+        match encoded.len() {
+            ..=onnx::MAX_FILE_SIZE => Ok(encoded.to_vec()),
+            size => Err(Error::Invalid(format!(
+                "the model takes {size} bytes, over protobuf's limit of 2 GiB: save it to a file instead"
+            ))),
+        }
     }
 
     /// The files that hold its external data, as it names them: relative to the model's folder, each once.

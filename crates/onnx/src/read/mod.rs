@@ -23,7 +23,15 @@ impl Model {
     ///
     /// A regular file is mapped, so it must not be changed in place while the model lives.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
-        let bytes = load(path)?;
+        Self::from_file(path, load(path, true)?)
+    }
+
+    /// Like [`Self::open`], with a copy in place of the map.
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        Self::from_file(path, load(path, false)?)
+    }
+
+    fn from_file(path: &Path, bytes: Bytes) -> Result<Self, ReadError> {
         let mut model = if path.extension().is_some_and(|extension| extension == "onnxtxt" || extension == "onnxtext") {
             let not_utf8 = |error: std::str::Utf8Error| ReadError::NotUtf8(error.valid_up_to() as u32);
             Self::from_text(str::from_utf8(&bytes).map_err(|error| not_utf8(error).explained(&bytes))?)?
@@ -74,17 +82,19 @@ fn check_size(size: usize) -> Result<(), ReadError> {
     }
 }
 
-fn load(path: &Path) -> Result<Bytes, ReadError> {
+fn load(path: &Path, may_map: bool) -> Result<Bytes, ReadError> {
     if path.is_dir() {
         return Err(ReadError::Folder);
     }
     let file = File::open(path)?;
-    if file.metadata()?.is_file() {
+    let metadata = file.metadata()?;
+    // A file that is too large is refused unread.
+    if metadata.is_file() && (may_map || metadata.len() > MAX_FILE_SIZE as u64) {
         // SAFETY: the map is only read, and `Model::open` asks that nobody change the file meanwhile.
         #[allow(unsafe_code)]
         return Ok(Bytes::from_owner(unsafe { Mmap::map(&file) }?));
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_SIZE as u64) as usize);
     file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes.into())
 }

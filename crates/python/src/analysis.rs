@@ -1,0 +1,207 @@
+//! A finished analysis.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
+use shapecheck::{Error, Model, Operation, Options, Value};
+
+use crate::convert::{Convert, Object};
+use crate::errors::{exception, parse};
+use crate::options::Settings;
+use crate::rule::Raised;
+
+#[derive(FromPyObject)]
+enum Source {
+    Bytes(PyBackedBytes),
+    File(PathBuf),
+}
+
+#[pyclass(frozen, module = "shapecheck._native")]
+pub struct Analysis {
+    inner: shapecheck::Analysis,
+    pub raised: Raised,
+}
+
+impl Analysis {
+    /// Works without the GIL, which a rule on another thread may need while it holds the analysis's lock.
+    pub fn work<T: Send>(
+        &self,
+        py: Python,
+        job: impl FnOnce(&shapecheck::Analysis) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let result = py.detach(|| job(&self.inner));
+        self.raised.reraise()?;
+        result.map_err(exception)
+    }
+}
+
+/// Asks a question, and converts its answer.
+pub fn ask<'py, T: Convert + Send>(
+    this: &Bound<'py, Analysis>,
+    question: impl FnOnce(&shapecheck::Analysis) -> Result<T, Error> + Send,
+) -> PyResult<Object<'py>> {
+    this.get().work(this.py(), question)?.convert(this)
+}
+
+fn paths(values: Vec<Value>) -> Vec<String> {
+    values.iter().map(Value::path).collect()
+}
+
+#[pymethods]
+impl Analysis {
+    /// A file is mapped only for an analysis that `is_brief`, since a user may save over it while another one lives.
+    #[new]
+    fn new(py: Python, source: Source, settings: Settings, is_brief: bool) -> PyResult<Self> {
+        let raised = Raised::default();
+        let options = settings.into_options(&raised)?;
+        let analyzed = py.detach(|| {
+            let model = match &source {
+                Source::Bytes(bytes) => Model::from_bytes(&**bytes),
+                Source::File(path) if is_brief => Model::open(path),
+                Source::File(path) => Model::read(path),
+            };
+            model?.analyze(&options)
+        });
+        raised.reraise()?;
+        Ok(Self { inner: analyzed.map_err(exception)?, raised })
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.inner.is_consistent()
+    }
+
+    fn diagnostics<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        this.get().inner.diagnostics().to_vec().convert(this)
+    }
+
+    /// Whether a node's domain is not imported.
+    fn lacks_an_import(&self) -> bool {
+        self.inner.model().operators(&Options::new()).iter().any(|operator| operator.opset.is_none())
+    }
+
+    fn has_external_data(&self) -> bool {
+        !self.inner.model().external_files().is_empty()
+    }
+
+    /// The path of each value, with its role and its precision.
+    fn values(&self, py: Python) -> PyResult<Vec<(String, &'static str, &'static str)>> {
+        let row = |value: Value| (value.path(), value.role().name(), value.precision().name());
+        self.work(py, |analysis| Ok(analysis.values().map(row).collect()))
+    }
+
+    /// The paths of the model's inputs, and those of its outputs.
+    fn interface(&self, py: Python) -> PyResult<(Vec<String>, Vec<String>)> {
+        self.work(py, |analysis| Ok((paths(analysis.inputs()), paths(analysis.outputs()))))
+    }
+
+    /// The main graph's values that a node computes.
+    fn computed(&self, py: Python) -> PyResult<Vec<String>> {
+        let is_computed = |value: &Value| value.scope().is_empty() && value.node().is_some();
+        self.work(py, |analysis| Ok(paths(analysis.values().filter(is_computed).collect())))
+    }
+
+    fn type_of<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.ty().clone()))
+    }
+
+    fn node<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.node()))
+    }
+
+    fn elements<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.elements()))
+    }
+
+    fn content<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.content()))
+    }
+
+    fn byte_size<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.byte_size()))
+    }
+
+    fn explain<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.explain()))
+    }
+
+    fn requirements<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.contract().requirements.clone()))
+    }
+
+    fn guarded<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.contract().guarded.clone()))
+    }
+
+    fn assumptions<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.contract().assumptions.clone()))
+    }
+
+    fn rejection<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.rejection()))
+    }
+
+    fn unknowns<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.unknowns()))
+    }
+
+    fn gaps<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.gaps()))
+    }
+
+    fn input_sizes(&self, py: Python) -> PyResult<Vec<String>> {
+        self.work(py, |analysis| Ok(analysis.input_sizes()))
+    }
+
+    fn aliases(&self, py: Python) -> PyResult<Vec<(String, String)>> {
+        self.work(py, |analysis| Ok(analysis.aliases().into_iter().map(|it| (it.name, it.original)).collect()))
+    }
+
+    fn simplify(&self, py: Python, formula: &str) -> PyResult<String> {
+        self.work(py, |analysis| Ok(analysis.formula(formula)?.to_string()))
+    }
+
+    fn decide(&self, py: Python, condition: &str) -> PyResult<Option<bool>> {
+        let condition = parse(condition)?;
+        self.work(py, |analysis| Ok(analysis.decide(&condition)))
+    }
+
+    fn bounds(&self, py: Python, formula: &str) -> PyResult<(Option<i64>, Option<i64>)> {
+        let bounds = self.work(py, |analysis| Ok(analysis.bounds(&analysis.formula(formula)?)))?;
+        Ok((bounds.at_least, bounds.at_most))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.work(py, |analysis| Ok(analysis.to_bytes()))?))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        self.work(py, |analysis| analysis.save(path))
+    }
+
+    /// The model without our types, with these values as further outputs, and the names of the outputs that it gains
+    /// for the shapes of those in `measured`.
+    fn exposed<'py>(
+        &self,
+        py: Python<'py>,
+        values: Vec<String>,
+        measured: Vec<String>,
+    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>)> {
+        let (bytes, shapes) = self.work(py, |analysis| {
+            let (mut editor, mut shapes) = (analysis.model().edit(), Vec::new());
+            for value in &measured {
+                let shape = editor.fresh_name("shape");
+                editor.add(Operation::new("Shape", &[value], &[&shape]))?;
+                shapes.push(shape);
+            }
+            let outputs: HashSet<_> = editor.outputs().into_iter().collect();
+            for value in values.iter().chain(&shapes).filter(|value| !outputs.contains(*value)) {
+                editor.add_output(value)?;
+            }
+            Ok((editor.to_model()?.to_bytes()?, shapes))
+        })?;
+        Ok((PyBytes::new(py, &bytes), shapes))
+    }
+}

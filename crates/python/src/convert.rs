@@ -1,0 +1,131 @@
+//! The library's results as the package's classes.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
+use shapecheck::*;
+
+pub type Object<'py> = Bound<'py, PyAny>;
+
+pub trait Convert {
+    /// `scope` is what knows the names in the formulas: an analysis, a rule's node or a solver.
+    fn convert<'py>(&self, scope: &Object<'py>) -> PyResult<Object<'py>>;
+}
+
+/// Implements the trait for each type, by the expression after it.
+macro_rules! convert {
+    (|$it:ident, $scope:ident| $($($ty:ty),+ => $made:expr;)*) => {$($(
+        impl Convert for $ty {
+            fn convert<'py>(&self, $scope: &Object<'py>) -> PyResult<Object<'py>> {
+                let $it = self;
+                $made.into_bound_py_any($scope.py())
+            }
+        }
+    )+)*};
+}
+
+/// A class of the package, imported once.
+macro_rules! class {
+    ($scope:ident, $module:literal, $name:ident) => {{
+        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        CLASS.import($scope.py(), $module, stringify!($name))?
+    }};
+}
+
+/// Makes each struct the dataclass of the same name, from the fields that they share and those after the `;`.
+macro_rules! records {
+    ($module:literal, |$it:ident| $($name:ident { $($field:ident),* $(; $($extra:ident = $value:expr),*)? })*) => {$(
+        convert!(|$it, scope| $name => {
+            let fields = PyDict::new(scope.py());
+            $(fields.set_item(stringify!($field), $it.$field.convert(scope)?)?;)*
+            $($(fields.set_item(stringify!($extra), $value.convert(scope)?)?;)*)?
+            class!(scope, $module, $name).call((), Some(&fields))?
+        };);
+    )*};
+}
+
+convert! { |it, scope|
+    bool, i64, u32, u64, usize, f32, f64, String => it;
+    Severity, Code => it.to_string();
+    Cause, ElemType, Precision, Role => it.name();
+    Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_of", (it.to_string(), scope))?;
+    Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_of", (it.to_string(), scope))?;
+    Type => class!(scope, "shapecheck._types", Type).call_method1("_of", type_parts(it, scope)?)?;
+    Tensor => match (it.to_ints(), it.to_floats(), it.to_strings()) {
+        (Some(ints), ..) => ints.convert(scope)?,
+        (_, Some(floats), _) => floats.convert(scope)?,
+        (.., Some(strings)) => PyTuple::new(scope.py(), strings)?.into_any(),
+        _ => scope.py().None().into_bound(scope.py()),
+    };
+    Attribute => match it {
+        Attribute::Int(value) => value.convert(scope)?,
+        Attribute::Float(value) => value.convert(scope)?,
+        Attribute::String(bytes) => text_or_bytes(bytes, scope)?,
+        Attribute::Ints(values) => values.convert(scope)?,
+        Attribute::Floats(values) => values.convert(scope)?,
+        Attribute::Strings(all) => tuple(all.iter().map(|bytes| text_or_bytes(bytes, scope)), scope)?,
+        Attribute::Tensor(tensor) => tensor.convert(scope)?,
+        Attribute::Type(ty) => ty.convert(scope)?,
+        _ => scope.py().None().into_bound(scope.py()),
+    };
+}
+
+records! { "shapecheck._records", |it|
+    Location { name, operator, scope, module, trace; line = it.line.as_ref().map(|line| line.0) }
+    Operand { name, origin; type = it.ty }
+    Diagnostic { severity, code, message, node, operands, notes; _text = it.to_string() }
+    Clause { condition, guard, node, reason }
+    Unknown { name, cause, node, input, at_least, at_most }
+    Gap { cause, node, input, unknowns, affected; advice = it.cause.advice().to_owned() }
+    Step { size, value, role, axis, node; parts = it.from }
+    Explanation { axes, gaps }
+    Nearest { name, refused, below, above }
+    Rejection { broken, nearest }
+}
+
+impl<T: Convert> Convert for Option<T> {
+    fn convert<'py>(&self, scope: &Object<'py>) -> PyResult<Object<'py>> {
+        self.as_ref().map(|value| value.convert(scope)).transpose()?.into_bound_py_any(scope.py())
+    }
+}
+
+impl<T: Convert> Convert for Vec<T> {
+    fn convert<'py>(&self, scope: &Object<'py>) -> PyResult<Object<'py>> {
+        tuple(self.iter().map(|item| item.convert(scope)), scope)
+    }
+}
+
+impl<A: Convert, B: Convert> Convert for (A, B) {
+    fn convert<'py>(&self, scope: &Object<'py>) -> PyResult<Object<'py>> {
+        (self.0.convert(scope)?, self.1.convert(scope)?).into_bound_py_any(scope.py())
+    }
+}
+
+fn tuple<'py>(items: impl Iterator<Item = PyResult<Object<'py>>>, scope: &Object<'py>) -> PyResult<Object<'py>> {
+    Ok(PyTuple::new(scope.py(), items.collect::<PyResult<Vec<_>>>()?)?.into_any())
+}
+
+fn text_or_bytes<'py>(bytes: &[u8], scope: &Object<'py>) -> PyResult<Object<'py>> {
+    match str::from_utf8(bytes) {
+        Ok(text) => text.into_bound_py_any(scope.py()),
+        Err(_) => Ok(PyBytes::new(scope.py(), bytes).into_any()),
+    }
+}
+
+/// The arguments of `Type._of`.
+fn type_parts<'py>(ty: &Type, scope: &Object<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    let (kind, elem, inner, length) = match ty {
+        Type::Tensor(tensor) => ("tensor", tensor.elem, None, None),
+        Type::SparseTensor(tensor) => ("sparse", tensor.elem, None, None),
+        Type::Sequence(sequence) => ("sequence", None, Some(&sequence.element), Some(&sequence.length)),
+        Type::Optional(optional) => ("optional", None, Some(&optional.element), None),
+        Type::Map(map) => ("map", map.key, Some(&map.value), None),
+        Type::Opaque(_) => ("opaque", None, None, None),
+        Type::Unreachable => ("unreachable", None, None, None),
+        _ => ("unknown", None, None, None),
+    };
+    let shape = ty.shape().map(|shape| shape.to_vec()).convert(scope)?;
+    let (inner, length) = (inner.cloned().convert(scope)?, length.cloned().convert(scope)?);
+    (ty.to_string(), kind, elem.convert(scope)?, shape, inner, length).into_pyobject(scope.py())
+}

@@ -1,0 +1,23 @@
+//! The library's errors as exceptions.
+
+use pyo3::exceptions::{PyKeyError, PyOSError};
+use pyo3::prelude::*;
+use shapecheck::Error;
+
+pyo3::import_exception!(shapecheck._errors, InputError);
+
+pub fn exception(error: Error) -> PyErr {
+    match &error {
+        Error::NoSuchName { kind: "value", .. } => PyKeyError::new_err(error.to_string()),
+        Error::Unwritable { path, source, .. } => match source.raw_os_error() {
+            Some(number) => PyOSError::new_err((number, source.kind().to_string(), path.clone().into_os_string())),
+            None => std::io::Error::new(source.kind(), error.to_string()).into(),
+        },
+        _ => InputError::new_err(error.to_string()),
+    }
+}
+
+/// Reads a formula, a condition or a type.
+pub fn parse<T: std::str::FromStr<Err = Error>>(text: &str) -> PyResult<T> {
+    text.parse().map_err(exception)
+}

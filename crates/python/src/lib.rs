@@ -1,0 +1,32 @@
+//! `shapecheck._native`: the library's calls, with formulas, conditions and types as text. The package in `python/`
+//! makes an interface of them.
+#![cfg(feature = "extension")]
+
+mod analysis;
+mod convert;
+mod errors;
+mod formulas;
+mod options;
+mod rule;
+
+use pyo3::prelude::*;
+
+/// Runs the command, and returns its exit status.
+#[pyfunction]
+fn main(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| shapecheck_cli::main(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        analysis::Analysis,
+        formulas::{Solver, element_name, evaluate, names, parse_type, spell},
+        main,
+        rule::Node,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

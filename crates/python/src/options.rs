@@ -1,0 +1,56 @@
+//! The options of an analysis, as `_options.py` hands them over.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use shapecheck::rule::Rules;
+use shapecheck::{Formula, Options};
+
+use crate::errors::{exception, parse};
+use crate::rule::{Raised, in_python};
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Settings {
+    dims: Vec<(String, String)>,
+    inputs: Vec<(String, String)>,
+    assume: Vec<String>,
+    rules: Vec<RuleSource>,
+    strict: bool,
+    trust_declared: bool,
+    freeze_initializers: bool,
+    max_passes: Option<usize>,
+}
+
+#[derive(FromPyObject)]
+enum RuleSource {
+    Function(String, String, Py<PyAny>),
+    File(PathBuf),
+}
+
+impl Settings {
+    pub fn into_options(self, raised: &Raised) -> PyResult<Options> {
+        let mut options = Options::new()
+            .strict(self.strict)
+            .trust_declared(self.trust_declared)
+            .freeze_initializers(self.freeze_initializers);
+        for (name, size) in self.dims {
+            options = options.dim(name, parse::<Formula>(&size)?);
+        }
+        for (name, ty) in self.inputs {
+            options = options.input(name, parse(&ty)?);
+        }
+        for condition in self.assume {
+            options = options.assume(parse(&condition)?);
+        }
+        for source in self.rules {
+            options = options.rules(match source {
+                RuleSource::File(path) => Rules::open(path).map_err(exception)?,
+                RuleSource::Function(domain, name, function) => {
+                    Rules::new().with(&domain, &name, .., in_python(function, raised.clone()))
+                }
+            });
+        }
+        Ok(self.max_passes.into_iter().fold(options, Options::max_passes))
+    }
+}

@@ -1,0 +1,56 @@
+"""Symbolic shape inference for ONNX: every size as a formula, and the input sizes that a model accepts.
+
+`analyze` is the place to start. `shapecheck.shape_inference` and `shapecheck.symbolic_shape_infer` stand in for the
+modules of those names in onnx and onnxruntime.
+"""
+
+from ._analysis import Analysis, analyze
+from ._dims import Condition, Dim
+from ._errors import Error, InputError, MismatchError, ModelError
+from ._native import VERSION as __version__
+from ._options import Options
+from ._records import (
+    Clause,
+    Diagnostic,
+    Explanation,
+    Gap,
+    Location,
+    Mismatch,
+    Nearest,
+    Operand,
+    Rejection,
+    Step,
+    Unknown,
+    Verification,
+)
+from ._rules import Node
+from ._types import Type
+from ._verify import verify
+
+__all__ = [
+    "Analysis",
+    "Clause",
+    "Condition",
+    "Diagnostic",
+    "Dim",
+    "Error",
+    "Explanation",
+    "Gap",
+    "InputError",
+    "Location",
+    "Mismatch",
+    "MismatchError",
+    "ModelError",
+    "Nearest",
+    "Node",
+    "Operand",
+    "Options",
+    "Rejection",
+    "Step",
+    "Type",
+    "Unknown",
+    "Verification",
+    "__version__",
+    "analyze",
+    "verify",
+]

@@ -1,0 +1,222 @@
+"""Analysing a model, and the result."""
+
+from __future__ import annotations
+
+import html
+import itertools
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from . import _native, _options
+from ._dims import NO_MODEL, UNKNOWN, Condition, Dim, DimLike, as_condition, as_dim
+from ._errors import InputError, ModelError, listed
+from ._records import Clause, Content, Diagnostic, Explanation, Gap, Location, Rejection, Unknown
+from ._types import Type, printable
+
+if TYPE_CHECKING:
+    import onnx
+    from typing_extensions import Unpack
+
+_MOST_ROWS = 200
+
+
+def analyze(model: _options.Model, *, check: bool = True, **options: Unpack[_options.Options]) -> Analysis:
+    """Infers the type of every value of a model, which is a path, bytes or an `onnx.ModelProto`.
+
+    The options are `dims`, `inputs`, `assume`, `rules` and the others of `Options`. A model in error raises
+    `ModelError`, unless `check` is false.
+    """
+    analysis = Analysis(_options.run(model, options))
+    return checked(analysis) if check else analysis
+
+
+def checked(analysis: Analysis) -> Analysis:
+    if not analysis.is_consistent:
+        raise ModelError._of(analysis, errors_in(analysis))
+    return analysis
+
+
+def errors_in(analysis: Analysis) -> list[Diagnostic]:
+    return [diagnostic for diagnostic in analysis.diagnostics if diagnostic.severity == "error"]
+
+
+def to_proto(encoded: bytes) -> onnx.ModelProto:
+    import onnx
+
+    return onnx.ModelProto.FromString(encoded)
+
+
+class Analysis(Mapping[str, Type]):
+    """The type of every value by its name, the sizes that the model accepts, and what is wrong with it.
+
+    A value in a subgraph or a function goes by its path, as in `Loop_3:body > state`. Threads may share an analysis.
+    """
+
+    def __init__(self, native: _native.Analysis) -> None:
+        self._native = native
+
+    @cached_property
+    def _values(self) -> dict[str, tuple[str, str]]:
+        return {path: (role, precision) for path, role, precision in self._native.values()}
+
+    def _known(self, name: str) -> str:
+        if name not in self._values:
+            # The library's error has suggestions. It knows a subgraph's values by their bare names too.
+            self._native.type_of(str(name))
+            paths = [path for path in self._values if path.endswith(f" > {name}")]
+            raise KeyError(f"{name!r} is not in the main graph; use its path: {', '.join(paths)}")
+        return name
+
+    def __getitem__(self, name: str) -> Type:
+        return self._native.type_of(self._known(name))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @property
+    def inputs(self) -> dict[str, Type]:
+        """The inputs of the model that are not constants."""
+        return {name: self[name] for name in self._native.interface()[0]}
+
+    @property
+    def outputs(self) -> dict[str, Type]:
+        """The outputs of the model."""
+        return {name: self._native.type_of(name) for name in self._native.interface()[1]}
+
+    @property
+    def input_sizes(self) -> tuple[str, ...]:
+        """The names of the input sizes that are not pinned."""
+        return tuple(self._native.input_sizes())
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """The model's own name for each input size that has another in formulas."""
+        return dict(self._native.aliases())
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether the model has no error. Some sizes may still be unknown."""
+        return self._native.is_consistent()
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """The errors, then the warnings, then the notes."""
+        return self._native.diagnostics()
+
+    @cached_property
+    def requirements(self) -> tuple[Clause, ...]:
+        """The conditions on the input sizes without which a run fails."""
+        return self._native.requirements()
+
+    @cached_property
+    def guarded(self) -> tuple[Clause, ...]:
+        """The requirements of branches and bodies that may not run."""
+        return self._native.guarded()
+
+    @cached_property
+    def assumptions(self) -> tuple[Clause, ...]:
+        """What the types take for granted."""
+        return self._native.assumptions()
+
+    @cached_property
+    def rejection(self) -> Rejection | None:
+        """The requirements that the options break, if that is why the model is in error."""
+        return self._native.rejection()
+
+    @cached_property
+    def unknowns(self) -> tuple[Unknown, ...]:
+        """The made-up names in the types."""
+        return self._native.unknowns()
+
+    @cached_property
+    def gaps(self) -> tuple[Gap, ...]:
+        """The root causes of all that is unknown, the one that affects most values first."""
+        return self._native.gaps()
+
+    def explain(self, name: str) -> Explanation:
+        """Where each size of a value comes from, and where what is unknown was lost."""
+        return self._native.explain(self._known(name))
+
+    def precision(self, name: str) -> str:
+        """How much a value's type says: `static`, `symbolic`, `dependent`, `partial` or `unreachable`."""
+        return self._values[self._known(name)][1]
+
+    def node(self, name: str) -> Location | None:
+        """The node that computes a value."""
+        return self._native.node(self._known(name))
+
+    def elements(self, name: str) -> tuple[Dim, ...] | None:
+        """The elements of a small integer or bool tensor as formulas, in row-major order."""
+        return self._native.elements(self._known(name))
+
+    def content(self, name: str) -> Content | None:
+        """The elements of a tensor that is the same on every run, in row-major order."""
+        return self._native.content(self._known(name))
+
+    def byte_size(self, name: str) -> Dim:
+        """The number of bytes in a dense tensor."""
+        return self._native.byte_size(self._known(name))
+
+    def dim(self, formula: DimLike) -> Dim:
+        """A formula over this analysis's names, simplified by what the model requires."""
+        return Dim._of(self._native.simplify(self._own(as_dim(formula))), self._native)
+
+    def decide(self, condition: Condition | bool | str) -> bool | None:
+        """True if a condition holds on every run, False if on none, and None if that depends or cannot be proved."""
+        parsed = as_condition(condition)
+        return None if str(parsed) == UNKNOWN else self._native.decide(self._own(parsed))
+
+    def bounds(self, size: DimLike) -> tuple[int | None, int | None]:
+        """Numbers that a size is never below, and never above."""
+        return self._native.bounds(self._own(as_dim(size)))
+
+    def _own(self, expression: Dim | Condition) -> str:
+        if expression._scope not in (NO_MODEL, self._native):
+            raise InputError(f"{expression} belongs to another analysis; pass it as text")
+        return str(expression)
+
+    def to_bytes(self) -> bytes:
+        """The encoded model, with the inferred types in its value_info and outputs."""
+        return self._native.to_bytes()
+
+    def to_onnx(self) -> onnx.ModelProto:
+        """The same as an object. References to external data stay as they are."""
+        return to_proto(self.to_bytes())
+
+    def save(self, path: _options.Path) -> None:
+        """Writes the same, atomically. Files of external data are not copied."""
+        self._native.save(os.fspath(path))
+
+    def _headline(self) -> str:
+        computed = [precision for role, precision in self._values.values() if role == "computed"]
+        exact = sum(precision in ("static", "symbolic") for precision in computed)
+        state = "" if self.is_consistent else ", in error"
+        return f"Analysis: {exact} of {len(computed) - computed.count('unreachable')} computed values exact{state}"
+
+    def _sections(self) -> dict[str, list[str]]:
+        return {
+            "input": [printable(f"{name}: {type}") for name, type in self.inputs.items()],
+            "output": [printable(f"{name}: {type}") for name, type in self.outputs.items()],
+            "requires": list(map(str, self.requirements)),
+            "assumes": list(map(str, self.assumptions)),
+        }
+
+    def __repr__(self) -> str:
+        sections = (listed(f"{kind:9}{line}" for line in lines) for kind, lines in self._sections().items())
+        return "\n".join(filter(None, [self._headline(), *sections, listed(self.diagnostics)]))
+
+    def _repr_html_(self) -> str:
+        computed = [name for name, (role, _) in self._values.items() if role == "computed"]
+        cell = '<td style="text-align: left"><code>{}</code></td>'.format
+        rows = (f"<tr>{cell(html.escape(name))}{cell(html.escape(str(self[name])))}</tr>" for name in computed)
+        title = f"The first {_MOST_ROWS} values" if len(computed) > _MOST_ROWS else "Values"
+        table = f"<table>{''.join(itertools.islice(rows, _MOST_ROWS))}</table>"
+        return f"<pre>{html.escape(repr(self))}</pre><details><summary>{title}</summary>{table}</details>"

@@ -1,0 +1,264 @@
+"""Sizes and conditions. Each is a text, and a scope that knows its names and does the reasoning."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias, TypeVar
+
+from . import _native
+from ._errors import InputError
+
+if TYPE_CHECKING:
+    import sympy
+
+UNKNOWN = "?"
+
+DimLike: TypeAlias = "Dim | SupportsIndex | str"
+Sizes: TypeAlias = "Mapping[str, SupportsIndex] | None"
+_Self = TypeVar("_Self", bound="_Expression")
+
+
+class Scope(Protocol):
+    """An analysis, a rule's node, or `NO_MODEL`."""
+
+    def simplify(self, formula: str) -> str: ...
+    def decide(self, condition: str) -> bool | None: ...
+
+
+NO_MODEL: Scope = _native.Solver()
+
+
+def shared_scope(*expressions: _Expression) -> Scope:
+    scopes = {expression._scope for expression in expressions} - {NO_MODEL}
+    if len(scopes) > 1:
+        raise InputError(f"{' and '.join(map(str, expressions))} belong to different analyses; pass one as text")
+    return scopes.pop() if scopes else NO_MODEL
+
+
+class _Expression:
+    __slots__ = ("_scope", "_text")
+    _IS_CONDITION: bool
+    _text: str
+    _scope: Scope
+
+    @classmethod
+    def _of(cls: type[_Self], text: str, scope: Scope = NO_MODEL) -> _Self:
+        made = object.__new__(cls)
+        made._text = text
+        made._scope = NO_MODEL if text == UNKNOWN or text.lstrip("-").isdecimal() else scope
+        return made
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The sizes that it mentions."""
+        return () if self._text == UNKNOWN else tuple(_native.names(self._text, self._IS_CONDITION))
+
+    def _evaluate(self, sizes: Mapping[str, SupportsIndex]) -> int:
+        if self._text == UNKNOWN:
+            raise InputError("an anonymous unknown has no value")
+        given = {name: operator.index(sizes[name]) for name in self.names if name in sizes}
+        value = _native.evaluate(self._text, self._IS_CONDITION, given)
+        if value is not None:
+            return value
+        missing = [name for name in self.names if name not in given]
+        reason = f"needs a value for {', '.join(missing)}" if missing else "divides by zero or overflows at these sizes"
+        raise InputError(f"{self} {reason}")
+
+    def to_sympy(self) -> sympy.Basic:
+        """The same in SymPy, over integer symbols. Those that cannot be negative are declared `nonnegative`."""
+        from ._sympy import translate
+
+        if self._text == UNKNOWN:
+            raise InputError("an anonymous unknown has no formula")
+        return translate(self._text, {name: self._scope.decide(f"{name} >= 0") is True for name in self.names})
+
+    _sympy_ = to_sympy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of, (self._text,)
+
+    def __copy__(self: _Self) -> _Self:
+        return self
+
+    def __deepcopy__(self: _Self, memo: object) -> _Self:
+        return self
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __format__(self, spec: str) -> str:
+        return format(self._text, spec)
+
+
+def as_dim(size: DimLike) -> Dim:
+    """A text is left as it is spelled, for the scope that it meets to simplify."""
+    if isinstance(size, Dim):
+        return size
+    return Dim._of(_native.spell(size, False) if isinstance(size, str) else str(int(operator.index(size))))
+
+
+def _arithmetic(template: str, *operands: DimLike) -> Dim:
+    dims = [as_dim(operand) for operand in operands]
+    if any(dim._text == UNKNOWN for dim in dims):
+        return Dim._of(UNKNOWN)
+    scope = shared_scope(*dims)
+    return Dim._of(scope.simplify(template.format(*dims)), scope)
+
+
+def _binary(symbol: str, reflected: bool = False) -> Callable[[Dim, DimLike], Dim]:
+    def apply(self: Dim, other: DimLike) -> Dim:
+        if not isinstance(other, SupportsIndex | str):
+            return NotImplemented
+        left, right = (other, self) if reflected else (self, other)
+        if symbol in ("//", "%") and as_dim(right).constant == 0:
+            raise ZeroDivisionError(f"{left} {symbol} 0")
+        return _arithmetic(f"({{}}) {symbol} ({{}})", left, right)
+
+    return apply
+
+
+def _comparison(
+    symbol: str, holds: Callable[[int, int], bool], unproved: bool | None = None
+) -> Callable[[Dim, object], Condition | bool]:
+    def compare(self: Dim, other: object) -> Any:
+        if not isinstance(other, SupportsIndex | str):
+            return NotImplemented
+        try:
+            that = as_dim(other)
+            scope = shared_scope(self, that) if that._text != self._text else NO_MODEL
+        except (InputError, TypeError):
+            if unproved is None:
+                raise
+            return NotImplemented
+        if self.constant is not None and that.constant is not None:
+            return holds(self.constant, that.constant)
+        if UNKNOWN in (self._text, that._text):
+            return Condition._of(UNKNOWN)._taken_as(unproved)
+        if self._text == that._text:
+            return holds(0, 0)
+        return Condition._of(_native.spell(f"({self}) {symbol} ({that})", True), scope)._taken_as(unproved)
+
+    return compare
+
+
+class Dim(_Expression):
+    """A size: an integer, a formula over named sizes, or `?`, of which nothing is known.
+
+    `+ - * // %` work with dims, integers and formulas as text. A comparison gives a bool where that is plain to see,
+    and a `Condition` otherwise. A dim of an analysis reasons with what its model requires.
+    """
+
+    __slots__ = ()
+    _IS_CONDITION = False
+
+    def __init__(self, size: DimLike) -> None:
+        dim = as_dim(size)
+        self._text, self._scope = dim._scope.simplify(dim._text), dim._scope
+
+    @property
+    def constant(self) -> int | None:
+        """The value, if it is the same on every run."""
+        return int(self._text) if self._text.lstrip("-").isdecimal() else None
+
+    def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
+        """The value at the given sizes."""
+        return self._evaluate({**(sizes or {}), **more})
+
+    def min(self, other: DimLike) -> Dim:
+        """The smaller of the two, as a formula."""
+        return _arithmetic("min({}, {})", self, other)
+
+    def max(self, other: DimLike) -> Dim:
+        """The greater of the two, as a formula."""
+        return _arithmetic("max({}, {})", self, other)
+
+    def __index__(self) -> int:
+        if self.constant is None:
+            raise TypeError(f"{self} is not a constant; evaluate it at given sizes")
+        return self.constant
+
+    def __bool__(self) -> bool:
+        return self.constant != 0
+
+    def __hash__(self) -> int:
+        return hash(self._text if self.constant is None else self.constant)
+
+    def __neg__(self) -> Dim:
+        return 0 - self
+
+    __add__, __radd__ = _binary("+"), _binary("+", reflected=True)
+    __sub__, __rsub__ = _binary("-"), _binary("-", reflected=True)
+    __mul__, __rmul__ = _binary("*"), _binary("*", reflected=True)
+    __floordiv__, __rfloordiv__ = _binary("//"), _binary("//", reflected=True)
+    __mod__, __rmod__ = _binary("%"), _binary("%", reflected=True)
+
+    __eq__ = _comparison("==", operator.eq, unproved=False)  # type: ignore[assignment]
+    __ne__ = _comparison("!=", operator.ne, unproved=True)  # type: ignore[assignment]
+    __lt__, __le__ = _comparison("<", operator.lt), _comparison("<=", operator.le)
+    __gt__, __ge__ = _comparison(">", operator.gt), _comparison(">=", operator.ge)
+
+
+def as_condition(condition: Condition | bool | str) -> Condition:
+    if isinstance(condition, bool):
+        return Condition._of("0 == 0" if condition else "0 == 1")
+    return condition if isinstance(condition, Condition) else Condition(condition)
+
+
+class Condition(_Expression):
+    """A statement about sizes, such as `height % 16 == 0`. `&`, `|` and `~` combine conditions.
+
+    As a bool it is what `decide` says. Where that is `None`, `a == b` is false and `a != b` true, so that dims can be
+    looked for in containers, and any other comparison raises `TypeError`.
+    """
+
+    __slots__ = ("_unproved",)
+    _IS_CONDITION = True
+    _unproved: bool | None
+
+    def __init__(self, text: str) -> None:
+        self._text, self._scope, self._unproved = _native.spell(text, True), NO_MODEL, None
+
+    def _taken_as(self, unproved: bool | None) -> Condition:
+        self._unproved = unproved
+        return self
+
+    def decide(self) -> bool | None:
+        """True if it holds on every run, False if on none, and None if that depends or cannot be proved."""
+        return None if self._text == UNKNOWN else self._scope.decide(self._text)
+
+    def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> bool:
+        """Whether it holds at the given sizes."""
+        return bool(self._evaluate({**(sizes or {}), **more}))
+
+    def __bool__(self) -> bool:
+        truth = self.decide()
+        # A contract's conditions have no such default. They count as true, for the sake of `if clause.condition`.
+        truth = getattr(self, "_unproved", True) if truth is None else truth
+        if truth is None:
+            raise TypeError(f"whether {self} depends on the sizes; decide() gives True, False or None")
+        return truth
+
+    def _connect(self, template: str, *others: Condition | bool) -> Condition:
+        parts = [self, *map(as_condition, others)]
+        is_known = all(part._text != UNKNOWN for part in parts)
+        text = _native.spell(template.format(*parts), True) if is_known else UNKNOWN
+        return Condition._of(text, shared_scope(*parts))._taken_as(None)
+
+    def __and__(self, other: Condition | bool) -> Condition:
+        return self._connect("({}) and ({})", other)
+
+    def __or__(self, other: Condition | bool) -> Condition:
+        return self._connect("({}) or ({})", other)
+
+    def __invert__(self) -> Condition:
+        return self._connect("not ({})")
+
+    __rand__, __ror__ = __and__, __or__
+
+    def __eq__(self, other: object) -> bool:
+        """Compares the spellings."""
+        return self._text == str(other) if isinstance(other, Condition | str) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._text)

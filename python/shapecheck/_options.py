@@ -1,0 +1,116 @@
+"""A model and the options of its analysis, from what a user passes to what the library takes."""
+
+from __future__ import annotations
+
+import operator
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+from . import _native
+from ._dims import Condition, DimLike, as_condition, as_dim
+from ._errors import InputError
+from ._rules import Rule, adapted
+from ._types import Type
+
+if TYPE_CHECKING:
+    import onnx
+
+Path: TypeAlias = str | os.PathLike[str]
+Model: TypeAlias = "Path | bytes | bytearray | memoryview | onnx.ModelProto"
+RuleSource: TypeAlias = "Path | Mapping[str, Rule] | Mapping[tuple[str, str], Rule]"
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of every function that analyses a model. Each is the command's flag of that name."""
+
+    dims: Mapping[str, DimLike] | None
+    """Pins input sizes to numbers, or to formulas of the others."""
+    inputs: Mapping[str, Type | str] | None
+    """Replaces the declared types of inputs."""
+    assume: Condition | bool | str | Iterable[Condition | bool | str] | None
+    """Conditions on the input sizes to take for granted."""
+    rules: RuleSource | Iterable[RuleSource] | None
+    """Rule files, and functions by "domain.Name" or (domain, name). A later one wins."""
+    strict: bool
+    """Makes a declared type that differs from the inferred one an error."""
+    trust_declared: bool
+    """Believes the declared types of all values."""
+    freeze_initializers: bool
+    """Takes an input that has an initializer for a constant."""
+    max_passes: int | None
+    """Limits the passes over a loop's body."""
+
+
+def is_path(model: object) -> bool:
+    return isinstance(model, str | os.PathLike)
+
+
+def is_proto(model: object) -> bool:
+    # Whoever has such an object has imported onnx.
+    return isinstance(model, getattr(sys.modules.get("onnx"), "ModelProto", ()))
+
+
+class TooLargeError(InputError):
+    """A model in memory is past protobuf's limit."""
+
+
+def encode(model: onnx.ModelProto) -> bytes:
+    from google.protobuf.message import EncodeError
+
+    try:
+        encoded: bytes = model.SerializeToString()
+        if len(encoded) < 2**31:
+            return encoded
+    except (EncodeError, ValueError):
+        pass
+    raise TooLargeError("the model is over protobuf's limit of 2 GiB: save it with external data and pass its path")
+
+
+def _source(model: Any) -> str | bytes:
+    if is_path(model):
+        os.stat(model)  # For the usual OSError.
+        return os.fsdecode(model)
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model)
+    if is_proto(model):
+        return encode(model)
+    raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
+
+
+def _rules(given: Any) -> Iterator[str | tuple[str, str, object]]:
+    for source in [given] if is_path(given) or isinstance(given, Mapping) or callable(given) else given:
+        if is_path(source):
+            os.stat(source)
+            yield os.fsdecode(source)
+        elif isinstance(source, Mapping) and all(map(callable, source.values())):
+            for key, rule in source.items():
+                domain, name = key.rpartition(".")[::2] if isinstance(key, str) else key
+                yield domain, name, adapted(rule)
+        else:
+            raise TypeError(f'rules are paths of rule files, or mappings such as {{"my.Op": function}}, not {source!r}')
+
+
+def _settings(options: Options) -> dict[str, object]:
+    if unexpected := sorted(options.keys() - Options.__annotations__.keys()):
+        raise TypeError(
+            f"unexpected keyword argument {unexpected[0]!r}; there are {', '.join(Options.__annotations__)}"
+        )
+    assume, passes = options.get("assume"), options.get("max_passes")
+    conditions = [assume] if isinstance(assume, Condition | bool | str) else assume or ()
+    if passes is not None and operator.index(passes) < 0:
+        raise InputError("max_passes cannot be negative")
+    return {
+        "dims": [(name, str(as_dim(size))) for name, size in (options.get("dims") or {}).items()],
+        "inputs": [(name, str(type)) for name, type in (options.get("inputs") or {}).items()],
+        "assume": [str(as_condition(condition)) for condition in conditions if condition is not True],
+        "rules": list(_rules(options.get("rules") or ())),
+        "max_passes": passes,
+        **{flag: bool(options.get(flag)) for flag in ("strict", "trust_declared", "freeze_initializers")},
+    }
+
+
+def run(model: Model, options: Options, *, is_brief: bool = False) -> _native.Analysis:
+    """An analysis `is_brief` if the user never holds it."""
+    return _native.Analysis(_source(model), _settings(options), is_brief)

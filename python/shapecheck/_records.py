@@ -1,0 +1,202 @@
+"""What an analysis reports, as plain data. Only the package makes these, and it may add fields."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ._dims import Condition, Dim
+from ._errors import listed
+from ._types import Type, printable
+
+Content = tuple[int, ...] | tuple[float, ...] | tuple[bytes, ...]
+
+
+class Readable:
+    """Shows its text at a prompt and in a notebook."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Location(Readable):
+    """A node, as a person would look for it."""
+
+    name: str
+    """The node's name or, without one, its operator and first output, as in `Add(y)`."""
+    operator: str
+    scope: tuple[str, ...]
+    """The subgraphs or the function that it lies in, outermost first."""
+    line: int | None
+    """Its line in a text model."""
+    module: str | None
+    """The module that the exporter says it came from."""
+    trace: str | None
+    """The exporter's stack trace."""
+
+    def __str__(self) -> str:
+        return printable(f"{self.name} in {' > '.join(self.scope)}" if self.scope else self.name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operand:
+    """An input of a node in error."""
+
+    name: str
+    type: Type
+    origin: str | None
+    """Where its part in the clash came from."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Diagnostic(Readable):
+    """An error, a warning or a note. It prints as the command prints it."""
+
+    severity: str
+    """`error`, `warning` or `note`."""
+    code: str
+    """Its kind, such as `shape-mismatch`."""
+    message: str
+    node: Location | None
+    operands: tuple[Operand, ...]
+    notes: tuple[str, ...]
+    _text: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Clause(Readable):
+    """A requirement or an assumption."""
+
+    condition: Condition | None
+    """An assumption that is not about sizes has none."""
+    guard: Condition | None
+    """Where a guarded requirement applies, if that can be said in terms of the inputs."""
+    node: Location | None
+    reason: str
+
+    def __str__(self) -> str:
+        why = printable(self.reason if self.node is None else f"{self.node} {self.reason}")
+        guard = "" if self.guard is None else f" if {self.guard}"
+        return why if self.condition is None else f"{self.condition}{guard} ({why})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nearest:
+    """The accepted values next to a refused one, if the other sizes stay."""
+
+    name: str
+    refused: int
+    below: int | None
+    above: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rejection:
+    """The requirements that the chosen sizes break, and what to use instead."""
+
+    broken: tuple[Clause, ...]
+    nearest: tuple[Nearest, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unknown:
+    """A size with a made-up name."""
+
+    name: str
+    cause: str
+    """Why it is no formula of the input sizes, such as `data` or `no-rule`."""
+    node: Location | None
+    input: str | None
+    """The input at which that began, where it was no node."""
+    at_least: int | None
+    at_most: Dim
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Gap(Readable):
+    """A root cause of unknowns."""
+
+    cause: str
+    node: Location | None
+    input: str | None
+    unknowns: tuple[Unknown, ...]
+    affected: int
+    """How many values are not exact because of it."""
+    advice: str
+
+    def __str__(self) -> str:
+        site = self.node or f"the input {printable(self.input or '')}"
+        return f"{self.cause} at {site}, affecting {self.affected}: {self.advice}"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Step(Readable):
+    """The place where a size first appears."""
+
+    size: Dim
+    value: str
+    role: str
+    """What defines that value: `input`, `constant` or `computed`."""
+    axis: int | None
+    """Its axis there. It has none if it is an element of the value."""
+    node: Location | None
+    parts: tuple[Dim, ...]
+    """The sizes that it was made from, which later steps explain."""
+
+    def __str__(self) -> str:
+        if self.role == "computed":
+            parts = f" from {', '.join(map(str, self.parts))}" if self.parts else ""
+            return f"{self.size} is made by {self.node}{parts}"
+        place = "an element" if self.axis is None else f"axis {self.axis}"
+        return f"{self.size} is {place} of the {self.role} {printable(self.value)}"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Explanation(Readable):
+    """Why a value has its type."""
+
+    axes: tuple[tuple[Step, ...], ...]
+    """For each axis, the steps from its size back to the inputs and constants."""
+    gaps: tuple[Gap, ...]
+
+    def __str__(self) -> str:
+        axes = [f"axis {axis}: " + listed(steps).replace("\n", "\n        ") for axis, steps in enumerate(self.axes)]
+        return "\n".join([*axes, *map(str, self.gaps)]) or "it has no axes"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Mismatch(Readable):
+    """A value whose inferred type a run contradicts."""
+
+    value: str
+    inferred: Type
+    reason: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.value} is inferred as {self.inferred}, but {self.reason}")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Verification(Readable):
+    """How the inferred types compare with a run. It is true if none is contradicted."""
+
+    confirmed: tuple[str, ...]
+    """The values whose types are as inferred."""
+    mismatches: tuple[Mismatch, ...]
+    unchecked: tuple[str, ...]
+    """Those that a run does not show, as in subgraphs, or whose types say too little to be compared in full."""
+    broken_assumptions: tuple[Clause, ...]
+    """The assumptions that these feeds do not meet. Nothing is promised for such a run."""
+    sizes: dict[str, int]
+    """The value that the run gave each name."""
+
+    def __bool__(self) -> bool:
+        return not self.mismatches
+
+    def __str__(self) -> str:
+        counts = f"{len(self.confirmed)} confirmed, {len(self.mismatches)} wrong, {len(self.unchecked)} unchecked"
+        broken = [f"the feeds break the assumption {clause}" for clause in self.broken_assumptions]
+        return listed([counts, *broken, *self.mismatches])

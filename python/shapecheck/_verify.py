@@ -1,0 +1,164 @@
+"""Comparing the inferred types with a real run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _options
+from ._analysis import Analysis, checked
+from ._dims import UNKNOWN, Dim
+from ._errors import InputError, MismatchError
+from ._records import Clause, Mismatch, Verification
+from ._types import Type
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+# ONNX's names for the element types of numpy, where they differ.
+_ELEMENTS = {"float32": "float", "float64": "double", "object": "string"}
+_IN_NUMPY = {
+    "float",
+    "double",
+    "float16",
+    "bool",
+    "string",
+    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
+}
+
+
+class _Measured(NamedTuple):
+    """A tensor that numpy cannot hold."""
+
+    elem: str
+    shape: tuple[int, ...]
+
+
+class _Claim(NamedTuple):
+    """Something that a type says, beside what the run shows. `inferred` is `None` if the type does not say."""
+
+    what: str
+    inferred: Dim | str | int | None
+    real: str | int
+
+
+def verify(
+    model: _options.Model, feeds: Mapping[str, Any], *, check: bool = True, **options: Unpack[_options.Options]
+) -> Verification:
+    """Runs a model in onnxruntime, and compares the type of each value of the main graph with the real one.
+
+    A contradiction raises `MismatchError`, unless `check` is false. The options are those of `analyze`.
+    """
+    analysis = checked(Analysis(_options.run(model, options)))
+    folder = os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
+    real, fed_sizes = _run(analysis, feeds, folder)
+    claims = {name: list(_claims_of(analysis, name, value)) for name, value in real.items()}
+    # A name gets its value where it first stands alone, and must keep it everywhere.
+    sizes: dict[str, int] = {}
+    for claim in (claim for of_value in claims.values() for claim in of_value):
+        if isinstance(claim.inferred, Dim) and claim.inferred.names == (str(claim.inferred),):
+            sizes.setdefault(str(claim.inferred), int(claim.real))
+    # An input size that the model requires to equal another occurs in no type.
+    sizes |= {name: fed_sizes[name] for name in analysis.input_sizes if name in fed_sizes and name not in sizes}
+
+    confirmed, mismatches = [], []
+    for name, of_value in claims.items():
+        compared = [(claim, _value(claim.inferred, sizes)) for claim in of_value]
+        if wrong := [f"its {it.what} is {it.real}, not {said}" for it, said in compared if said not in (None, it.real)]:
+            mismatches.append(Mismatch(value=name, inferred=analysis[name], reason=wrong[0]))
+        elif all(said is not None for _, said in compared):
+            confirmed.append(name)
+    settled = {*confirmed, *(mismatch.value for mismatch in mismatches)}
+    verification = Verification(
+        confirmed=tuple(confirmed),
+        mismatches=tuple(mismatches),
+        unchecked=tuple(
+            name for name, (role, _) in analysis._values.items() if role != "constant" and name not in settled
+        ),
+        broken_assumptions=tuple(clause for clause in analysis.assumptions if _is_broken(clause, sizes)),
+        sizes=sizes,
+    )
+    if check and mismatches:
+        error = MismatchError(str(verification))
+        error.verification, error.diagnostics = verification, analysis.diagnostics
+        raise error
+    return verification
+
+
+def _run(analysis: Analysis, feeds: Mapping[str, Any], folder: str | None) -> tuple[dict[str, Any], dict[str, int]]:
+    """The fed and computed values of the main graph, and the fed sizes by their names in the model."""
+    try:
+        import onnxruntime
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("verify needs onnxruntime: pip install 'onnx-shapecheck[verify]'") from error
+
+    computed = [name for name in analysis._native.computed() if analysis[name].kind != "sparse"]
+    measured = [name for name in computed if analysis[name].shape is not None and analysis[name].elem not in _IN_NUMPY]
+    encoded, shapes = analysis._native.exposed(computed, measured)
+    settings = onnxruntime.SessionOptions()
+    # An optimiser would put onnxruntime's own inference in the place of the kernels.
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    settings.log_severity_level = 3
+    if folder is not None:
+        settings.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+    session = onnxruntime.InferenceSession(encoded, settings, providers=["CPUExecutionProvider"])
+    stand_ins = dict(zip(measured, shapes, strict=True))
+    results = session.run([stand_ins.get(name, name) for name in computed], dict(feeds))
+
+    real = {name: feeds[name] for name in analysis.inputs if hasattr(feeds.get(name), "dtype")}
+    real.update(zip(computed, results, strict=False))
+    types = {output.name: output.type for output in session.get_outputs()}
+    real.update({name: _Measured(types[name][len("tensor(") : -1], tuple(real[name].tolist())) for name in measured})
+    named = (zip(it.shape, real[it.name].shape, strict=False) for it in session.get_inputs() if it.name in real)
+    return real, {name: size for axes in named for name, size in axes if isinstance(name, str)}
+
+
+def _claims_of(analysis: Analysis, name: str, real: Any) -> Iterator[_Claim]:
+    yield from _claims(analysis[name], real, "")
+    if hasattr(real, "dtype") and real.dtype.kind in "iub":
+        pairs = zip(analysis.elements(name) or (), real.flat, strict=False)
+        yield from (_Claim(f"element {at}", dim, int(it)) for at, (dim, it) in enumerate(pairs) if str(dim) != UNKNOWN)
+
+
+def _claims(type: Type, real: Any, owner: str) -> Iterator[_Claim]:
+    if type.kind == "optional" and type.inner is not None:
+        if real is not None:
+            yield from _claims(type.inner, real, owner)
+        return
+    kinds = {list: "sequence", dict: "map", None.__class__: "optional"}
+    kind = kinds.get(real.__class__, "tensor")
+    yield _Claim(f"{owner}kind", None if type.kind == "unknown" else type.kind, kind)
+    if kind == type.kind == "sequence" and type.inner is not None:
+        yield _Claim(f"{owner}length", type.length, len(real))
+        for position, item in enumerate(real):
+            yield from _claims(type.inner, item, f"{owner}item {position}'s ")
+    elif kind == type.kind == "tensor":
+        yield _Claim(f"{owner}element type", type.elem, _element(real))
+        yield _Claim(f"{owner}rank", None if type.shape is None else len(type.shape), len(real.shape))
+        if type.shape is not None and len(type.shape) == len(real.shape):
+            yield from (_Claim(f"{owner}axis {axis}", dim, real.shape[axis]) for axis, dim in enumerate(type.shape))
+
+
+def _element(tensor: Any) -> str:
+    if isinstance(tensor, _Measured):
+        return tensor.elem
+    return "string" if tensor.dtype.kind in "SU" else _ELEMENTS.get(str(tensor.dtype), str(tensor.dtype))
+
+
+def _value(inferred: Dim | str | int | None, sizes: Mapping[str, int]) -> str | int | None:
+    if not isinstance(inferred, Dim):
+        return inferred
+    if str(inferred) == UNKNOWN or not all(name in sizes for name in inferred.names):
+        return None
+    try:
+        return inferred.evaluate(sizes)
+    except InputError:
+        return "undefined"
+
+
+def _is_broken(clause: Clause, sizes: Mapping[str, int]) -> bool:
+    try:
+        return clause.condition is not None and not clause.condition.evaluate(sizes)
+    except InputError:
+        return False

@@ -1,0 +1,90 @@
+import copy
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+import sympy
+
+from shapecheck import Condition, Dim, InputError, Type, analyze
+from support import ENCODER, parse
+
+n, m = Dim("n"), Dim("m")
+
+
+def test_arithmetic_prints_as_formulas():
+    assert repr((n + n, 3 - n + n, (2 * n + 2) // 2, -n, (4 * n) % 2, n * "m")) == "(2*n, 3, n + 1, -n, 0, n*m)"
+    assert (str(n.min(n + 1)), str(n.max(4)), f"{n:>3}") == ("n", "max(n, 4)", "  n")
+    assert str(Dim("?") + 1) == "?"
+    with pytest.raises(ZeroDivisionError):
+        n // 0
+    with pytest.raises(TypeError):
+        n * 1.5
+
+
+def test_a_constant_is_an_integer():
+    shape = Type("float[2, 3]").shape
+    assert np.zeros(shape).shape == shape == (2, np.int64(3))
+    assert {3: "found"}[shape[1]] == "found"
+    assert (shape[0].constant, n.constant, bool(Dim(0))) == (2, None, False)
+    with pytest.raises(TypeError, match="not a constant"):
+        int(n)
+
+
+def test_comparisons_claim_only_what_is_proved():
+    assert n + m == m + n and 2 * n == "n + n" and n + 1 > n and not n + 1 <= n
+    assert n != m and n not in [m, 3, None, "not a formula!"] and len({n + n, 2 * n, m}) == 2
+    assert [(n == m).decide(), (n == n + 1).decide()] == [None, False]
+    assert Dim("?") != Dim("?")
+    with pytest.raises(TypeError, match="depends"):
+        bool(n < m)
+    assert str((n < m) & ~(n % 2 == 0) | False) == str(Condition("(n < m and not n % 2 == 0) or 0 == 1"))
+
+
+def test_a_dim_reasons_with_its_own_analysis():
+    seq, other = (analyze(parse(ENCODER))["x"].shape[1] for _ in range(2))
+    assert seq <= 512 and seq.min(512) == seq == other
+    assert (Dim("seq") <= 512).decide() is None
+    with pytest.raises(InputError, match="different analyses"):
+        seq + other
+    assert pickle.loads(pickle.dumps(seq)) == "seq" and copy.deepcopy(seq) <= 512
+
+
+def test_a_fed_number_may_be_negative():
+    analysis = analyze(parse("g (int64 k) => (y) <int64 a = {0}, int64 one = {1}> { y = Range(a, k, one) }"))
+    [count] = analysis["y"].shape
+    assert count.evaluate(k=-3) == 0
+    assert (count + 0).evaluate(k=-3) == 0 and count != "k"
+    assert count.to_sympy() == sympy.Max(0, sympy.Symbol("k", integer=True))
+
+
+def test_evaluation():
+    assert Dim("(h + 31)//32").evaluate({"h": np.int32(224)}, unused=1) == 7
+    assert (n * n * n).evaluate(n=2**30) == 2**90
+    for formula, words in [("n + m", "needs a value for m"), ("4//n", "zero"), ("?", "no value")]:
+        with pytest.raises(InputError, match=words):
+            Dim(formula).evaluate(n=0)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        Dim("(S - 3)//2 + max(x.0, 2)*min(S, 4)"),
+        Dim("-(S % 3) + x.0//(S + 1)"),
+        Condition("S % 2 == 0 and not x.0 in (1, S) or S > 4"),
+    ],
+)
+def test_sympy_agrees(formula):
+    symbols = [sympy.Symbol(name, integer=True, nonnegative=True) for name in ("S", "x.0")]
+    for point in itertools.product(range(7), repeat=2):
+        expected = formula.evaluate(dict(zip(("S", "x.0"), point, strict=True)))
+        assert sympy.sympify(formula).subs(zip(symbols, point, strict=True)) == expected
+
+
+def test_types_are_built_and_parsed():
+    assert Type.tensor("float16", [n, 3, "2*m"]) == Type.tensor(10, (n, 3, 2 * m)) == "float16[n, 3, 2*m]"
+    assert (Type.tensor(None, None), Type.tensor("bool", [])) == ("?[*]", "bool[]")
+    table = Type("map(string, float[])")
+    assert (table.kind, table.elem, table.inner.shape, table.shape) == ("map", "string", (), None)
+    with pytest.raises(InputError, match="99"):
+        Type.tensor(99, [])
