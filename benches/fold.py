@@ -40,7 +40,8 @@ def count(path: Path) -> tuple[int, int]:
 
 def pin_flags(path: Path, sizes: dict[str, int]) -> dict[str, list[str]]:
     """Each tool's way to say the same input shapes."""
-    pins, shapes = {}, []
+    pins: dict[str, int] = {}
+    shapes = []
     for value in onnx.load(path, load_external_data=False).graph.input:
         dims = value.type.tensor_type.shape.dim
         if missing := [dim.dim_param for dim in dims if not dim.dim_value and dim.dim_param not in sizes]:

@@ -5,11 +5,14 @@ modules of those names in onnx and onnxruntime.
 """
 
 from ._analysis import Analysis, analyze
+from ._cost import Amount, Caveat, Cost, Dynamism, Figures, MemoryStep, Peak, Work, cost
 from ._dims import Condition, Dim
 from ._errors import Error, InputError, MismatchError, ModelError
+from ._fold import Folded, fold
 from ._native import VERSION as __version__
 from ._options import Options
 from ._records import (
+    Census,
     Clause,
     Diagnostic,
     Explanation,
@@ -28,16 +31,24 @@ from ._types import Type
 from ._verify import verify
 
 __all__ = [
+    "Amount",
     "Analysis",
+    "Caveat",
+    "Census",
     "Clause",
     "Condition",
+    "Cost",
     "Diagnostic",
     "Dim",
+    "Dynamism",
     "Error",
     "Explanation",
+    "Figures",
+    "Folded",
     "Gap",
     "InputError",
     "Location",
+    "MemoryStep",
     "Mismatch",
     "MismatchError",
     "ModelError",
@@ -45,12 +56,16 @@ __all__ = [
     "Node",
     "Operand",
     "Options",
+    "Peak",
     "Rejection",
     "Step",
     "Type",
     "Unknown",
     "Verification",
+    "Work",
     "__version__",
     "analyze",
+    "cost",
+    "fold",
     "verify",
 ]

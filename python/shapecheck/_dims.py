@@ -54,11 +54,14 @@ class _Expression:
         """The sizes that it mentions."""
         return () if self._text == UNKNOWN else tuple(_native.names(self._text, self._IS_CONDITION))
 
+    def _value_at(self, sizes: dict[str, int]) -> int | None:
+        return _native.evaluate(self._text, self._IS_CONDITION, sizes)
+
     def _evaluate(self, sizes: Mapping[str, SupportsIndex]) -> int:
         if self._text == UNKNOWN:
             raise InputError("an anonymous unknown has no value")
         given = {name: operator.index(sizes[name]) for name in self.names if name in sizes}
-        value = _native.evaluate(self._text, self._IS_CONDITION, given)
+        value = self._value_at(given)
         if value is not None:
             return value
         missing = [name for name in self.names if name not in given]
@@ -89,6 +92,31 @@ class _Expression:
 
     def __format__(self, spec: str) -> str:
         return format(self._text, spec)
+
+
+class Number(_Expression):
+    __slots__ = ()
+    _IS_CONDITION = False
+
+    @property
+    def constant(self) -> int | None:
+        """The value, if it is the same on every run."""
+        return int(self._text) if self._text.lstrip("-").isdecimal() else None
+
+    def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
+        """The value at the given sizes."""
+        return self._evaluate({**(sizes or {}), **more})
+
+    def __index__(self) -> int:
+        if self.constant is None:
+            raise TypeError(f"{self} is not a constant; evaluate it at given sizes")
+        return self.constant
+
+    def __bool__(self) -> bool:
+        return self.constant != 0
+
+    def __hash__(self) -> int:
+        return hash(self._text if self.constant is None else self.constant)
 
 
 def as_dim(size: DimLike) -> Dim:
@@ -142,7 +170,7 @@ def _comparison(
     return compare
 
 
-class Dim(_Expression):
+class Dim(Number):
     """A size: an integer, a formula over named sizes, or `?`, of which nothing is known.
 
     `+ - * // %` work with dims, integers and formulas as text. A comparison gives a bool where that is plain to see,
@@ -150,20 +178,10 @@ class Dim(_Expression):
     """
 
     __slots__ = ()
-    _IS_CONDITION = False
 
     def __init__(self, size: DimLike) -> None:
         dim = as_dim(size)
         self._text, self._scope = dim._scope.simplify(dim._text), dim._scope
-
-    @property
-    def constant(self) -> int | None:
-        """The value, if it is the same on every run."""
-        return int(self._text) if self._text.lstrip("-").isdecimal() else None
-
-    def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
-        """The value at the given sizes."""
-        return self._evaluate({**(sizes or {}), **more})
 
     def min(self, other: DimLike) -> Dim:
         """The smaller of the two, as a formula."""
@@ -172,17 +190,6 @@ class Dim(_Expression):
     def max(self, other: DimLike) -> Dim:
         """The greater of the two, as a formula."""
         return _arithmetic("max({}, {})", self, other)
-
-    def __index__(self) -> int:
-        if self.constant is None:
-            raise TypeError(f"{self} is not a constant; evaluate it at given sizes")
-        return self.constant
-
-    def __bool__(self) -> bool:
-        return self.constant != 0
-
-    def __hash__(self) -> int:
-        return hash(self._text if self.constant is None else self.constant)
 
     def __neg__(self) -> Dim:
         return 0 - self
@@ -193,6 +200,7 @@ class Dim(_Expression):
     __floordiv__, __rfloordiv__ = _binary("//"), _binary("//", reflected=True)
     __mod__, __rmod__ = _binary("%"), _binary("%", reflected=True)
 
+    __hash__ = Number.__hash__
     __eq__ = _comparison("==", operator.eq, unproved=False)  # type: ignore[assignment]
     __ne__ = _comparison("!=", operator.ne, unproved=True)  # type: ignore[assignment]
     __lt__, __le__ = _comparison("<", operator.lt), _comparison("<=", operator.le)

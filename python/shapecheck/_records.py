@@ -111,6 +111,8 @@ class Unknown:
     node: Location | None
     input: str | None
     """The input at which that began, where it was no node."""
+    element: tuple[str, int] | None
+    """If it stands for an element of a small integer tensor, the value and the position in row-major order."""
     at_least: int | None
     at_most: Dim
 
@@ -165,6 +167,18 @@ class Explanation(Readable):
     def __str__(self) -> str:
         axes = [f"axis {axis}: " + listed(steps).replace("\n", "\n        ") for axis, steps in enumerate(self.axes)]
         return "\n".join([*axes, *map(str, self.gaps)]) or "it has no axes"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Census:
+    """The size of a model."""
+
+    nodes: int
+    """Those of all graphs and functions."""
+    operators: dict[str, int]
+    """The same by operator."""
+    bytes: int
+    """Those of the encoded model and its external data."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

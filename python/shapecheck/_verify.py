@@ -54,8 +54,9 @@ def verify(
     folder = os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
     real, fed_sizes = _run(analysis, feeds, folder)
     claims = {name: list(_claims_of(analysis, name, value)) for name, value in real.items()}
-    # A name gets its value where it first stands alone, and must keep it everywhere.
-    sizes: dict[str, int] = {}
+    elements = {unknown.name: unknown.element for unknown in analysis.unknowns if unknown.element}
+    sizes = {name: int(real[value].flat[at]) for name, (value, at) in elements.items() if _has(real.get(value), at)}
+    # Any other name gets its value where it first stands alone, and must keep it everywhere.
     for claim in (claim for of_value in claims.values() for claim in of_value):
         if isinstance(claim.inferred, Dim) and claim.inferred.names == (str(claim.inferred),):
             sizes.setdefault(str(claim.inferred), int(claim.real))
@@ -138,6 +139,10 @@ def _claims(type: Type, real: Any, owner: str) -> Iterator[_Claim]:
         yield _Claim(f"{owner}rank", None if type.shape is None else len(type.shape), len(real.shape))
         if type.shape is not None and len(type.shape) == len(real.shape):
             yield from (_Claim(f"{owner}axis {axis}", dim, real.shape[axis]) for axis, dim in enumerate(type.shape))
+
+
+def _has(value: Any, position: int) -> bool:
+    return bool(position < getattr(value, "size", 0))
 
 
 def _element(tensor: Any) -> str:

@@ -38,7 +38,7 @@ def test_unknowns_sequences_and_types_that_numpy_lacks():
         ("float[n + 1]", "its axis 0 is 3, not 4"),
         ("float[n, 1]", "its rank is 1, not 2"),
         ("double[n]", "its element type is float, not double"),
-        ("seq(float[n])", "its kind is tensor, not sequence"),
+        ("seq(float[n], 2)", "its kind is tensor, not sequence"),
     ],
 )
 def test_a_wrong_type_is_caught(wrong, reason):

@@ -1,5 +1,7 @@
 //! The library's results as the package's classes.
 
+use std::collections::BTreeMap;
+
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -46,11 +48,12 @@ macro_rules! records {
 }
 
 convert! { |it, scope|
-    bool, i64, u32, u64, usize, f32, f64, String => it;
+    bool, i64, i128, u32, u64, u128, usize, f32, f64, String => it;
     Severity, Code => it.to_string();
     Cause, ElemType, Precision, Role => it.name();
     Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_of", (it.to_string(), scope))?;
     Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_of", (it.to_string(), scope))?;
+    Amount => class!(scope, "shapecheck._cost", Amount).call_method1("_wrap", (crate::cost::Amount(it.clone()), scope))?;
     Type => class!(scope, "shapecheck._types", Type).call_method1("_of", type_parts(it, scope)?)?;
     Tensor => match (it.to_ints(), it.to_floats(), it.to_strings()) {
         (Some(ints), ..) => ints.convert(scope)?,
@@ -76,12 +79,28 @@ records! { "shapecheck._records", |it|
     Operand { name, origin; type = it.ty }
     Diagnostic { severity, code, message, node, operands, notes; _text = it.to_string() }
     Clause { condition, guard, node, reason }
-    Unknown { name, cause, node, input, at_least, at_most }
+    Unknown { name, cause, node, input, element, at_least, at_most }
     Gap { cause, node, input, unknowns, affected; advice = it.cause.advice().to_owned() }
     Step { size, value, role, axis, node; parts = it.from }
     Explanation { axes, gaps }
     Nearest { name, refused, below, above }
     Rejection { broken, nearest }
+    Census { nodes, operators, bytes }
+}
+
+records! { "shapecheck._cost", |it|
+    Work { parameters, matrix_flops, convolution_flops, elementwise_flops, activation_bytes; flops = it.flops() }
+    Peak { bytes, node }
+    Caveat { node, count; kind = it.kind.name().to_owned(), is_bound = it.kind.is_bound(), reason = it.kind.to_string() }
+    Dynamism { fixed, symbolic, dependent, partial; outputs = BTreeMap::from_iter(it.outputs.clone()) }
+    Figures { flops, matrix_flops, convolution_flops, elementwise_flops, activation_bytes, peak_bytes, peak_node }
+}
+
+impl<T: Convert> Convert for BTreeMap<String, T> {
+    fn convert<'py>(&self, scope: &Object<'py>) -> PyResult<Object<'py>> {
+        let entries = self.iter().map(|(name, value)| Ok((name, value.convert(scope)?)));
+        entries.collect::<PyResult<BTreeMap<_, _>>>()?.into_bound_py_any(scope.py())
+    }
 }
 
 impl<T: Convert> Convert for Option<T> {

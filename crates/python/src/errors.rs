@@ -4,7 +4,11 @@ use pyo3::exceptions::{PyKeyError, PyOSError};
 use pyo3::prelude::*;
 use shapecheck::Error;
 
+use crate::convert::Convert;
+use crate::formulas::Solver;
+
 pyo3::import_exception!(shapecheck._errors, InputError);
+pyo3::import_exception!(shapecheck._errors, ModelError);
 
 pub fn exception(error: Error) -> PyErr {
     match &error {
@@ -13,6 +17,12 @@ pub fn exception(error: Error) -> PyErr {
             Some(number) => PyOSError::new_err((number, source.kind().to_string(), path.clone().into_os_string())),
             None => std::io::Error::new(source.kind(), error.to_string()).into(),
         },
+        Error::Inconsistent { diagnostics, .. } => Python::attach(|py| {
+            let made = ModelError::new_err(error.to_string());
+            let attach =
+                || made.value(py).setattr("diagnostics", diagnostics.convert(Bound::new(py, Solver)?.as_any())?);
+            attach().err().unwrap_or(made)
+        }),
         _ => InputError::new_err(error.to_string()),
     }
 }

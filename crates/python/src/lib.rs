@@ -4,7 +4,9 @@
 
 mod analysis;
 mod convert;
+mod cost;
 mod errors;
+mod fold;
 mod formulas;
 mod options;
 mod rule;
@@ -22,6 +24,8 @@ mod _native {
     #[pymodule_export]
     use super::{
         analysis::Analysis,
+        cost::{Amount, Cost},
+        fold::Folded,
         formulas::{Solver, element_name, evaluate, names, parse_type, spell},
         main,
         rule::Node,

@@ -7,7 +7,7 @@ use shapecheck_dim::{Interval, Symbol};
 
 use super::Analysis;
 use crate::engine::Engine;
-use crate::engine::symbols::Site;
+use crate::engine::symbols::{Meaning, Site};
 use crate::{Formula, Location};
 
 /// Why a size or a rank is not known.
@@ -79,6 +79,9 @@ pub struct Unknown {
     pub node: Option<Location>,
     /// The input at which that began, where it was no node.
     pub input: Option<String>,
+    /// If it stands for an element of a small integer tensor, the value's [path](crate::Value::path) and the element's
+    /// position in row-major order.
+    pub element: Option<(String, usize)>,
     /// A lower bound, if one is known.
     pub at_least: Option<i64>,
     /// An upper bound, or [`Formula::UNKNOWN`].
@@ -127,6 +130,14 @@ impl Unknown {
             cause: loss.cause,
             node,
             input,
+            element: match meaning {
+                Meaning::Element { value, index, .. } => {
+                    let mut path = engine.graph_path(engine.model.value_graph(value));
+                    path.push(engine.model.value_name(value).into());
+                    Some((path.join(" > "), index))
+                }
+                _ => None,
+            },
             at_least: Some(bounds.least).filter(|&least| least > i32::MIN.into()),
             at_most: if is_tighter && stated.names().is_empty() { bounds.greatest.into() } else { stated },
         })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shapecheck_onnx::{self as onnx, MAX_FILE_SIZE, SaveError, SaveOptions};
+use shapecheck_onnx::{self as onnx, SaveError, SaveOptions};
 
 use super::{Census, FoldOptions, Stage};
 use crate::model::{external_data, refuse_text_target};
@@ -51,13 +51,7 @@ impl Folded {
 
     /// The encoded model. References to external data stay as they are. Past 2 GiB, it can only be [saved](Self::save).
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let encoded = self.model.0.encode();
-        match encoded.len() {
-            ..=MAX_FILE_SIZE => Ok(encoded.to_vec()),
-            size => Err(Error::Invalid(format!(
-                "the folded model takes {size} bytes, over protobuf's limit of 2 GiB: save it to a file instead"
-            ))),
-        }
+        self.model.to_bytes()
     }
 
     /// Writes the model, and returns the file beside it that holds its external data, if it wrote one.

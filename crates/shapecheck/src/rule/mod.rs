@@ -37,6 +37,7 @@ mod outputs;
 mod plain;
 pub(crate) mod real;
 mod registry;
+mod spellings;
 mod stop;
 mod subgraph;
 
@@ -48,6 +49,8 @@ pub(crate) use file::sketch;
 pub use registry::Rules;
 pub(crate) use registry::{BuiltIn, Custom};
 use shapecheck_onnx::{NodeId, ValueId};
+#[doc(hidden)]
+pub use spellings::Spellings;
 pub(crate) use stop::{Clash, Failure};
 pub use stop::{Outcome, Stop};
 pub(crate) use subgraph::Subgraph;

@@ -1,0 +1,68 @@
+//! A folded model.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use shapecheck::{FoldOptions, Progress};
+
+use crate::analysis::Analysis;
+use crate::convert::{Convert, Object};
+use crate::rule::Raised;
+
+/// How often long work takes the GIL to look for Ctrl-C.
+const LOOKS_PER_SECOND: f64 = 10.0;
+
+#[pyclass(frozen, module = "shapecheck._native")]
+pub struct Folded {
+    inner: shapecheck::Folded,
+    original: Py<Analysis>,
+}
+
+/// Cancels the work when a signal's handler raises.
+fn watch_signals(raised: Raised) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync {
+    let (start, last_look) = (Instant::now(), AtomicU64::new(0));
+    move |_| {
+        let look = (start.elapsed().as_secs_f64() * LOOKS_PER_SECOND) as u64;
+        if last_look.swap(look, Ordering::Relaxed) != look
+            && !raised.is_pending()
+            && let Err(error) = Python::attach(|py| py.check_signals())
+        {
+            raised.keep(error);
+        }
+        if raised.is_pending() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+#[pymethods]
+impl Folded {
+    #[new]
+    fn new(py: Python, analysis: Py<Analysis>, size_limit: Option<u64>) -> PyResult<Self> {
+        let options = FoldOptions::new().progress(watch_signals(analysis.get().raised.clone()));
+        let options = size_limit.into_iter().fold(options, FoldOptions::size_limit);
+        Ok(Self { inner: analysis.get().work(py, |analysis| analysis.fold(&options))?, original: analysis })
+    }
+
+    fn censuses<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        (self.inner.before().clone(), self.inner.after().clone()).convert(self.original.bind(py))
+    }
+
+    fn assumptions<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        self.inner.assumptions().to_vec().convert(self.original.bind(py))
+    }
+
+    fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        self.inner.warnings().to_vec().convert(self.original.bind(py))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.original.get().work(py, |_| self.inner.to_bytes())?))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<Option<PathBuf>> {
+        self.original.get().work(py, |_| self.inner.save(path))
+    }
+}

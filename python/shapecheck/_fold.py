@@ -1,0 +1,61 @@
+"""Constant folding."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from . import _native, _options
+from ._analysis import analyze, to_proto
+from ._errors import InputError, listed
+from ._records import Census, Clause, Diagnostic
+
+if TYPE_CHECKING:
+    import onnx
+    from typing_extensions import Unpack
+
+
+def fold(model: _options.Model, *, size_limit: int | None = None, **options: Unpack[_options.Options]) -> Folded:
+    """Replaces what is known ahead of time by constants, and removes what does nothing.
+
+    A node stays if its results take more than `size_limit` bytes, by default 1 MiB, and more than twice those of its
+    inputs. The options are those of `analyze`. A model in error raises `ModelError`.
+    """
+    if size_limit is not None and size_limit < 0:
+        raise InputError("size_limit cannot be negative")
+    return Folded(_native.Folded(analyze(model, **options)._native, size_limit))
+
+
+class Folded:
+    """A model that gives the original's outputs wherever that runs and the assumptions hold."""
+
+    before: Census
+    after: Census
+    assumptions: tuple[Clause, ...]
+    """What the rewrites, and the types that the result declares, take for granted."""
+    diagnostics: tuple[Diagnostic, ...]
+    """The warnings and notes about the original, and those of the fold."""
+
+    def __init__(self, native: _native.Folded) -> None:
+        self._native = native
+        self.before, self.after = native.censuses()
+        self.assumptions, self.diagnostics = native.assumptions(), native.warnings()
+
+    def to_bytes(self) -> bytes:
+        """The encoded model, of at most 2 GiB. References to external data stay as they are."""
+        return self._native.to_bytes()
+
+    def to_onnx(self) -> onnx.ModelProto:
+        """The same as an object."""
+        return to_proto(self.to_bytes())
+
+    def save(self, path: _options.Path) -> Path | None:
+        """Writes a model of any size, atomically, and returns the new file with its external data if it needs one."""
+        return self._native.save(os.fspath(path))
+
+    def __repr__(self) -> str:
+        before, after = self.before, self.after
+        headline = f"Folded: {before.nodes} to {after.nodes} nodes, {before.bytes:,} to {after.bytes:,} bytes"
+        assumptions = listed(f"assumes  {clause}" for clause in self.assumptions)
+        return "\n".join(filter(None, [headline, assumptions, listed(self.diagnostics)]))
