@@ -95,7 +95,8 @@ def ask(program: Path, model: bytes) -> Answer:
     if refused != bool(errors):
         raise EngineError(f"infer {'refused' if refused else 'accepted'} it, and check lists {len(errors)} errors")
     claims = {value.name: claim_of(value.type) for value in [*graph.value_info, *graph.output, *graph.input]}
-    return Answer(claims, report["requirements"] + report["guarded"], report["assumptions"], errors)
+    requirements = [each | {"guard": "True"} for each in report["requirements"]] + report["guarded"]
+    return Answer(claims, requirements, report["assumptions"], errors)
 
 
 def fold(program: Path, model: bytes, flags: list[str]) -> Fold:

@@ -1,5 +1,6 @@
 """The runs that are outside the promise. Each exemption is a policy or a documented difference."""
 
+import re
 from collections.abc import Iterator
 
 import onnx
@@ -18,6 +19,11 @@ def had_nothing_to_check(model: onnx.ModelProto, node: onnx.NodeProto, top: onnx
     names = {*reads(top), *(top.output if node.name != top.name else [])}
     names -= {each.output[0] for each in model.graph.node if each.op_type == "Constant"}
     return any(run.values[name].is_empty for name in names & run.values.keys())
+
+
+def names_empty_operand(node: onnx.NodeProto, message: str) -> bool:
+    """Whether an error at a concatenation is about a size of 0. That shows even inside a body."""
+    return node.op_type.startswith("Concat") and re.search(r"but 0 is not |is not 0$", message) is not None
 
 
 def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:

@@ -66,7 +66,8 @@ def _load(model: bytes) -> Callable[[dict[str, Any]], Results]:
         evaluator = ReferenceEvaluator(proto)
 
         def evaluate(feeds: dict[str, Any]) -> Results:
-            arrays = [np.asarray(result) for result in evaluator.run(None, feeds)]
+            with np.errstate(divide="raise"):  # A runtime refuses to divide integers by 0.
+                arrays = [np.asarray(result) for result in evaluator.run(None, feeds)]
             return {out.name: (tensor_kind(a.dtype), a) for out, a in zip(proto.graph.output, arrays, strict=True)}
 
         return evaluate

@@ -10,9 +10,9 @@ import onnx
 
 from .case import Case, Run, Sizes
 from .engine import Answer, Claim, EngineError, ask
-from .exemptions import exemptions, had_nothing_to_check
+from .exemptions import exemptions, had_nothing_to_check, names_empty_operand
 from .formulas import evaluate, is_false
-from .graphs import operator, walk
+from .graphs import operator, tidy, walk
 from .runtime import Seen
 
 
@@ -79,27 +79,55 @@ def check_run(case: Case, answer: Answer, run: Run) -> Failure | None:
     model, sizes = case.model, _bind(case, answer, run)
     if any(is_false(each["condition"], sizes) for each in answer.assumptions):
         raise ExemptError("an assumption does not hold")
+    # The number of trips that depends on data is in no condition, but a scan output shows it.
+    unstated = (each for each in answer.assumptions if each["condition"] is None)
+    looping = (_locate(model, each["node"])[1] for each in unstated if "one trip" in each["reason"])
+    if any(run.values[name].is_empty for top in looping for name in top.output if name in run.values):
+        raise ExemptError("a Loop made no trip, where one is assumed")
     if reason := next(exemptions(model, run), None):
         raise ExemptError(reason)
 
     faults = [("refused", each["node"], each["message"]) for each in answer.errors]
     for each in answer.requirements:
-        guard = each.get("guard") or "True"
-        if not is_false(guard, sizes) and evaluate(guard, sizes) and is_false(each["condition"], sizes):
+        guard = each.get("guard", "True")  # None where it is no condition on the inputs.
+        if guard and not is_false(guard, sizes) and evaluate(guard, sizes) and is_false(each["condition"], sizes):
             faults.append(("false-requirement", each["node"], f"{each['condition']} ({each['reason']})"))
     # What follows from a skipped check is void too, so one such fault exempts the whole run.
-    for node, top in (_locate(model, label) for _, label, _ in faults):
-        if had_nothing_to_check(model, node, top, run):
+    for _, label, claimed in faults:
+        node, top = _locate(model, label)
+        if had_nothing_to_check(model, node, top, run) or names_empty_operand(node, claimed):
             raise ExemptError(f"{operator(node)} skipped a check on an empty tensor")
     for kind, label, claimed in faults:
         return Failure(kind, operator(_locate(model, label)[0]), f"{label}: {claimed}", "the model runs", run.sizes)
+    return _wrong_type(model, answer, run, sizes)
 
+
+def _wrong_type(model: onnx.ModelProto, answer: Answer, run: Run, sizes: Sizes) -> Failure | None:
     for node in model.graph.node:
         for name in filter(None, node.output):
             claim, seen = answer.claims.get(name, Claim()), run.values[name]
             if _contradicts(claim, seen, sizes):
                 return Failure("wrong-type", operator(node), f"{name}: {claim}", f"{name}: {seen}", run.sizes)
     return None
+
+
+def _follows_from_skipped_check(program: Path, case: Case, answer: Answer, run: Run) -> bool:
+    """Whether a wrong type comes right once the first node that read an empty tensor is gone, with all after it.
+
+    A requirement on a size that depends on data is in no contract, but it changes the types before it.
+    """
+    nodes = case.model.graph.node
+    first = next((at for at, node in enumerate(nodes) if had_nothing_to_check(case.model, node, node, run)), None)
+    if first is None:
+        return False
+    head = onnx.ModelProto()
+    head.CopyFrom(case.model)
+    del head.graph.node[first:]
+    tidy(head)
+    with_tail, without = (
+        _wrong_type(head, said, run, _bind(case, said, run)) for said in (answer, ask(program, head.SerializeToString()))
+    )
+    return with_tail is not None and without is None
 
 
 def judge(program: Path, case: Case, runs: list[Run]) -> Verdict:
@@ -112,7 +140,10 @@ def judge(program: Path, case: Case, runs: list[Run]) -> Verdict:
         verdict.tally["requirements"] += len(answer.requirements)
         for run in runs:
             try:
-                verdict.failure = check_run(case, answer, run)
+                failure = check_run(case, answer, run)
+                if failure and failure.kind == "wrong-type" and _follows_from_skipped_check(program, case, answer, run):
+                    raise ExemptError("a later node skipped a check on an empty tensor")
+                verdict.failure = failure
             except ExemptError as reason:
                 verdict.tally[f"runs exempt: {reason}"] += 1
                 continue

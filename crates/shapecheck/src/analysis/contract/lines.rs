@@ -70,8 +70,9 @@ fn without_repeats<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Lin
 fn without_implied<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
     let mut position = 0;
     while let Some(line) = lines.get(position) {
-        // A requirement that only an assumption of ours implies is still worth knowing.
-        let counts = |other: &Line| other.is_requirement() || !line.is_requirement() || other.claim.node.is_none();
+        // A requirement that only an assumption of ours implies is still worth knowing. An assumption stays even if
+        // requirements imply it, since they may rest on it.
+        let counts = |other: &Line| other.is_requirement() == line.is_requirement() || other.claim.node.is_none();
         let scope = solver.facts.enter();
         lines
             .iter()
