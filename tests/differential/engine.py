@@ -99,11 +99,11 @@ def ask(program: Path, model: bytes) -> Answer:
     return Answer(claims, requirements, report["assumptions"], errors)
 
 
-def fold(program: Path, model: bytes, flags: list[str]) -> Fold:
+def fold(program: Path, model: bytes, pins: dict[str, int]) -> Fold:
     with tempfile.TemporaryDirectory() as folder:
         source, folded = Path(folder, "in.onnx"), Path(folder, "out.onnx")
         source.write_bytes(model)
-        report = _report(program, "fold", source, "-o", folded, *flags)
+        report = _report(program, "fold", source, "-o", folded, *(f"--dim={name}={pins[name]}" for name in pins))
         if not report["consistent"]:
             return Fold(None, errors=[each["message"] for each in _errors(report)])
         return Fold(folded.read_bytes(), report["assumptions"], report["before"]["nodes"] - report["after"]["nodes"])

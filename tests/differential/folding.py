@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .case import Case, Run
+from .case import Case, Run, Sizes
 from .engine import Answer, EngineError, ask, fold
 from .exemptions import had_nothing_to_check
 from .graphs import operator, reads, retain, walk
@@ -29,26 +29,37 @@ class Variant:
 
     name: str
     model: onnx.ModelProto
-    flags: list[str]
     runs: list[Run]
+    pins: Sizes = dataclasses.field(default_factory=dict)
+
+    def original(self) -> bytes:
+        """The model with its pins declared, since what onnxruntime infers at load can change a run."""
+        model = copy.deepcopy(self.model)
+        for dim in (dim for dim in _input_dims(model) if dim.dim_param in self.pins):
+            dim.dim_value = self.pins[dim.dim_param]
+        return model.SerializeToString()
+
+
+def _input_dims(model: onnx.ModelProto) -> list[onnx.TensorShapeProto.Dimension]:
+    return [dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim]
 
 
 def _variants(case: Case, runs: list[Run]) -> Iterator[Variant]:
-    yield Variant("every value an output", case.model, [], runs)
+    yield Variant("every value an output", case.model, runs)
     # Only a value that is no output can go away.
     model = copy.deepcopy(case.model)
     read = {name for node in model.graph.node for name in reads(node)}
     retain(model.graph.output, (value.name not in read for value in model.graph.output))
-    yield Variant("dynamic", model, [], runs)
+    yield Variant("dynamic", model, runs)
     for run in runs[-1:]:
-        named = {dim.dim_param for value in model.graph.input for dim in value.type.tensor_type.shape.dim}
-        if pins := [f"--dim={name}={run.sizes[name]}" for name in case.symbols if name in named]:
-            yield Variant("pinned", model, pins, [run])
+        named = {dim.dim_param for dim in _input_dims(model)}
+        if pins := {name: run.sizes[name] for name in case.symbols if name in named}:
+            yield Variant("pinned", model, [run], pins)
         frozen = copy.deepcopy(case.model)
         del frozen.graph.input[:]
         for name, feed in case.inputs.items():
             frozen.graph.initializer.append(onnx.numpy_helper.from_array(feed.array(run.sizes), name))
-        yield Variant("constant inputs", frozen, [], [run])
+        yield Variant("constant inputs", frozen, [run])
 
 
 def _is_close(got: Any, wanted: Any) -> bool:
@@ -79,6 +90,16 @@ def _has_arbitrary_elements(case: Case, folded: bytes, run: Run) -> bool:
     return False
 
 
+def _magnifies_half_precision(case: Case, run: Run) -> bool:
+    """onnxruntime carries float16 from node to node as float32, where the standard rounds each result."""
+    return any(
+        run.values[node.input[0]].kind == "tensor(float16)"
+        and (node.op_type != "Cast" or "int" in run.values[node.output[0]].kind)
+        for node in case.model.graph.node
+        if node.op_type in ("Cast", "Ceil", "Floor", "Round") and node.input[0] in run.values
+    )
+
+
 def _made_no_trip(case: Case, assumptions: list[dict[str, Any]], run: Run) -> bool:
     """Where the trips depend on data, the assumption of one has no condition that could be tested."""
     is_assumed = any("at least one trip" in each["reason"] for each in assumptions)
@@ -88,26 +109,29 @@ def _made_no_trip(case: Case, assumptions: list[dict[str, Any]], run: Run) -> bo
 
 def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run: Run) -> Failure | None:
     feeds = {value.name: case.feeds[value.name].array(run.sizes) for value in variant.model.graph.input}
-    original = variant.model.SerializeToString()
     try:
-        wanted = runtime.compute(original, feeds)
+        wanted = runtime.compute(variant.original(), feeds)
     except RunError as error:
         raise ExemptError("the original does not run in this form") from error
     try:
         got = runtime.compute(folded, feeds)
     except RunError as error:
+        if "ShapeInferenceError" in str(error) and any(seen.is_empty for seen in run.values.values()):
+            raise ExemptError("the checks at load refuse an empty tensor that they now see") from error
         return Failure("fold-fails", "", f"{variant.name}: the result runs", " ".join(str(error).split()), run.sizes)
     if (name := _first_difference(got, wanted)) is None:
         return None
     if name in got and describe(*got[name]) == describe(*wanted[name]) and _has_arbitrary_elements(case, folded, run):
         raise ExemptError("the elements are random or left unset")
+    if _magnifies_half_precision(case, run):
+        raise ExemptError("a float16 is rounded to a whole number")
     maker = next(node for node in case.model.graph.node if name in node.output)
     claimed, seen = (" ".join(str(results.get(name)).split())[:300] for results in (got, wanted))
     return Failure("fold-differs", operator(maker), f"{variant.name}: {name} = {claimed}", seen, run.sizes)
 
 
 def _judge(runtime: Runtime, program: Path, case: Case, answer: Answer, variant: Variant, verdict: Verdict) -> None:
-    once = fold(program, variant.model.SerializeToString(), variant.flags)
+    once = fold(program, variant.model.SerializeToString(), variant.pins)
     # The fold's own list is put to the test, which may be shorter. A refusal lists none.
     promise = dataclasses.replace(answer, assumptions=once.assumptions) if once.model else answer
     for run in variant.runs:
@@ -129,7 +153,7 @@ def _judge(runtime: Runtime, program: Path, case: Case, answer: Answer, variant:
             return
     if once.model:
         verdict.tally.update({"folds": 1, "nodes folded away": once.nodes_removed})
-        if fold(program, once.model, []).model != once.model:
+        if fold(program, once.model, {}).model != once.model:
             claimed = f"{variant.name}: a second fold changes nothing"
             verdict.failure = Failure("fold-unsettled", "", claimed, "other bytes", variant.runs[0].sizes)
 
