@@ -31,7 +31,7 @@ class Amount(Number):
     """A number of operations or bytes, as an integer or a formula. It may pass 64 bits, and `==` compares spellings."""
 
     __slots__ = ("_terms",)
-    _native: _native.Amount
+    _terms: _native.Amount
 
     @classmethod
     def _wrap(cls, native: _native.Amount, scope: Scope) -> Amount:

@@ -1,3 +1,4 @@
+import doctest
 import importlib.metadata
 import subprocess
 import sys
@@ -44,3 +45,9 @@ shapecheck.verify("m.onnx", {})
 
 def test_it_is_typed():
     assert {"py.typed", "_native.pyi"} <= {path.name for path in Path(shapecheck.__file__).parent.iterdir()}
+
+
+def test_the_manual_shows_what_happens(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    result = doctest.testfile("docs/python.md", module_relative=False)
+    assert result.attempted > 10 and result.failed == 0

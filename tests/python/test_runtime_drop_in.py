@@ -9,7 +9,6 @@ import pytest
 from onnxruntime.quantization import quant_pre_process, quantize_dynamic
 from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference as Theirs
 
-import shapecheck.shape_inference
 import shapecheck.symbolic_shape_infer
 from shapecheck.symbolic_shape_infer import SymbolicShapeInference as Ours
 from support import CLASH, declared, dense, parse, save_over_2_gib, with_weights
@@ -54,7 +53,6 @@ def test_it_lets_quantisation_start(tmp_path, monkeypatch):
     }"""
     onnx.save(with_weights(graph, w=weights), "in.onnx")
     monkeypatch.setitem(sys.modules, "onnxruntime.tools.symbolic_shape_infer", shapecheck.symbolic_shape_infer)
-    monkeypatch.setattr(onnx.shape_inference, "infer_shapes_path", shapecheck.shape_inference.infer_shapes_path)
     quant_pre_process("in.onnx", "ready.onnx")
     assert declared(onnx.load("ready.onnx"))["flat"] == ["n", 64]
     quantize_dynamic("ready.onnx", "small.onnx")
