@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 def fold(model: _options.Model, *, size_limit: int | None = None, **options: Unpack[_options.Options]) -> Folded:
     """Replaces what is known ahead of time by constants, and removes what does nothing.
 
-    A node stays if its results take more than `size_limit` bytes, by default 1 MiB, and more than twice those of its
-    inputs. The options are those of `analyze`. A model in error raises `ModelError`.
+    A node stays if its results take more than `size_limit` bytes, by default 1 MiB, and over 1.5 times those of its
+    inputs (for a Cast, twice). The options are those of `analyze`. A model in error raises `ModelError`.
     """
     if size_limit is not None and size_limit < 0:
         raise InputError("size_limit cannot be negative")
