@@ -6,6 +6,7 @@ mod flags;
 mod fold;
 mod manual;
 mod operators;
+mod report;
 
 use std::path::PathBuf;
 

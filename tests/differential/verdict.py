@@ -125,7 +125,8 @@ def _follows_from_skipped_check(program: Path, case: Case, answer: Answer, run: 
     del head.graph.node[first:]
     tidy(head)
     with_tail, without = (
-        _wrong_type(head, said, run, _bind(case, said, run)) for said in (answer, ask(program, head.SerializeToString()))
+        _wrong_type(head, said, run, _bind(case, said, run))
+        for said in (answer, ask(program, head.SerializeToString()))
     )
     return with_tail is not None and without is None
 

@@ -120,3 +120,22 @@ fn threads_share_an_analysis() {
         }
     });
 }
+
+#[test]
+fn shared_explanations_are_those_of_each_value() {
+    let model = Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/example.onnxtxt")).unwrap();
+    let found = "g (float[n, 3] x) => (y) { p = NonZero(x)  y = Concat<axis = 1>(p, p) }";
+    for analysis in [model, crate::model(found)].map(|model| model.analyze(&Options::new()).unwrap()) {
+        let shared = analysis.provenance();
+        for (position, value) in analysis.values().enumerate() {
+            let own = value.explain();
+            let origins = shared.value_origins[position].iter().map(|&origin| &shared.origins[origin]);
+            assert_eq!(origins.len(), own.axes.len());
+            for (origin, step) in origins.zip(own.axes.iter().map(|steps| &steps[0])) {
+                assert_eq!((&origin.size, origin.value.name(), origin.axis), (&step.size, &*step.value, step.axis));
+                assert!(origin.from.iter().map(|&earlier| &shared.origins[earlier].size).eq(&step.from));
+            }
+            assert!(shared.value_gaps[position].iter().map(|&gap| &shared.gaps[gap]).eq(&own.gaps));
+        }
+    }
+}

@@ -12,7 +12,7 @@ use std::io::Write;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, cost, explain, fold, infer, ops};
+use crate::commands::{check, cost, explain, fold, infer, ops, report};
 use crate::console::{Console, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -24,6 +24,7 @@ Examples:
   shapecheck explain model.onnx logits        where a value's sizes come from
   shapecheck fold model.onnx -o folded.onnx   the model with its constants folded
   shapecheck cost model.onnx                  FLOPs and memory as formulas
+  shapecheck report model.onnx -o page.html   all of it as a page to explore
 
 Exit status: 0 if the model is consistent, 1 if it is in error, 2 for bad usage or a file that cannot be used.";
 
@@ -47,6 +48,8 @@ enum Command {
     Fold(fold::Flags),
     /// Show parameters, FLOPs and memory as formulas of the input sizes, or at given ones
     Cost(cost::Flags),
+    /// Write a web page on which to explore shapes and costs at any input sizes
+    Report(report::Flags),
     /// List the operators that have rules, or those that a model uses
     Ops(ops::Flags),
     /// Print a completion script for a shell
@@ -81,6 +84,7 @@ fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Statu
         Command::Explain(flags) => explain::run(&flags, console),
         Command::Fold(flags) => fold::run(&flags, console),
         Command::Cost(flags) => cost::run(&flags, console),
+        Command::Report(flags) => report::run(&flags, console),
         Command::Ops(flags) => ops::run(&flags, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -44,6 +44,8 @@ pub use analysis::{
     Alias, Analysis, Bounds, Cause, Clause, Contract, Explanation, Gap, Nearest, Precision, Rejection, Role, Step,
     Unknown, Value,
 };
+#[doc(hidden)]
+pub use analysis::{Origin, Provenance};
 pub use attribute::Attribute;
 pub use cost::{Amount, Caveat, CaveatKind, Cost, Dynamism, Figures, MemoryStep, Peak, Work};
 pub use coverage::{KnownOperator, Support, UsedOperator, known_operators};

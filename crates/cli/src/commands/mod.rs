@@ -6,6 +6,7 @@ pub mod explain;
 pub mod fold;
 pub mod infer;
 pub mod ops;
+pub mod report;
 
 use shapecheck::{Clause, Location, Unknown};
 

@@ -86,7 +86,7 @@ impl Value<'_> {
         let own: Vec<Loss> = losses(&engine, self.analysis, self.id).into_iter().map(|(loss, _)| loss).collect();
         drop(engine);
         let gaps = if own.is_empty() { Vec::new() } else { self.analysis.gaps_where(|loss| own.contains(loss)) };
-        Explanation { axes, gaps }
+        Explanation { axes, gaps: gaps.into_iter().map(|(_, gap)| gap).collect() }
     }
 
     fn derive(&self, size: Dim) -> Vec<Step> {
@@ -98,10 +98,7 @@ impl Value<'_> {
             let engine = self.analysis.engine();
             let origin = engine.origin_of_size(value, size);
             let parts = ingredients(&engine, origin, size);
-            let axis = engine
-                .type_of(engine.slot(origin).ty)
-                .shape()
-                .and_then(|shape| shape.iter().position(|&other| other == size));
+            let axis = axis_of(&engine, origin, size);
             let (size, from) = (engine.formula(size), parts.iter().map(|&(_, part)| engine.formula(part)).collect());
             drop(engine);
             let origin = Value { id: origin, ..*self };
@@ -119,8 +116,12 @@ impl Value<'_> {
     }
 }
 
+pub(super) fn axis_of(engine: &Engine, value: ValueId, size: Dim) -> Option<usize> {
+    engine.type_of(engine.slot(value).ty).shape()?.iter().position(|&other| other == size)
+}
+
 /// The sizes in a node's inputs from which it made this one, each with a value that has it.
-fn ingredients(engine: &Engine, value: ValueId, size: Dim) -> Vec<(ValueId, Dim)> {
+pub(super) fn ingredients(engine: &Engine, value: ValueId, size: Dim) -> Vec<(ValueId, Dim)> {
     if !matches!(engine.model.value_source(value), Source::Node(_)) {
         return Vec::new();
     }
@@ -146,7 +147,7 @@ fn ingredients(engine: &Engine, value: ValueId, size: Dim) -> Vec<(ValueId, Dim)
 }
 
 /// What keeps a value from being exact, with the symbol that stands for it if there is one.
-fn losses(engine: &Engine, analysis: &Analysis, value: ValueId) -> Vec<(Loss, Option<Symbol>)> {
+pub(super) fn losses(engine: &Engine, analysis: &Analysis, value: ValueId) -> Vec<(Loss, Option<Symbol>)> {
     let description = analysis.descriptions.of(value);
     let symbols =
         description.dims.sizes().into_iter().flat_map(|size| engine.solver().symbols(size)).collect::<Vec<_>>();
@@ -160,10 +161,10 @@ fn losses(engine: &Engine, analysis: &Analysis, value: ValueId) -> Vec<(Loss, Op
 impl Analysis {
     /// The root causes of all that is unknown, the one that affects most values first.
     pub fn gaps(&self) -> Vec<Gap> {
-        self.gaps_where(|_| true)
+        self.gaps_where(|_| true).into_iter().map(|(_, gap)| gap).collect()
     }
 
-    fn gaps_where(&self, is_wanted: impl Fn(&Loss) -> bool) -> Vec<Gap> {
+    pub(super) fn gaps_where(&self, is_wanted: impl Fn(&Loss) -> bool) -> Vec<(Loss, Gap)> {
         let inexact: Vec<ValueId> =
             self.values().filter(|value| !value.precision().is_exact()).map(|value| value.id).collect();
         let engine = self.engine();
@@ -184,7 +185,7 @@ impl Analysis {
             symbols.dedup();
             let unknowns = symbols.into_iter().filter_map(|symbol| Unknown::of(&engine, symbol)).collect();
             let (node, input) = unknowns::place(&engine, loss.site);
-            Gap { cause: loss.cause, node, input, unknowns, affected }
+            (loss, Gap { cause: loss.cause, node, input, unknowns, affected })
         };
         found.into_iter().map(gap).collect()
     }

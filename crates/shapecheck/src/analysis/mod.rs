@@ -5,6 +5,7 @@ mod contract;
 mod describe;
 mod explain;
 mod findings;
+mod provenance;
 mod questions;
 mod unknowns;
 mod value;
@@ -16,6 +17,7 @@ pub use contract::{Clause, Contract, Nearest, Rejection};
 use describe::Descriptions;
 pub use explain::{Explanation, Gap, Step};
 
+pub use provenance::{Origin, Provenance};
 pub use questions::Bounds;
 use rustc_hash::FxHashMap;
 use shapecheck_onnx::ValueId;

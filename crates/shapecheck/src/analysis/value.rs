@@ -121,6 +121,23 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The values that it is made from: its node's inputs, and then the results of that node's subgraphs. An input of
+    /// a subgraph has the inputs of the subgraph's node.
+    #[doc(hidden)]
+    pub fn operands(&self) -> Vec<Self> {
+        self.analysis.engine().feeders(self.id).into_iter().map(|id| Self { id, ..*self }).collect()
+    }
+
+    /// All the outputs of the node that computes it, with itself among them.
+    #[doc(hidden)]
+    pub fn node_outputs(&self) -> Vec<Self> {
+        let model = &self.analysis.model.0;
+        match model.value_source(self.id) {
+            Source::Node(node) => model.node_outputs(node).iter().flatten().map(|&id| Self { id, ..*self }).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The elements of a small integer or bool tensor, in row-major order, if some are formulas of the input sizes.
     pub fn elements(&self) -> Option<Vec<Formula>> {
         let engine = self.analysis.engine();

@@ -71,7 +71,7 @@ pub fn formulas(cost: &Cost) -> Json {
     merged(work(&cost.total), rest)
 }
 
-pub fn whole(flags: &Flags, Costed { path, analysis, cost, points }: &Costed) -> Json {
+pub(super) fn whole(flags: &Flags, Costed { path, analysis, cost, points }: &Costed) -> Json {
     let fit = flags.fit.map(|budget| {
         json!({"bytes": budget.as_u64(), "size": flags.vary, "largest": points.first().map(|point| point.sizes[0].1)})
     });

@@ -1,6 +1,6 @@
 //! `shapecheck cost`: parameters, FLOPs and memory, as formulas or at chosen sizes.
 
-mod document;
+pub mod document;
 mod grid;
 mod summary;
 mod sweep;

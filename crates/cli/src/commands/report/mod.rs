@@ -1,0 +1,57 @@
+//! `shapecheck report`: one web page on which to explore a model's shapes and costs.
+
+mod data;
+mod graph;
+mod html;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use shapecheck::printable;
+use shapecheck_onnx::write_atomically;
+
+use crate::console::{Console, Failure, Status};
+use crate::flags::{AnalysisFlags, open};
+use crate::json;
+
+const EXAMPLES: &str = "\
+Examples:
+  shapecheck report model.onnx -o report.html
+  shapecheck report model.onnx --dim batch=1 -o report.html";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
+    model: PathBuf,
+    /// The page to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    analysis: AnalysisFlags,
+}
+
+pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
+    let target = flags.output.to_string_lossy();
+    let unwritable = |reason: String| Failure::Message(format!("cannot write {}: {reason}", printable(&target)));
+    if same_file::is_same_file(&flags.model, &flags.output).unwrap_or(false) {
+        return Err(unwritable("it is the model itself".into()));
+    }
+    let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
+    let page = html::page(data::gather(&flags.model, &flags.analysis, &analysis));
+    write_atomically(&flags.output, false, |file| file.write_all(page.as_bytes()))
+        .map_err(|error| unwritable(error.to_string()))?;
+    if flags.json {
+        let keys = json!({"report": target, "diagnostics": json::diagnostics(analysis.diagnostics())});
+        json::print(console, &json::document([json::overview(&flags.model, &analysis), keys]));
+    } else {
+        console.line(format_args!("wrote {}", printable(&target)));
+    }
+    console.diagnostics(analysis.diagnostics());
+    Ok(Status::of(&analysis))
+}
