@@ -80,6 +80,18 @@ def test_a_size_follows_its_equation(open_report):
     report.set(seq=3, past=40)
     assert report.field("total").input_value() == "43"
     assert report.figures() == stated(report, seq=3, past=40, total=43)
+    report.set(total=44)
+    assert "break" in report.text("#verdict")
+    report.page.get_by_role("checkbox", name="follow").check()
+    assert report.field("total").input_value() == "43"
+
+
+def test_a_size_follows_its_lower_bound_until_it_is_set(open_report):
+    report = open_report("g (float[n] x, float[m] v) => (y) { y = Relu(v) }", "--assume=m >= 2*n or m == 1")
+    report.set(n=500)
+    assert report.figures()["flops"] == 1000
+    report.set(m=1234, n=7)
+    assert report.figures()["flops"] == 1234
 
 
 def test_a_size_that_depends_on_data_is_never_taken_for_zero(open_report):
@@ -95,7 +107,7 @@ def test_a_size_that_depends_on_data_is_never_taken_for_zero(open_report):
     report.set(n=10)
     assert f"{unknown} <= n" in report.text("#verdict")
     report.page.get_by_role("button", name="Set to upper bounds").click()
-    assert report.figures()["flops"] == 10
+    assert report.field(unknown).input_value() == "10"
 
 
 def test_an_operator_without_a_cost_is_marked(open_report):

@@ -16,7 +16,7 @@ function groups(cost, way) {
 
 /**
  * @param {Part[]} parts
- * @param {"parameters" | "flops" | "activation_bytes"} key
+ * @param {"flops" | "activation_bytes"} key
  */
 function sum(parts, key) {
   const amounts = parts.map((part) => part[key]);
@@ -43,10 +43,13 @@ export function showBreakdown(cost) {
       way.value === "operators" &&
       cost.caveats.some(({ operator, kind }) => operator === name && kinds.includes(kind)) &&
       badge("some left out", "doubtful");
-    const rows = [...groups(cost, way.value)].map(([name, parts]) => ({ name, parts, flops: sum(parts, "flops") }));
-    // What has no number may be the largest.
-    rows.sort((a, b) => Number(b.flops.value ?? Number.MAX_VALUE) - Number(a.flops.value ?? Number.MAX_VALUE));
-    show(rows, ({ name, parts, flops }) => {
+    const rows = [...groups(cost, way.value)].map(([name, parts]) => {
+      const [flops, parameters] = [sum(parts, "flops"), parts.reduce((all, part) => all + BigInt(part.parameters), 0n)];
+      // What has no number may be the largest.
+      return { name, parts, flops, parameters, rank: Number(flops.value ?? Number.MAX_VALUE) };
+    });
+    rows.sort((a, b) => b.rank - a.rank || Number(b.parameters - a.parameters));
+    show(rows, ({ name, parts, flops, parameters }) => {
       const share = whole && flops.value !== undefined ? (100 * Number(flops.value)) / Number(whole) : undefined;
       const bar = html("span", { class: "bar" }, html("span", { style: `width: ${Math.min(share ?? 0, 100)}%` }));
       const formula = parts.length === 1 ? code(String(parts[0].flops)) : faint(plural(parts.length, "module"));
@@ -57,7 +60,7 @@ export function showBreakdown(cost) {
         html("td", { class: "share" }, share !== undefined && [bar, `${share.toFixed(1)}%`]),
         cell(flops, count, leftOut(name, ["no-cost", "unknown-work"])),
         cell(sum(parts, "activation_bytes"), bytes, leftOut(name, ["unknown-bytes"])),
-        cell(sum(parts, "parameters"), count),
+        cell({ amounts: [], value: parameters }, count),
         html("td", { title: formula.textContent ?? "" }, formula),
       );
     });

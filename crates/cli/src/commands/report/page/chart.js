@@ -19,9 +19,10 @@ const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [350, 168, 54, 340, 8, 146];
  * Round numbers from 0 that reach the largest value.
  * @param {number} largest
  * @param {number} base
+ * @param {number} most The most steps between them.
  */
-function ticks(largest, base) {
-  const rough = Math.max(largest / 4, 1);
+function ticks(largest, base, most) {
+  const rough = Math.max(largest / most, 1);
   const unit = base ** Math.floor(Math.log(rough) / Math.log(base));
   const multiples = base === 1024 ? [1, 2, 4, 8, 16, 32, 64, 128, 256, 512] : [1, 2, 5, 10, 20, 50, 100, 200, 500];
   const step = unit * (multiples.find((multiple) => multiple * unit >= rough) ?? base);
@@ -50,10 +51,8 @@ function trace(xs, ys) {
  */
 function draw({ xs, series, round, base }) {
   const last = Math.max(xs[xs.length - 1], 1);
-  const levels = ticks(
-    series[0].ys.reduce((a, b) => Math.max(a, b)),
-    base,
-  );
+  const highest = series[0].ys.reduce((a, b) => Math.max(a, b));
+  const levels = ticks(highest, base, 5);
   /** @param {number} x */
   const across = (x) => LEFT + ((RIGHT - LEFT) * x) / last;
   /** @param {number} y */
@@ -65,7 +64,7 @@ function draw({ xs, series, round, base }) {
       svg("line", { class: "grid", x1: LEFT, x2: RIGHT, y1: up(y), y2: up(y) }),
       svg("text", { x: LEFT - 7, y: up(y) + 3.5, "text-anchor": "end" }, round(y)),
     ]),
-    ...ticks(last, 1000)
+    ...ticks(last, 1000, last < 1e5 ? 6 : 3)
       .filter((x) => x <= last)
       .map((x) => svg("text", { x: across(x), y: HEIGHT - 6, "text-anchor": "middle" }, String(x))),
     svg("path", { class: `area ${series[0].colour}`, d: `${lines[0]}V${BOTTOM}H${columns[0]}Z` }),
@@ -103,8 +102,8 @@ export class Chart {
     if (typeof plot === "string") {
       this.#shown = undefined;
       this.drawing.ariaValueText = plot;
-      fill(this.drawing, svg("text", { class: "empty", x: WIDTH / 2, y: HEIGHT / 2 }, "No plot"));
-      fill(this.#caption, html("p", {}, plot));
+      fill(this.drawing);
+      fill(this.#caption, `No plot: ${plot}`);
       return;
     }
     const { layers, ...places } = draw(plot);

@@ -34,7 +34,6 @@ function field(name, isUnknown) {
     max: String(MAX_SIZE),
     required: !isUnknown,
     placeholder: isUnknown && "not set",
-    readonly: derived.has(name),
   });
   const show = () => {
     input.value = String(point.value.lookup(name) ?? "");
@@ -66,16 +65,24 @@ function slider(name) {
   return input;
 }
 
+/**
+ * @param {string} name
+ * @param {string} formula
+ */
+function tie(name, formula) {
+  const box = html("input", { type: "checkbox" });
+  box.addEventListener("change", () => choose(name, box.checked ? undefined : point.value.lookup(name)));
+  point.watch(() => {
+    box.checked = !point.value.given.has(name);
+  });
+  return html("label", { class: "tie" }, box, faint("follow ", code(formula)));
+}
+
 /** @param {string} name */
 function inputSize(name) {
   const [formula, alias] = [derived.get(name), data.aliases.find((alias) => alias.name === name)];
-  return html(
-    "li",
-    {},
-    field(name, false),
-    formula === undefined ? slider(name) : faint("follows: ", code(formula)),
-    alias && faint(`stands for ${alias.original}`),
-  );
+  const notes = [formula && tie(name, formula), alias && faint(`stands for ${alias.original}`)];
+  return html("li", {}, field(name, false), slider(name), notes);
 }
 
 /** @param {Unknown} unknown */
@@ -100,17 +107,12 @@ function clearUnknowns() {
 
 /** @param {string} name */
 function offer(name) {
-  const buttons = point.value.alternatives(name).map((size) =>
-    button(
-      `${name} = ${size}`,
-      () => {
-        choose(name, size);
-        fields.get(name)?.focus();
-      },
-      "chip",
-    ),
-  );
-  return buttons;
+  /** @param {bigint} size */
+  const take = (size) => {
+    choose(name, size);
+    fields.get(name)?.focus();
+  };
+  return point.value.alternatives(name).map((size) => button(`${name} = ${size}`, () => take(size), "chip"));
 }
 
 function showVerdict() {

@@ -4,7 +4,7 @@ import { badge, button, byId, code, faint, fill, html } from "#dom";
 import { plural, site } from "#format";
 import { data, values } from "#model";
 import { neighbourhood } from "#neighbourhood";
-import { asNumber, coloured, plain, weight } from "#shapes";
+import { asNumber, byteCount, coloured, plain, weight } from "#shapes";
 import { chosen, point, visit } from "#state";
 
 /** The steps for an axis that are shown until all are asked for. */
@@ -62,7 +62,7 @@ function explanation(value) {
       const size = data.texts[data.origins[step][0]];
       const cells =
         position < limit
-          ? [[coloured([data.origins[step][0]])], [code(asNumber(size))], story(step)]
+          ? [[coloured([data.origins[step][0]])], [asNumber(size) !== size && code(asNumber(size))], story(step)]
           : [["…"], [], [button("Show all steps", expand)]];
       const label = html("th", { scope: "row" }, position === 0 && `axis ${axis}`);
       return html(
@@ -107,7 +107,7 @@ function update() {
       badge(PRECISIONS[value.precision] ?? value.precision, isExact ? "plain" : "doubtful"),
       faint(value.node?.module),
     ),
-    html("p", { class: "facts" }, both(value.type), faint(weight(value))),
+    html("p", { class: "facts" }, both(value.type), byteCount(value) !== undefined && badge(weight(value), "plain")),
     value.content && html("p", { class: "facts" }, faint("elements"), both(value.content)),
     html("div", { class: "scrolls" }, neighbourhood(value, expanded === value ? undefined : expand)),
     explanation(value),

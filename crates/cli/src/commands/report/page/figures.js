@@ -90,10 +90,12 @@ function caveatLine(caveat) {
 /** @param {Cost} cost */
 export function showFigures(cost) {
   point.watch(() => showCards(cost));
+  // Only the formula is a bound then: the number comes from the whole node order.
+  const caveats = cost.caveats.filter(({ kind }) => kind !== "many-peaks");
   fill(
     byId("formulas"),
     KINDS.filter(([key]) => cost[key] !== 0).map(([key, label]) => line(`FLOPs of ${label}`, cost[key])),
-    line("Peak bytes", cost.peak_bytes),
+    line(caveats.length < cost.caveats.length ? "Peak bytes, at most" : "Peak bytes", cost.peak_bytes),
   );
-  abridged(byId("caveats"), 4)(cost.caveats, caveatLine);
+  abridged(byId("caveats"), 4)(caveats, caveatLine);
 }

@@ -12,7 +12,8 @@ const SEARCHED = 512n;
 const STARTS = [128n, 32n, 16n, 8n, 2n, 1024n, 16384n];
 
 /**
- * The input sizes that an equation of the contract gives, as in `total == past + seq`, with their formulas.
+ * The input sizes that the contract ties to others, as in `total >= past + seq`. Each follows its formula until the
+ * reader sets it, so that moving one size does not at once break the tie.
  * @type {Map<string, string>}
  */
 export const derived = new Map();
@@ -29,13 +30,27 @@ function reach(formula) {
   return names;
 }
 
-for (const { condition } of [...data.requirements, ...data.assumptions]) {
-  const sides = condition?.split(" == ") ?? [];
-  if (sides.length !== 2 || sides.some((side) => /[<>!]| (and|or|in) |^not /.test(side))) continue;
-  const solved = [sides, sides.toReversed()].find(
-    ([name, formula]) => inputSizes.has(name) && !derived.has(name) && !reach(formula).has(name),
-  );
-  if (solved) derived.set(solved[0], solved[1]);
+/**
+ * The ways to read a condition, or its first alternative, as `name == formula` or `name >= formula`.
+ * @param {string} condition
+ * @param {"==" | ">="} sign
+ */
+function ties(condition, sign) {
+  const [first, ...others] = condition.split(" or ");
+  const sides = first.split(` ${sign} `);
+  /** @param {string} side */
+  const isFormula = (side) => !/[<>=]| (and|in) |^not /.test(side) && side.split("(").length === side.split(")").length;
+  if (sides.length !== 2 || !sides.every(isFormula)) return [];
+  const isCertain = sign === "==" && others.length === 0;
+  const readings = sign === "==" ? [sides, sides.toReversed()] : [sides];
+  return readings.filter(([name, formula]) => inputSizes.has(name) && (isCertain || namesIn(formula).length > 0));
+}
+
+for (const sign of /** @type {const} */ (["==", ">="])) {
+  for (const { condition } of [...data.requirements, ...data.assumptions]) {
+    const tie = ties(condition ?? "", sign).find(([name, formula]) => !derived.has(name) && !reach(formula).has(name));
+    if (tie) derived.set(tie[0], tie[1]);
+  }
 }
 
 export const freeSizes = data.input_sizes.filter((name) => !derived.has(name));
@@ -70,7 +85,7 @@ export class Point {
   /** @type {Clause[] | undefined} */
   #broken;
 
-  /** @param {Map<string, bigint>} given The free input sizes, and those unknowns that the reader has set. */
+  /** @param {Map<string, bigint>} given The free input sizes, and the other sizes that the reader has set. */
   constructor(given) {
     this.given = given;
   }
@@ -78,7 +93,7 @@ export class Point {
   /** @type {Lookup} */
   lookup = (name) => {
     const formula = derived.get(name);
-    return formula === undefined ? this.given.get(name) : this.value(formula);
+    return this.given.get(name) ?? (formula === undefined ? undefined : this.value(formula));
   };
 
   /** @param {Amount} formula */
@@ -133,8 +148,8 @@ export class Point {
       /** @type {Lookup} */
       const lookup = (other) => {
         const formula = derived.get(other);
-        if (formula !== undefined) return evaluate(formula, lookup);
-        return other === name ? size : this.given.get(other);
+        if (other === name) return size;
+        return this.given.get(other) ?? (formula === undefined ? undefined : evaluate(formula, lookup));
       };
       return size >= 0n && size <= MAX_SIZE && relevant.every(({ formula }) => evaluate(formula, lookup) !== 0n);
     };
