@@ -10,7 +10,7 @@ use shapecheck::{Model, Options};
 
 /// Each model's name and bytes.
 fn models() -> Vec<(String, Vec<u8>)> {
-    let encode = |text: String| Model::from_text(&text).unwrap().analyze(&Options::new()).unwrap().to_bytes();
+    let encode = |text: String| Model::from_text(&text).unwrap().analyze(&Options::new()).unwrap().to_bytes().unwrap();
     let mut models =
         vec![("decoder".into(), encode(networks::decoder(64))), ("unet".into(), encode(networks::unet(5)))];
     let entries = std::env::var_os("SHAPECHECK_MODELS").into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
@@ -40,7 +40,9 @@ fn whole_models(criterion: &mut Criterion) {
         let analyze = || model.analyze(&options).unwrap();
         assert!(analyze().is_consistent(), "{name} is in error");
         group.bench_function(format!("{name}/infer"), |bencher| bencher.iter(analyze));
-        group.bench_function(format!("{name}/infer and write"), |bencher| bencher.iter(|| analyze().to_bytes()));
+        group.bench_function(format!("{name}/infer and write"), |bencher| {
+            bencher.iter(|| analyze().to_bytes().unwrap())
+        });
         group.bench_function(format!("{name}/infer and contract"), |bencher| {
             bencher.iter(|| analyze().contract().clone())
         });

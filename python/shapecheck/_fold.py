@@ -40,7 +40,7 @@ class Folded:
     def __init__(self, native: _native.Folded) -> None:
         self._native = native
         self.before, self.after = native.censuses()
-        self.assumptions, self.diagnostics = native.assumptions(), native.warnings()
+        self.assumptions, self.diagnostics = native.assumptions(), native.diagnostics()
 
     def to_bytes(self) -> bytes:
         """The encoded model, of at most 2 GiB. References to external data stay as they are."""

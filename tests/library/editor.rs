@@ -11,7 +11,7 @@ fn trusting(editor: &mut Editor) -> Analysis {
 
 /// An editor of the model with all its types declared.
 fn annotated(graph: &str) -> Editor {
-    Model::from_bytes(model(graph).analyze(&Options::new()).unwrap().to_bytes()).unwrap().edit()
+    Model::from_bytes(model(graph).analyze(&Options::new()).unwrap().to_bytes().unwrap()).unwrap().edit()
 }
 
 fn ints(values: &[i64]) -> Tensor {
@@ -36,7 +36,7 @@ fn a_built_model_saves_and_reads_back() -> Result<(), Error> {
     editor.add_output("y")?;
     let folder = tempfile::tempdir().unwrap();
     let saved = editor.save(folder.path().join("built.onnx"), &Options::new())?;
-    for read in [Model::open(folder.path().join("built.onnx"))?, Model::from_bytes(saved.to_bytes())?] {
+    for read in [Model::open(folder.path().join("built.onnx"))?, Model::from_bytes(saved.to_bytes()?)?] {
         let analysis = read.analyze(&Options::new().strict(true))?;
         assert_eq!((ty(&analysis, "y"), codes(&analysis)), ("float[n, 32]".into(), vec![]));
         assert_eq!(analysis.value("w")?.content().as_ref(), Some(&weights));
@@ -115,13 +115,13 @@ fn an_analysis_outlives_later_edits() {
     assert_eq!(conditions(&trusting(&mut editor).contract().requirements), ["n % 3 == 0"]);
     drop(editor);
     assert_eq!(ty(&before, "y"), "float[n//2, 2]");
-    assert_eq!(before.to_bytes(), original.analyze(&Options::new()).unwrap().to_bytes());
+    assert_eq!(before.to_bytes().unwrap(), original.analyze(&Options::new()).unwrap().to_bytes().unwrap());
 }
 
 #[test]
 fn a_refused_edit_says_why_and_changes_nothing() {
     let mut editor = annotated("g (float[n] x) => (c) { a = Neg(x)  b = Abs(a)  c = Add(a, b) }");
-    let before = trusting(&mut editor).to_bytes();
+    let before = trusting(&mut editor).to_bytes().unwrap();
     let negative = Type::tensor(ElemType::Float, Some([(-1).into()].into_iter().collect()));
     let refusals = [
         (editor.add(Operation::new("Neg", &["nothing"], &["d"])), "`nothing`"),
@@ -143,7 +143,7 @@ fn a_refused_edit_says_why_and_changes_nothing() {
     for (result, words) in refusals {
         assert!(result.as_ref().is_err_and(|error| error.to_string().contains(words)), "{words}: {result:?}");
     }
-    assert_eq!(trusting(&mut editor).to_bytes(), before);
+    assert_eq!(trusting(&mut editor).to_bytes().unwrap(), before);
 }
 
 #[test]
@@ -157,4 +157,13 @@ fn an_unfinished_model_is_refused_until_it_is_mended() {
     assert_eq!(ty(&trusting(&mut editor), "b"), "float[n]");
     editor.set_attribute("b", "axis", 0).unwrap();
     assert_eq!(codes(&trusting(&mut editor)), [Code::BadAttribute]);
+}
+
+#[test]
+fn a_new_model_has_an_ir_version_that_its_opset_allows() {
+    let ir_version = |opset| {
+        let bytes = Editor::new(opset).to_model().unwrap().to_bytes().unwrap();
+        <shapecheck_onnx::proto::ModelProto as prost::Message>::decode(&bytes[..]).unwrap().ir_version()
+    };
+    assert_eq!([13, 22, 23, 24, 25, 27, 28, 29].map(ir_version), [10, 10, 11, 12, 13, 13, 14, 14]);
 }

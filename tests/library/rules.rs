@@ -52,7 +52,7 @@ fn a_body_is_a_rule_with_its_constants_and_requirements() {
     assert_eq!(ty(&analysis, "y"), "float[n//2, 2]");
     assert_eq!(conditions(&analysis.contract().requirements), ["n % 2 == 0"]);
     assert_eq!(analysis.values().map(|value| value.name()).collect::<Vec<_>>(), ["x", "y", "z"]);
-    assert!(!analysis.to_bytes().windows(7).any(|bytes| bytes == b"Reshape"));
+    assert!(!analysis.to_bytes().unwrap().windows(7).any(|bytes| bytes == b"Reshape"));
 
     let odd = model(CALL).analyze(&Options::new().rules(rules).dim("n", 3)).unwrap();
     assert_eq!(conditions(&odd.rejection().unwrap().broken), ["n % 2 == 0"]);

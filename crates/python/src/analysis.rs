@@ -174,7 +174,7 @@ impl Analysis {
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.work(py, |analysis| Ok(analysis.to_bytes()))?))
+        Ok(PyBytes::new(py, &self.work(py, |analysis| analysis.to_bytes())?))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {

@@ -54,12 +54,12 @@ impl Folded {
         self.inner.assumptions().to_vec().convert(self.original.bind(py))
     }
 
-    fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.inner.warnings().to_vec().convert(self.original.bind(py))
+    fn diagnostics<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        self.inner.diagnostics().to_vec().convert(self.original.bind(py))
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.original.get().work(py, |_| self.inner.to_bytes())?))
+        Ok(PyBytes::new(py, &self.original.get().work(py, |_| self.inner.model().to_bytes())?))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<Option<PathBuf>> {

@@ -28,6 +28,7 @@ macro_rules! codes {
 
         impl Code {
             /// Every code.
+            #[doc(hidden)]
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
 
             /// The name, such as `shape-mismatch`.

@@ -1,7 +1,9 @@
 //! Why a request cannot be carried out. What is wrong with a model is a diagnostic instead.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use shapecheck_onnx::SaveError;
 
 use crate::printable;
 
@@ -91,6 +93,15 @@ fn prefix(path: &Option<PathBuf>) -> String {
 impl Error {
     pub(crate) fn syntax(text: &str, reason: impl ToString) -> Self {
         Self::Syntax { text: text.into(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn unsaved(path: &Path, error: SaveError) -> Self {
+        let source = match error {
+            SaveError::Cancelled => return Self::Cancelled,
+            SaveError::Io(source) => source,
+            other => io::Error::other(printable(&other.to_string())),
+        };
+        Self::Unwritable { path: path.into(), source }
     }
 
     /// Lists the real names if they are few, and the most similar ones otherwise.

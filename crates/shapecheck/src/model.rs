@@ -49,13 +49,7 @@ impl Model {
 
     /// The encoded `ModelProto`, with its references to external data as they are. It fails past 2 GiB.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let encoded = self.0.encode();
-        match encoded.len() {
-            ..=onnx::MAX_FILE_SIZE => Ok(encoded.to_vec()),
-            size => Err(Error::Invalid(format!(
-                "the model takes {size} bytes, over protobuf's limit of 2 GiB: save it to a file instead"
-            ))),
-        }
+        Ok(within_limit(self.0.encode())?.to_vec())
     }
 
     /// The files that hold its external data, as it names them: relative to the model's folder, each once.
@@ -72,6 +66,16 @@ pub(crate) fn external_data(model: &onnx::Model) -> impl Iterator<Item = onnx::t
         let stored = <onnx::proto::TensorProto as prost::Message>::decode(model.tensor_bytes(tensor)).ok()?;
         onnx::tensor::External::of(&stored).ok()?
     })
+}
+
+/// No protobuf reader takes a larger message.
+pub(crate) fn within_limit(encoded: onnx::Pieces) -> Result<onnx::Pieces, Error> {
+    match encoded.len() {
+        ..=onnx::MAX_FILE_SIZE => Ok(encoded),
+        size => Err(Error::Invalid(format!(
+            "the model takes {size} bytes, over protobuf's limit of 2 GiB: it must be saved with external data"
+        ))),
+    }
 }
 
 /// Models are written in binary, which a file of that name could not be read back as.

@@ -73,7 +73,7 @@ fn metadata_and_unknown_fields_survive() {
     let done = fold_with(&model, &Options::new(), &FoldOptions::new());
     assert_eq!(done.graph().node, proto.graph.as_ref().unwrap().node[1..]);
     assert_eq!(ModelProto { graph: None, ..done.proto }, ModelProto { graph: None, ..proto });
-    assert!(done.folded.to_bytes().unwrap().windows(UNKNOWN_FIELD.len()).any(|bytes| bytes == UNKNOWN_FIELD));
+    assert!(done.folded.model().to_bytes().unwrap().windows(UNKNOWN_FIELD.len()).any(|bytes| bytes == UNKNOWN_FIELD));
 }
 
 #[test]
@@ -97,4 +97,27 @@ fn a_cancelled_fold_or_save_leaves_every_file_as_it_was() {
         assert_eq!(fs::read(folder.path().join("w.bin")).unwrap(), [7; 2048]);
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
     }
+}
+
+#[test]
+fn arithmetic_on_data_may_wrap_around_and_stays() {
+    let branches = "then_branch = t () => (p) { p = Neg(a) }, else_branch = e () => (q) { q = Abs(a) }";
+    for nodes in [
+        "product = Mul(a, five)  y = Mod(product, five)",
+        "product = Mul(a, five)  back = Div(product, five)  y = Sub(back, a)",
+        "product = my.Times(a, five)  y = Mod(product, five)",
+        &format!("more = Add(a, five)  grew = Greater(more, a)  y = If(grew) <{branches}>"),
+    ] {
+        for elem in ["int32", "int64"] {
+            let done = fold(&format!(
+                r#"g ({elem}[1] a) => (y) <{elem}[1] five = {{5}}> {{ {nodes} }}
+                <domain: "my", opset_import: ["": 21]> Times (a, b) => (c) {{ c = Mul(a, b) }}"#
+            ));
+            assert_eq!(done.graph().node.len(), nodes.split("  ").count(), "{nodes}");
+        }
+    }
+    let of_a_size = fold(
+        "g (float[n] x) => (y) <int64[1] five = {5}> { a = Shape(x)  product = Mul(a, five)  y = Mod(product, five) }",
+    );
+    assert_eq!(of_a_size.constant("y"), "int64[1] 0");
 }

@@ -27,10 +27,10 @@ fn fold_text(text: &str) -> Outcome {
 
 fn fold_with(model: &Model, options: &Options, how: &FoldOptions) -> Outcome {
     let folded = model.analyze(options).unwrap().fold(how).unwrap();
-    let bytes = folded.to_bytes().unwrap();
+    let bytes = folded.model().to_bytes().unwrap();
     let again = Model::from_bytes(bytes.clone()).unwrap().analyze(&Options::new().strict(true)).unwrap();
-    assert!(again.to_bytes() == bytes, "inference writes other types than the fold did");
-    assert!(again.fold(how).unwrap().to_bytes().unwrap() == bytes, "a second fold changes the model");
+    assert!(again.to_bytes().unwrap() == bytes, "inference writes other types than the fold did");
+    assert!(again.fold(how).unwrap().model().to_bytes().unwrap() == bytes, "a second fold changes the model");
     Outcome { folded, proto: ModelProto::decode(&bytes[..]).unwrap() }
 }
 

@@ -62,11 +62,11 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
             "after": census(folded.after()),
             "assumptions": json::clauses(folded.assumptions()),
         });
-        print_json(flags, &analysis, keys, folded.warnings(), console);
+        print_json(flags, &analysis, keys, folded.diagnostics(), console);
     } else if !flags.quiet {
         print_summary(&folded, data_file.as_deref(), console);
     }
-    console.diagnostics(folded.warnings());
+    console.diagnostics(folded.diagnostics());
     Ok(Status::Consistent)
 }
 

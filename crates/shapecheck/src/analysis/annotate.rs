@@ -70,13 +70,14 @@ impl Analysis {
         )))
     }
 
-    fn annotated(&self) -> Pieces {
-        self.given.0.annotated(&self.encoded())
+    fn annotated(&self) -> Result<Pieces, Error> {
+        crate::model::within_limit(self.given.0.annotated(&self.encoded()))
     }
 
-    /// The encoded model, with the inferred types in its value_info and outputs. Every other byte is kept.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.annotated().to_vec()
+    /// The encoded model, with the inferred types in its value_info and outputs. Every other byte is kept. It fails
+    /// past 2 GiB, where [`Editor::save`](crate::Editor::save) moves the weights to a data file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.annotated()?.to_vec())
     }
 
     /// Writes what [`Self::to_bytes`] gives, atomically. References to external data stay as they are, and their files
@@ -86,7 +87,8 @@ impl Analysis {
         crate::model::refuse_text_target(path)?;
         let replaces_source =
             self.model.0.path().is_some_and(|source| same_file::is_same_file(source, path).unwrap_or(false));
-        write_atomically(path, replaces_source, |file| self.annotated().write_to(file))
+        let annotated = self.annotated()?;
+        write_atomically(path, replaces_source, |file| annotated.write_to(file))
             .map_err(|source| Error::Unwritable { path: path.into(), source })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use shapecheck_onnx::{SaveError, SaveOptions};
+use shapecheck_onnx::SaveOptions;
 
 use super::{Editor, refused};
 use crate::{Analysis, Error, Model, Options, rules};
@@ -30,14 +30,10 @@ impl Editor {
         let path = path.as_ref();
         crate::model::refuse_text_target(path)?;
         let analysis = self.analyze(options)?;
-        let failed =
-            |reason: &dyn std::fmt::Display| Error::Invalid(format!("cannot write {}: {reason}", path.display()));
-        let typed = analysis.model().0.with_annotations(&analysis.encoded()).map_err(|error| failed(&error))?;
-        match typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(())) {
-            Ok(_) => Ok(analysis),
-            Err(SaveError::Io(source)) => Err(Error::Unwritable { path: path.into(), source }),
-            Err(error) => Err(failed(&error)),
-        }
+        let typed = analysis.model().0.with_annotations(&analysis.encoded());
+        let typed = typed.map_err(|error| Error::Invalid(format!("the model cannot be encoded: {error}")))?;
+        let saved = typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(()));
+        saved.map(|_| analysis).map_err(|error| Error::unsaved(path, error))
     }
 
     pub(super) fn forget_stale(&mut self) -> Result<(), Error> {

@@ -53,8 +53,8 @@ impl Model {
 impl Editor {
     /// An empty model that imports this version of the standard operators.
     pub fn new(opset: i64) -> Self {
-        // Opsets 23, 24 and 25 each came with an IR version that has new element types.
-        let ir_version = IR_VERSION + opset.clamp(22, 25) - 22;
+        // Each of these opsets came with an IR version that has new element types.
+        let ir_version = IR_VERSION + [23, 24, 25, 28].map(|first| i64::from(opset >= first)).iter().sum::<i64>();
         Self::of(Draft::new(ir_version, &[Opset { domain: String::new(), version: opset }]))
     }
 

@@ -1,10 +1,9 @@
 //! The result of a fold, and saving it.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use shapecheck_onnx::{self as onnx, SaveError, SaveOptions};
+use shapecheck_onnx::{self as onnx, SaveOptions};
 
 use super::{Census, FoldOptions, Stage};
 use crate::model::{external_data, refuse_text_target};
@@ -17,14 +16,14 @@ pub struct Folded {
     pub(super) before: Census,
     pub(super) after: Census,
     pub(super) assumptions: Vec<Clause>,
-    pub(super) warnings: Vec<Diagnostic>,
+    pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) options: FoldOptions,
     /// Whether some constants were computed from external data, and so belong in a data file too.
     pub(super) prefers_data_file: bool,
 }
 
 impl Folded {
-    /// The result, to analyse or to fold again.
+    /// The result, to analyse, to edit or to encode.
     pub fn model(&self) -> &Model {
         &self.model
     }
@@ -45,13 +44,8 @@ impl Folded {
     }
 
     /// The warnings and notes about the original, and those of the fold.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
-    }
-
-    /// The encoded model. References to external data stay as they are. Past 2 GiB, it can only be [saved](Self::save).
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        self.model.to_bytes()
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
     }
 
     /// Writes the model, and returns the file beside it that holds its external data, if it wrote one.
@@ -66,13 +60,7 @@ impl Folded {
             layout.spill_above = 0;
         }
         let saved = self.model.0.save(path, &layout, |at| self.options.report(Stage::Writing, at.done, at.total));
-        saved.map(|saved| saved.data_file).map_err(|error| match error {
-            SaveError::Cancelled => Error::Cancelled,
-            SaveError::Io(source) => Error::Unwritable { path: path.into(), source },
-            other => {
-                Error::Unwritable { path: path.into(), source: io::Error::other(crate::printable(&other.to_string())) }
-            }
-        })
+        saved.map(|saved| saved.data_file).map_err(|error| Error::unsaved(path, error))
     }
 }
 

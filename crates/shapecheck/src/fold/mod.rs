@@ -12,6 +12,7 @@ mod prove;
 mod redundant;
 mod reliance;
 mod target;
+mod wrapping;
 
 use std::sync::Arc;
 
@@ -55,25 +56,25 @@ impl Analysis {
         refuse_errors(self)?;
         let shelf = Shelf::new(options.scratch_folder());
         let mut folder = Folder { options, shelf, reliance: Reliance::default(), read_external_data: false };
-        let mut warnings = self.diagnostics().to_vec();
+        let mut diagnostics = self.diagnostics().to_vec();
         let mut latest: Option<Analysis> = None;
         for round in 1..=MAX_ROUNDS + TYPING_ROUNDS {
             let Some(next) = folder.round(latest.as_ref().unwrap_or(self), round)? else { break };
             refuse_errors(latest.insert(next))?;
             if round == MAX_ROUNDS {
                 let message = format!("folding stopped after {MAX_ROUNDS} rounds, so another fold may do more");
-                warnings.push(Diagnostic::new(Severity::Note, Code::Budget, message));
+                diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
             }
         }
         let last = latest.as_ref().unwrap_or(self);
         folder.reliance.note_types(&last.engine());
-        warnings.extend(folded::missing_data(&last.model.0));
+        diagnostics.extend(folded::missing_data(&last.model.0));
         Ok(Folded {
             model: last.model.clone(),
             before: Census::of(&self.model.0),
             after: Census::of(&last.model.0),
             assumptions: folder.reliance.needed(),
-            warnings,
+            diagnostics,
             options: options.clone(),
             prefers_data_file: folder.read_external_data,
         })

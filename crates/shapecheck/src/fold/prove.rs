@@ -8,6 +8,7 @@ use shapecheck_onnx::{GraphId, NodeId, Tensor, ValueId};
 use smallvec::SmallVec;
 
 use super::plan::{Changes, Replacement, Rewrite, branch, roots};
+use super::wrapping::Wrapping;
 use super::{redundant, standard_name, target};
 use crate::ElemType;
 use crate::engine::Engine;
@@ -75,6 +76,7 @@ pub(super) fn prove(engine: &Engine, trusts_analysis: bool) -> (Changes, Vec<boo
         changes: Changes::default(),
         is_described: vec![false; model.graph_count()],
         first: FxHashMap::default(),
+        wrapping: Wrapping::default(),
     };
     // The slots of a function hold for the calls that there are, and a fold there must hold for any.
     roots(model).for_each(|graph| prover.graph(graph, trusts_analysis && graph == model.main_graph()));
@@ -87,6 +89,7 @@ struct Prover<'a> {
     is_described: Vec<bool>,
     /// The first value in sight that has each formula.
     first: FxHashMap<Formula, ValueId>,
+    wrapping: Wrapping,
 }
 
 impl Prover<'_> {
@@ -99,7 +102,9 @@ impl Prover<'_> {
             let operator = standard_name(model, node);
             // What another operator feeds its subgraph is only declared.
             let is_control = matches!(operator, "If" | "Loop" | "Scan" | "SequenceMap");
+            self.wrapping.enter(engine, node);
             engine.subgraphs(node).for_each(|inner| self.graph(inner, is_described && is_control));
+            self.wrapping.leave(engine, node);
             let facts = is_described.then_some(self.facts);
             if let Some((output, input)) = redundant::copied(model, facts, node) {
                 self.changes.values.insert(output, Replacement::Value(self.changes.source(input)));
@@ -113,7 +118,7 @@ impl Prover<'_> {
 
     /// Replaces a value by its constant, or by an equal one. Returns its formula if it is the first to have it.
     fn value(&mut self, value: ValueId) -> Option<Formula> {
-        let formula = self.facts.formula(value)?;
+        let formula = self.facts.formula(value).filter(|_| !self.wrapping.affects(value))?;
         let replacement = match numbers(&formula.elements) {
             Some(elements) => Replacement::Proved(Tensor::from_i64s(formula.elem, &formula.shape, &elements)?),
             None => match self.first.entry(formula) {
@@ -129,7 +134,8 @@ impl Prover<'_> {
         let (engine, model) = (self.facts.0, &*self.facts.0.model);
         if operator == "If" {
             let [then, otherwise] = [true, false].map(|side| branch(model, node, side).map(|it| engine.may_run(it)));
-            return (then? != otherwise?).then_some(Rewrite::Branch(then?));
+            let condition = (*model.node_inputs(node).first()?)?;
+            return (then? != otherwise? && !self.wrapping.affects(condition)).then_some(Rewrite::Branch(then?));
         }
         let find = match operator {
             "Reshape" => target::of_reshape,

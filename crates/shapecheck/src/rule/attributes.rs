@@ -120,7 +120,7 @@ impl<'a> Node<'a> {
     }
 
     /// The error for an attribute whose value is not what it must be.
-    pub fn bad_attribute(&self, name: &str, expected: impl Display, found: impl Display) -> Stop {
+    pub(crate) fn bad_attribute(&self, name: &str, expected: impl Display, found: impl Display) -> Stop {
         self.fail(Code::BadAttribute, format_args!("needs the attribute {name} to be {expected}, but it is {found}"))
     }
 

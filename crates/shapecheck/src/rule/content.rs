@@ -105,7 +105,7 @@ impl<'a> Node<'a> {
     }
 
     /// The elements of a float input, if they are the same on every run.
-    pub fn float_constants(&self, input: usize) -> Option<Vec<f64>> {
+    pub(crate) fn float_constants(&self, input: usize) -> Option<Vec<f64>> {
         self.tensor(input)?.to_f64s()
     }
 

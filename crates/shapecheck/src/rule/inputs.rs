@@ -34,7 +34,7 @@ impl<'a> Node<'a> {
 
     /// The shape of a tensor input, if its rank is known.
     #[inline]
-    pub fn try_shape(&self, input: usize) -> Option<Shape<'a>> {
+    pub(crate) fn try_shape(&self, input: usize) -> Option<Shape<'a>> {
         self.slot(input).shape().map(|list| self.read_list(list))
     }
 
