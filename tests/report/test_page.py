@@ -75,6 +75,16 @@ def test_a_broken_requirement_shows_and_has_no_figures(open_report):
     assert report.figures() == stated(report, batch=1, height=226, width=128)
 
 
+def test_a_requirement_of_an_undecided_branch_is_a_risk(open_report):
+    report = open_report("""g (float[n] x, bool c) => (y) <int64 last = {199}> {
+        y = If(c) <then_branch = a () => (p) { p = Gather(x, last) }, else_branch = b () => (q) { q = Relu(x) }>
+    }""")
+    assert report.text("#verdict") == "These sizes meet the contract."
+    report.set(n=199)
+    assert "may fail.They break n >= 200 if" in report.text("#verdict")
+    assert "a bound" in report.text("#flops")
+
+
 def test_a_size_follows_its_equation(open_report):
     report = open_report(CACHE)
     report.set(seq=3, past=40)

@@ -115,12 +115,18 @@ function offer(name) {
   return point.value.alternatives(name).map((size) => button(`${name} = ${size}`, () => take(size), "chip"));
 }
 
+/** @param {Clause} clause */
+const risk = ({ condition, guard }) =>
+  html("p", {}, "They break ", code(condition), guard ? [" if ", code(guard)] : " if its node runs", ".");
+
 function showVerdict() {
-  const [{ broken, suspects }, box] = [point.value, byId("verdict")];
-  box.className = broken.length > 0 || !data.consistent ? "notice bad" : "notice good";
+  const [{ broken, suspects, risks }, box] = [point.value, byId("verdict")];
+  const tone = broken.length > 0 || !data.consistent ? "bad" : risks.length > 0 ? "doubtful" : "good";
+  box.className = `notice ${tone}`;
   for (const [name, input] of fields) input.ariaInvalid = String(suspects.includes(name));
   if (broken.length === 0) {
-    fill(box, data.consistent ? "These sizes meet the contract." : "The model is in error.");
+    const verdict = risks.length > 0 ? "These sizes may fail." : "These sizes meet the contract.";
+    fill(box, data.consistent ? verdict : "The model is in error.", risks.slice(0, MAX_LISTED).map(risk));
     return;
   }
   /** @param {Clause} clause */

@@ -106,7 +106,12 @@ export function showPlots(cost) {
     varied,
     freeSizes.map((name) => html("option", {}, name)),
   );
-  varied.value = namesIn(cost.flops).find((name) => freeSizes.includes(name) && !/batch/i.test(name)) ?? varied.value;
+  // The size in most terms has the curve that says most.
+  const mentions = String(cost.flops).split(" + ").flatMap(namesIn);
+  const counts = Map.groupBy(mentions, (name) => name);
+  /** @param {string} name */
+  const interest = (name) => (/batch/i.test(name) ? 0 : (counts.get(name)?.length ?? 0));
+  varied.value = freeSizes.toSorted((a, b) => interest(b) - interest(a))[0] ?? "";
   byId("varying").hidden = freeSizes.length === 0;
   const charts = [
     new Chart(byId("flops-plot"), "FLOPs against a size"),

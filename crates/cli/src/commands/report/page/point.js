@@ -9,7 +9,7 @@ export const MAX_SIZE = 2n ** 31n - 1n;
 const SEARCHED = 512n;
 
 /** The sizes that a page may open with, from the most wanted. */
-const STARTS = [128n, 32n, 16n, 8n, 2n, 1024n, 16384n];
+const STARTS = [128n, 512n, 32n, 16n, 8n, 2n, 16384n];
 
 /**
  * The input sizes that the contract ties to others, as in `total >= past + seq`. Each follows its formula until the
@@ -118,6 +118,13 @@ export class Point {
     return this.#broken;
   }
 
+  /** The guarded requirements that fail if their node runs, where the sizes do not tell whether it does. */
+  get risks() {
+    return data.guarded.filter(
+      ({ condition, guard }) => this.value(condition ?? 1) === 0n && this.value(guard ?? "?") === undefined,
+    );
+  }
+
   /** Where they are refused, the formulas promise nothing. */
   get isAccepted() {
     return this.broken.length === 0;
@@ -195,12 +202,14 @@ export function startingPoint() {
   const uniform = STARTS.map(
     (size) => new Point(new Map(freeSizes.map((name) => [name, /batch/i.test(name) ? 1n : size]))),
   );
+  let risky;
   for (let point of uniform) {
     for (const name of point.suspects) {
       const size = point.suspects.includes(name) ? point.alternatives(name).at(-1) : undefined;
       if (size) point = point.with(name, size);
     }
-    if (point.isAccepted) return point;
+    if (point.isAccepted && point.risks.length === 0) return point;
+    if (point.isAccepted) risky ??= point;
   }
-  return uniform[0];
+  return risky ?? uniform[0];
 }
