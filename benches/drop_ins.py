@@ -1,4 +1,4 @@
-"""Times each Python drop-in beside the function that it replaces, in one process."""
+"""Times each drop-in beside the function that it replaces, in one process, and prints the table of docs/python.md."""
 
 import argparse
 import contextlib
@@ -25,40 +25,34 @@ def milliseconds(job: Job) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def race(title: str, ours: Job, theirs: Job, rounds: int) -> bool:
-    """Prints the medians, and says whether ours is the faster. A failure counts with the time that it took."""
+def race(ours: Job, theirs: Job, rounds: int) -> tuple[str, bool]:
+    """The medians as a cell, and whether ours is the faster. A failure counts with the time that it took."""
     failures = set()
 
     def tolerant() -> None:
         try:
             theirs()
-        except Exception as error:
-            failures.add(f"  fails with {type(error).__name__}")
+        except Exception:
+            failures.add(" (fails)")
 
     pairs = [(milliseconds(ours), milliseconds(tolerant)) for _ in range(rounds)]
     a, b = (statistics.median(side) for side in zip(*pairs, strict=True))
-    print(f"  {title:24} {a:8.1f} ms {b:9.1f} ms {b / a:7.1f}x{''.join(failures)}", flush=True)
-    return bool(a < b)
+    return f"{a:.0f} / {b:.0f}{''.join(failures)}", bool(a < b)
 
 
 def measure(path: Path, rounds: int) -> bool:
-    print(f"{path.name:28} {'ours':>9} {'theirs':>12}")
     model = onnx.load(path, load_external_data=False)
-    wins = [
+    cells, wins = zip(
+        race(lambda: shape_inference.infer_shapes(model), lambda: onnx.shape_inference.infer_shapes(model), rounds),
         race(
-            "infer_shapes",
-            lambda: shape_inference.infer_shapes(model),
-            lambda: onnx.shape_inference.infer_shapes(model),
-            rounds,
-        ),
-        race(
-            "infer_shapes_path",
             lambda: shape_inference.infer_shapes_path(path, "ours.onnx"),
             lambda: onnx.shape_inference.infer_shapes_path(path, "theirs.onnx"),
             rounds,
         ),
-        race("SymbolicShapeInference", lambda: Ours.infer_shapes(model), lambda: Theirs.infer_shapes(model), 3),
-    ]
+        race(lambda: Ours.infer_shapes(model), lambda: Theirs.infer_shapes(model), 3),
+        strict=True,
+    )
+    print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
     return all(wins)
 
 
@@ -68,6 +62,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=11)
     arguments = parser.parse_args()
     logging.disable()
+    print("| Model | `infer_shapes` | `infer_shapes_path` | `SymbolicShapeInference` |\n|---|--:|--:|--:|")
     # onnxruntime writes into the working folder when it gives up.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         wins = [measure(path, arguments.rounds) for path in arguments.models]

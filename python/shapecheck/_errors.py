@@ -38,7 +38,8 @@ class ModelError(Error):
 
     @classmethod
     def _of(cls, analysis: Analysis, causes: Iterable[Diagnostic]) -> ModelError:
-        error = cls(listed(causes))
+        broken = analysis.rejection.broken if analysis.rejection else ()
+        error = cls("\n".join(filter(None, [listed(f"the model requires {it}" for it in broken), listed(causes)])))
         error.diagnostics, error.analysis = analysis.diagnostics, analysis
         return error
 

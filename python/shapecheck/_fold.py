@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import _native, _options
-from ._analysis import analyze, to_proto
+from ._analysis import Analysis, checked, to_proto
 from ._errors import InputError, listed
 from ._records import Census, Clause, Diagnostic
 
@@ -24,7 +24,7 @@ def fold(model: _options.Model, *, size_limit: int | None = None, **options: Unp
     """
     if size_limit is not None and size_limit < 0:
         raise InputError("size_limit cannot be negative")
-    return Folded(_native.Folded(analyze(model, **options)._native, size_limit))
+    return Folded(_native.Folded(checked(Analysis(_options.run(model, options)))._native, size_limit))
 
 
 class Folded:

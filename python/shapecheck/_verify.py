@@ -94,6 +94,7 @@ def _run(analysis: Analysis, feeds: Mapping[str, Any], folder: str | None) -> tu
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError("verify needs onnxruntime: pip install 'onnx-shapecheck[verify]'") from error
 
+    feeds = {name: _as_array(analysis.get(name), fed) for name, fed in feeds.items()}
     computed = [name for name in analysis._native.computed() if analysis[name].kind != "sparse"]
     measured = [name for name in computed if analysis[name].shape is not None and analysis[name].elem not in _IN_NUMPY]
     encoded, shapes = analysis._native.exposed(computed, measured)
@@ -113,6 +114,15 @@ def _run(analysis: Analysis, feeds: Mapping[str, Any], folder: str | None) -> tu
     real.update({name: _Measured(types[name][len("tensor(") : -1], tuple(real[name].tolist())) for name in measured})
     named = (zip(it.shape, real[it.name].shape, strict=False) for it in session.get_inputs() if it.name in real)
     return real, {name: size for axes in named for name, size in axes if isinstance(name, str)}
+
+
+def _as_array(type: Type | None, fed: Any) -> Any:
+    """onnxruntime takes nested lists for a tensor too, which have no shape to compare."""
+    import numpy
+
+    if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _IN_NUMPY:
+        return fed
+    return numpy.array(fed, {ours: theirs for theirs, ours in _ELEMENTS.items()}.get(type.elem, type.elem))
 
 
 def _claims_of(analysis: Analysis, name: str, real: Any) -> Iterator[_Claim]:

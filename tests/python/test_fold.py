@@ -41,9 +41,11 @@ def test_external_data_goes_with_the_model(tmp_path):
 
 
 def test_a_model_in_error_is_refused():
-    with pytest.raises(ModelError) as caught:
+    with pytest.raises(ModelError, match="the model requires seq <= 512") as caught:
         fold(parse(ENCODER), dims={"seq": 600})
     assert caught.value.analysis.rejection.nearest[0].below == 512
+    with pytest.raises(TypeError, match="unexpected keyword argument 'check'"):
+        fold(parse(ENCODER), check=False)
 
 
 def test_rules_apply_in_every_round():

@@ -16,6 +16,11 @@ def test_every_value_is_confirmed():
     assert result.sizes == {"batch": 2, "seq": 7}
 
 
+def test_feeds_may_be_nested_lists():
+    result = verify(parse("g (float[n, 2] x) => (y) { y = Concat<axis = 0>(x, x) }"), {"x": [[1.0, 2.0]]})
+    assert (result.confirmed, result.sizes) == (("x", "y"), {"n": 1})
+
+
 def test_unknowns_sequences_and_types_that_numpy_lacks():
     model = parse("""g (float[n] x, int64 k, string[m] words, bool c) => (y) <int64 zero = {0}, int64 one = {1}> {
         found = NonZero(x)
