@@ -55,7 +55,8 @@ def test_it_lets_quantisation_start(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime.tools.symbolic_shape_infer", shapecheck.symbolic_shape_infer)
     quant_pre_process("in.onnx", "ready.onnx")
     assert declared(onnx.load("ready.onnx"))["flat"] == ["n", 64]
-    quantize_dynamic("ready.onnx", "small.onnx")
+    # Without VNNI, the sums of full-range products saturate.
+    quantize_dynamic("ready.onnx", "small.onnx", reduce_range=True)
     feeds = {"x": np.ones((3, 64), np.float32)}
     exact, rough = (onnxruntime.InferenceSession(it).run(None, feeds)[0] for it in ("in.onnx", "small.onnx"))
     np.testing.assert_allclose(rough, exact, rtol=0.02)
