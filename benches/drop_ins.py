@@ -42,7 +42,7 @@ def race(ours: Job, theirs: Job, rounds: int) -> tuple[str, bool]:
 
 def measure(path: Path, rounds: int) -> bool:
     model = onnx.load(path, load_external_data=False)
-    cells, wins = zip(
+    results = [
         race(lambda: shape_inference.infer_shapes(model), lambda: onnx.shape_inference.infer_shapes(model), rounds),
         race(
             lambda: shape_inference.infer_shapes_path(path, "ours.onnx"),
@@ -50,10 +50,9 @@ def measure(path: Path, rounds: int) -> bool:
             rounds,
         ),
         race(lambda: Ours.infer_shapes(model), lambda: Theirs.infer_shapes(model), 3),
-        strict=True,
-    )
-    print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
-    return all(wins)
+    ]
+    print(f"| {path.stem} | {' | '.join(cell for cell, _ in results)} |", flush=True)
+    return all(is_faster for _, is_faster in results)
 
 
 def main() -> int:
