@@ -68,6 +68,7 @@ impl Analysis {
     }
 
     /// The model that was analysed.
+    #[allow(clippy::misnamed_getters, reason = "`model` also has the bodies of rules, which are not the caller's")]
     pub fn model(&self) -> &Model {
         &self.given
     }
