@@ -150,12 +150,13 @@ impl Amount {
         let least = |monomial: &Monomial| amounts.iter().map(|amount| amount.coefficient(monomial)).min();
         let common = first.map_terms(|monomial, _| Self::term(monomial.clone(), least(monomial).unwrap_or(0).max(0)));
         let rests: Vec<Self> = amounts.iter().map(|amount| amount.clone().minus(&common)).collect();
-        match rests.iter().map(Self::constant).collect::<Option<Vec<_>>>() {
-            Some(numbers) => common.plus(&Self::number(numbers.into_iter().max().unwrap_or(0))),
-            None => {
-                Factor::largest(rests).map_or_else(|| Self::ceiling(amounts), |rest| common.plus(&Self::factor(rest)))
-            }
+        if let Some(numbers) = rests.iter().map(Self::constant).collect::<Option<Vec<_>>>() {
+            return common.plus(&Self::number(numbers.into_iter().max().unwrap_or(0)));
         }
+        // No factor may be negative, and what is left of `h*w - h` and `h*w - w` is.
+        let can_split = rests.iter().any(|rest| rest.terms().all(|(_, coefficient)| coefficient > 0));
+        let (common, rests) = if can_split { (common, rests) } else { (Self::default(), amounts.to_vec()) };
+        Factor::largest(rests).map_or_else(|| Self::ceiling(amounts), |rest| common.plus(&Self::factor(rest)))
     }
 }
 

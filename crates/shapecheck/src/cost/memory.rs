@@ -10,6 +10,9 @@ use super::order::Order;
 const MAX_CANDIDATES: usize = 24;
 const MAX_TERMS: usize = 256;
 
+/// The most terms that are set against candidates in one search of a graph.
+const MAX_COMPARED_TERMS: usize = 1 << 19;
+
 /// Where there are too many candidates, two become one if that overstates them by less than this factor at both sizes.
 const MAX_EXCESS: f64 = 1.05;
 const SAMPLE_SIZES: [i64; 2] = [64, 1024];
@@ -34,15 +37,19 @@ pub(super) struct Step {
 pub(super) type Candidates = Vec<(Amount, Option<NodeId>)>;
 
 impl Timeline {
-    /// Offers each distinct total that may be the peak. `None` if one is too long, or the candidates too many.
+    /// Offers each distinct total that may be the peak. `None` if one is too long, or they are too many.
     fn gather(&self, mut offer: impl FnMut(&mut Candidates, Amount, Option<NodeId>)) -> Option<Candidates> {
         let (mut held, mut candidates, mut seen) = (self.start.clone(), Candidates::new(), FxHashSet::default());
+        let mut fuel = MAX_COMPARED_TERMS;
         for (position, step) in self.steps.iter().enumerate() {
             // Where nothing is released, the next node holds as much.
             let only_grows = step.needs == [step.change.clone()] && position + 1 < self.steps.len();
             for need in step.needs.iter().filter(|_| !only_grows) {
                 let alive = Some(held.clone().plus(need)).filter(|alive| alive.terms().len() <= MAX_TERMS)?;
                 if seen.insert(alive.clone()) {
+                    // A bound has the terms of all that were merged into it, so it may be far longer than a total.
+                    let lengths = candidates.iter().map(|(earlier, _)| earlier.terms().len() + alive.terms().len());
+                    fuel = fuel.checked_sub(lengths.sum())?;
                     offer(&mut candidates, alive, Some(step.node));
                     (candidates.len() <= MAX_CANDIDATES).then_some(())?;
                 }
