@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -99,36 +99,36 @@ def check_run(case: Case, answer: Answer, run: Run) -> Failure | None:
             raise ExemptError(f"{operator(node)} skipped a check on an empty tensor")
     for kind, label, claimed in faults:
         return Failure(kind, operator(_locate(model, label)[0]), f"{label}: {claimed}", "the model runs", run.sizes)
-    return _wrong_type(model, answer, run, sizes)
-
-
-def _wrong_type(model: onnx.ModelProto, answer: Answer, run: Run, sizes: Sizes) -> Failure | None:
-    for node in model.graph.node:
-        for name in filter(None, node.output):
-            claim, seen = answer.claims.get(name, Claim()), run.values[name]
-            if _contradicts(claim, seen, sizes):
-                return Failure("wrong-type", operator(node), f"{name}: {claim}", f"{name}: {seen}", run.sizes)
+    for at, name in _contradicted(model, answer, run, sizes):
+        claimed, seen = f"{name}: {answer.claims[name]}", f"{name}: {run.values[name]}"
+        return Failure("wrong-type", operator(model.graph.node[at]), claimed, seen, run.sizes)
     return None
 
 
+def _contradicted(model: onnx.ModelProto, answer: Answer, run: Run, sizes: Sizes) -> Iterator[tuple[int, str]]:
+    """The values whose types are wrong, each with the position of its node."""
+    for at, node in enumerate(model.graph.node):
+        for name in filter(None, node.output):
+            if _contradicts(answer.claims.get(name, Claim()), run.values[name], sizes):
+                yield at, name
+
+
 def _follows_from_skipped_check(program: Path, case: Case, answer: Answer, run: Run) -> bool:
-    """Whether a wrong type comes right once the first node that read an empty tensor is gone, with all after it.
+    """Whether a wrong type comes right once the next node that read an empty tensor is gone, with all after it.
 
     A requirement on a size that depends on data is in no contract, but it changes the types before it.
     """
-    nodes = case.model.graph.node
-    first = next((at for at, node in enumerate(nodes) if had_nothing_to_check(case.model, node, node, run)), None)
-    if first is None:
+    wrong, _ = next(_contradicted(case.model, answer, run, _bind(case, answer, run)))
+    later = list(enumerate(case.model.graph.node))[wrong + 1 :]
+    cut = next((at for at, node in later if had_nothing_to_check(case.model, node, node, run)), None)
+    if cut is None:
         return False
     head = onnx.ModelProto()
     head.CopyFrom(case.model)
-    del head.graph.node[first:]
+    del head.graph.node[cut:]
     tidy(head)
-    with_tail, without = (
-        _wrong_type(head, said, run, _bind(case, said, run))
-        for said in (answer, ask(program, head.SerializeToString()))
-    )
-    return with_tail is not None and without is None
+    without_tail = ask(program, head.SerializeToString())
+    return not any(_contradicted(head, without_tail, run, _bind(case, without_tail, run)))
 
 
 def judge(program: Path, case: Case, runs: list[Run]) -> Verdict:
