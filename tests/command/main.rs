@@ -1,6 +1,7 @@
 //! The command's flags, files and exit statuses.
 
 mod cost;
+mod exporters;
 mod files;
 mod flags;
 mod fold;
