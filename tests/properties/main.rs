@@ -4,6 +4,7 @@ mod control_flow;
 mod cost;
 mod fusion;
 mod lattice;
+mod mutation;
 mod passes;
 
 use shapecheck::{Analysis, Model, Options};
