@@ -113,7 +113,7 @@ fn division(call: &Call, on_integers: fn(i128, i128) -> i128, on_floats: fn(f64,
 pub fn power(call: &Call) -> Result<Tensor> {
     let [base, exponent] = call.aligned(call.input(0)?, call.input(1)?)?;
     let (bases, exponents) = (doubles(&base)?, doubles(&exponent)?);
-    let powers: Vec<f64> = bases.iter().zip(&exponents).map(|(base, &exponent)| base.powf(exponent)).collect();
+    let powers: Vec<f64> = bases.iter().zip(&exponents).map(|(&base, &exponent)| libm::pow(base, exponent)).collect();
     if base.elem().is_float() {
         return f64::write(base.elem(), base.shape(), powers);
     }
