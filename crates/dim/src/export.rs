@@ -40,7 +40,10 @@ fn extremum(greatest: bool, operands: impl Into<Vec<Sum>>) -> Sum {
 
 impl Exporter<'_> {
     fn formula(&mut self, id: Id) -> Option<Expr> {
-        self.sum_of(id)?.spell()
+        match *self.solver.store.term(id) {
+            Term::Symbol(symbol) => Some(Expr::Name((self.name)(symbol))),
+            _ => self.sum_of(id)?.spell(),
+        }
     }
 
     fn sum_of(&mut self, id: Id) -> Option<Sum> {

@@ -49,8 +49,27 @@ impl Interval {
         Self::narrow(a + c, b + d)
     }
 
+    /// `self + factor * other`.
+    #[inline]
+    pub(crate) fn plus_times(self, factor: i64, other: Self) -> Self {
+        // Sizes and their coefficients are small, and then no step needs 128 bits.
+        let is_small = |value: i64| value.unsigned_abs() <= 1 << 31;
+        let is_bounded = |value: i64| value.unsigned_abs() < 1 << 62;
+        if [factor, other.least, other.greatest].into_iter().all(is_small)
+            && is_bounded(self.least)
+            && is_bounded(self.greatest)
+        {
+            let (a, b) = (factor * other.least, factor * other.greatest);
+            return Self::new(self.least + a.min(b), self.greatest + a.max(b));
+        }
+        self.add(other.mul(Self::point(factor)))
+    }
+
     pub(crate) fn mul(self, other: Self) -> Self {
         let ((a, b), (c, d)) = (self.wide(), other.wide());
+        if a >= 0 && c >= 0 {
+            return Self::narrow(a * c, b.saturating_mul(d));
+        }
         let [p, q, r, s] = [a.saturating_mul(c), a.saturating_mul(d), b.saturating_mul(c), b.saturating_mul(d)];
         Self::narrow(p.min(q).min(r).min(s), p.max(q).max(r).max(s))
     }

@@ -1,7 +1,6 @@
 //! The facts known about terms, in a form that can be undone when a scope ends.
 
 use egg::Id;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{Dim, Interval};
@@ -35,7 +34,8 @@ pub(crate) struct Mark {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Journal {
-    facts: FxHashMap<Id, Facts>,
+    /// By term.
+    facts: Vec<Option<Box<Facts>>>,
     /// Each change, with the bounds that it overwrote.
     entries: Vec<(Id, Fact)>,
     /// Names the current set of facts. A result cached under another epoch is out of date.
@@ -52,7 +52,7 @@ impl Journal {
 
     #[inline]
     pub fn facts(&self, id: Id) -> Option<&Facts> {
-        self.facts.get(&id)
+        self.facts.get(usize::from(id))?.as_deref()
     }
 
     pub fn is_exact(&self, id: Id) -> bool {
@@ -65,11 +65,9 @@ impl Journal {
 
     /// Records a fact. A term gets at most one replacement, and is marked exact at most once.
     pub fn record(&mut self, id: Id, mut fact: Fact) {
-        let facts = self.facts.entry(id).or_insert(Facts {
-            replacement: None,
-            bounds: Interval::ALL,
-            exact: false,
-            inequalities: SmallVec::new(),
+        self.facts.resize(self.facts.len().max(usize::from(id) + 1), None);
+        let facts = self.facts[usize::from(id)].get_or_insert_with(|| {
+            Box::new(Facts { replacement: None, bounds: Interval::ALL, exact: false, inequalities: SmallVec::new() })
         });
         match &mut fact {
             Fact::Replacement(_) if facts.replacement.is_some() => return,
@@ -97,7 +95,7 @@ impl Journal {
 
     pub fn undo(&mut self, mark: Mark) {
         for (id, fact) in self.entries.drain(mark.entries..).rev() {
-            let Some(facts) = self.facts.get_mut(&id) else { continue };
+            let Some(facts) = &mut self.facts[usize::from(id)] else { continue };
             match fact {
                 Fact::Replacement(_) => facts.replacement = None,
                 Fact::Bounds(before) => facts.bounds = before,

@@ -49,17 +49,26 @@ impl Poly {
     /// `self + factor * other`.
     pub fn plus_times(&self, factor: i64, other: &Self) -> Option<Self> {
         let mut sum = Self::constant(self.constant.checked_add(other.constant.checked_mul(factor)?)?);
-        let mut mine = self.terms.iter().copied().peekable();
+        let mut mine = self.terms.as_slice();
         for &(id, coefficient) in &other.terms {
-            sum.terms.extend(std::iter::from_fn(|| mine.next_if(|term| term.0 < id)));
-            let own = mine.next_if(|term| term.0 == id).map_or(0, |term| term.1);
-            match own.checked_add(coefficient.checked_mul(factor)?)? {
+            let mut total = coefficient.checked_mul(factor)?;
+            while let [term, rest @ ..] = mine
+                && term.0 <= id
+            {
+                if term.0 == id {
+                    total = total.checked_add(term.1)?
+                } else {
+                    sum.terms.push(*term)
+                }
+                mine = rest;
+            }
+            match total {
                 0 => {}
                 i64::MIN => return None, // Every coefficient can be negated.
-                total => sum.terms.push((id, total)),
+                _ => sum.terms.push((id, total)),
             }
         }
-        sum.terms.extend(mine);
+        mine.iter().for_each(|&term| sum.terms.push(term));
         Some(sum)
     }
 
@@ -76,7 +85,7 @@ impl Poly {
     }
 
     pub fn offset(&self, by: i64) -> Option<Self> {
-        Some(Self { terms: self.terms.clone(), constant: self.constant.checked_add(by)? })
+        Some(Self { terms: SmallVec::from_slice(&self.terms), constant: self.constant.checked_add(by)? })
     }
 
     /// `-self - 1`, which is non-negative exactly where `self` is not.
@@ -97,7 +106,10 @@ impl Poly {
 
     /// The polynomial with the smallest coefficients that is non-negative at the same integers.
     pub fn tightened(&self) -> Self {
-        self.floor_by(self.content().max(1))
+        match self.content() {
+            ..=1 => Self { terms: SmallVec::from_slice(&self.terms), constant: self.constant },
+            content => self.floor_by(content),
+        }
     }
 
     pub fn leads_negative(&self) -> bool {
@@ -110,7 +122,10 @@ impl Poly {
         if theirs == 0 || mine.signum() != theirs.signum() {
             return None;
         }
-        self.scaled_inequality(theirs.abs())?.plus_times(-mine.abs(), fact)
+        match theirs.abs() {
+            1 => self.plus_times(-mine.abs(), fact),
+            factor => self.scaled_inequality(factor)?.plus_times(-mine.abs(), fact),
+        }
     }
 
     /// `factor * self + factor - 1`: the weakest multiple that is non-negative at the same integers.

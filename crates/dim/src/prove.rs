@@ -23,11 +23,13 @@ impl Solver {
         }
     }
 
+    #[inline]
     pub(crate) fn range(&mut self, id: Id) -> Interval {
-        let (epoch, cached) = (self.epoch(), self.caches(id).range);
-        if cached.epoch == epoch {
-            return cached.value;
-        }
+        let cached = self.caches(id).range;
+        if cached.epoch == self.epoch() { cached.value } else { self.compute_range(id) }
+    }
+
+    fn compute_range(&mut self, id: Id) -> Interval {
         let structural = match *self.store.term(id) {
             Term::Constant(value) => Interval::point(value),
             Term::Symbol(symbol) => self.symbol_bounds[symbol.index()],
@@ -36,7 +38,7 @@ impl Solver {
             Term::Apply(op, _) => self.application_range(op, &self.store.operands(id)),
         };
         let value = self.journal.facts(id).map_or(structural, |facts| facts.bounds.intersect(structural));
-        self.caches(id).range = Cached { epoch, value };
+        self.caches(id).range = Cached { epoch: self.epoch(), value };
         value
     }
 
@@ -53,7 +55,7 @@ impl Solver {
 
     pub(crate) fn poly_range(&mut self, poly: &Poly) -> Interval {
         poly.terms.iter().fold(Interval::point(poly.constant), |sum, &(monomial, coefficient)| {
-            sum.add(self.range(monomial).mul(Interval::point(coefficient)))
+            sum.plus_times(coefficient, self.range(monomial))
         })
     }
 
@@ -86,7 +88,12 @@ impl Proof<'_> {
         }
         self.fuel -= 1;
         let poly = poly.tightened();
-        self.by_one_fact(&poly) || self.by_elimination(&poly, depth + 1) || self.by_facts(&poly, depth + 1)
+        let reductions = self.reductions(&poly);
+        // Each use of a fact costs much of the depth, since facts can be chained in very many ways.
+        let after_fact = (depth + 3).min(MAX_DEPTH);
+        reductions.iter().any(|reduced| self.solver.poly_range(reduced).least >= 0)
+            || self.by_elimination(&poly, depth + 1)
+            || reductions.iter().any(|reduced| self.non_negative(reduced, after_fact))
     }
 
     fn holds(&mut self, poly: Option<Poly>, depth: u32) -> bool {
@@ -103,16 +110,6 @@ impl Proof<'_> {
             }
         }
         reductions
-    }
-
-    fn by_one_fact(&mut self, poly: &Poly) -> bool {
-        self.reductions(poly).iter().any(|reduced| self.solver.poly_range(reduced).least >= 0)
-    }
-
-    fn by_facts(&mut self, poly: &Poly, depth: u32) -> bool {
-        // Each use of a fact costs much of the depth, since facts can be chained in very many ways.
-        let depth = (depth + 2).min(MAX_DEPTH);
-        self.reductions(poly).iter().any(|reduced| self.non_negative(reduced, depth))
     }
 
     /// Eliminates the newest compound atom, which no other atom contains, or else the variables of a product.

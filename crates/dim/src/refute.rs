@@ -2,11 +2,13 @@
 //!
 //! A sample only counts if it meets every fact that the proof could use, so no proof is lost.
 
-use egg::Id;
+use egg::{Id, Language};
 use smallvec::SmallVec;
 
 use crate::Solver;
+use crate::journal::Facts;
 use crate::poly::Poly;
+use crate::solver::Cached;
 use crate::store::{Op, Term};
 
 const SAMPLES: usize = 4;
@@ -15,109 +17,132 @@ const SAMPLES: usize = 4;
 const MAX_FACTS: usize = 24;
 
 /// A term's value in each sample.
-type Values = [i64; SAMPLES];
-
-struct Trial<'a> {
-    solver: &'a mut Solver,
-    /// Which samples have met the facts so far.
-    valid: [bool; SAMPLES],
-    known: SmallVec<[(Id, Values); 16]>,
-    inequalities: SmallVec<[Id; MAX_FACTS]>,
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Samples {
+    values: [i64; SAMPLES],
+    /// A bit for each sample in which the arithmetic fails, or a part of the term is outside its bounds.
+    void: u8,
+    /// Whether the term, or a part of it, occurs in a known inequality.
+    has_inequalities: bool,
 }
+
+impl Samples {
+    fn of(values: [i64; SAMPLES]) -> Self {
+        Self { values, ..Self::default() }
+    }
+
+    fn kept(mut self, is_kept: impl Fn(i64) -> bool) -> Self {
+        (0..SAMPLES).for_each(|sample| self.void |= u8::from(!is_kept(self.values[sample])) << sample);
+        self
+    }
+
+    fn combine(self, other: Self, function: impl Fn(i64, i64) -> Option<i64>) -> Self {
+        let mut void = self.void | other.void;
+        let values = std::array::from_fn(|sample| {
+            let value = function(self.values[sample], other.values[sample]);
+            void |= u8::from(value.is_none()) << sample;
+            value.unwrap_or(0)
+        });
+        Self { values, void, has_inequalities: self.has_inequalities || other.has_inequalities }
+    }
+}
+
+const ALL_VOID: u8 = (1 << SAMPLES) - 1;
+
+/// The inequalities that a proof could come to use.
+type Reach = SmallVec<[Id; 2 * MAX_FACTS]>;
 
 impl Solver {
     /// Whether `poly` is negative at some sizes that the facts allow. `false` says nothing.
     pub(crate) fn refutes(&mut self, poly: &Poly) -> bool {
-        let mut trial =
-            Trial { solver: self, valid: [true; SAMPLES], known: SmallVec::new(), inequalities: SmallVec::new() };
-        let values = trial.sum(poly.constant, poly.terms.iter().copied());
-        trial.keep(values, |value| value < 0);
+        let mut void = self.sample_sum(poly).kept(|value| value < 0).void;
+        if void == ALL_VOID {
+            return false;
+        }
+        let mut reach = Reach::new();
+        self.searches += 1;
+        poly.terms.iter().for_each(|term| self.extend_reach(term.0, &mut reach));
         let mut checked = 0;
-        while let Some(&fact) = trial.inequalities.get(checked).filter(|_| trial.valid.contains(&true)) {
-            if trial.inequalities.len() > MAX_FACTS {
+        while let Some(&fact) = reach.get(checked) {
+            void |= self.sample(fact).kept(|value| value >= 0).void;
+            if void == ALL_VOID || reach.len() > MAX_FACTS {
                 return false;
             }
-            let values = trial.value(fact);
-            trial.keep(values, |value| value >= 0);
+            self.extend_reach(fact, &mut reach);
             checked += 1;
         }
-        trial.valid.contains(&true)
-    }
-}
-
-impl Trial<'_> {
-    fn keep(&mut self, values: Values, is_kept: impl Fn(i64) -> bool) {
-        self.valid.iter_mut().zip(values).for_each(|(valid, value)| *valid &= is_kept(value));
+        true
     }
 
-    /// Applies checked arithmetic to each sample. One where it fails is dropped.
-    fn combine(&mut self, a: Values, b: Values, function: impl Fn(i64, i64) -> Option<i64>) -> Values {
-        std::array::from_fn(|sample| {
-            let value = function(a[sample], b[sample]);
-            self.valid[sample] &= value.is_some();
-            value.unwrap_or(0)
-        })
-    }
-
-    fn sum(&mut self, constant: i64, terms: impl Iterator<Item = (Id, i64)>) -> Values {
-        terms.fold([constant; SAMPLES], |sum, (monomial, coefficient)| {
-            let values = self.value(monomial);
-            self.combine(sum, values, |sum, value| sum.checked_add(value.checked_mul(coefficient)?))
-        })
-    }
-
-    fn value(&mut self, id: Id) -> Values {
-        if let Some(&(_, values)) = self.known.iter().find(|known| known.0 == id) {
-            return values;
+    /// Adds the inequalities of a term, which has been sampled, and of its parts.
+    fn extend_reach(&mut self, id: Id, reach: &mut Reach) {
+        let (search, caches) = (self.searches, self.caches(id));
+        if !caches.samples.value.has_inequalities || std::mem::replace(&mut caches.reached, search) == search {
+            return;
         }
-        let values = match self.solver.store.term(id) {
-            Term::Constant(value) => return [*value; SAMPLES],
+        let known = self.journal.facts(id).map_or(0, |facts| facts.inequalities.len());
+        for at in (known.saturating_sub(MAX_FACTS + 1)..known).rev() {
+            let Some(fact) = self.journal.facts(id).map(|facts| facts.inequalities[at]) else { break };
+            if std::mem::replace(&mut self.caches(fact).listed, search) != search {
+                reach.push(fact);
+            }
+        }
+        if self.store.op(id) != Some(Op::Quotient) {
+            for at in 0..self.store.term(id).len() {
+                self.extend_reach(self.store.term(id).children()[at], reach);
+            }
+        }
+    }
+
+    fn sample_sum(&mut self, poly: &Poly) -> Samples {
+        poly.terms.iter().fold(Samples::of([poly.constant; SAMPLES]), |sum, &(monomial, coefficient)| {
+            sum.combine(self.sample(monomial), |sum, value| sum.checked_add(value.checked_mul(coefficient)?))
+        })
+    }
+
+    fn sample(&mut self, id: Id) -> Samples {
+        let (epoch, cached) = (self.epoch(), self.caches(id).samples);
+        if cached.epoch == epoch {
+            return cached.value;
+        }
+        let mut value = match *self.store.term(id) {
+            Term::Constant(value) => Samples::of([value; SAMPLES]),
             Term::Symbol(_) | Term::Apply(Op::Quotient, _) => self.draw(id),
-            Term::Sum { .. } => {
-                let poly = self.solver.poly_of(id);
-                self.sum(poly.constant, poly.terms.into_iter())
-            }
-            &Term::Apply(op, _) => self.application(op, id),
+            Term::Sum { .. } => self.sample_sum(&self.poly_of(id)),
+            Term::Apply(op, _) => self.sample_application(op, id),
         };
-        if let Some(facts) = self.solver.journal.facts(id) {
-            let bounds = facts.bounds;
-            for &fact in facts.inequalities.iter().rev().take(MAX_FACTS + 1) {
-                if !self.inequalities.contains(&fact) {
-                    self.inequalities.push(fact);
-                }
-            }
-            self.keep(values, |value| (bounds.least..=bounds.greatest).contains(&value));
+        if let Some(Facts { bounds, inequalities, .. }) = self.journal.facts(id) {
+            value.has_inequalities |= !inequalities.is_empty();
+            value = value.kept(|value| (bounds.least..=bounds.greatest).contains(&value));
         }
-        self.known.push((id, values));
-        values
+        self.caches(id).samples = Cached { epoch, value };
+        value
     }
 
     /// A variable at its least, just above that, and at two large values. Unknowns stay small, since sizes bound them.
-    fn draw(&mut self, id: Id) -> Values {
-        let range = self.solver.range(id);
+    fn draw(&mut self, id: Id) -> Samples {
+        let range = self.range(id);
         let noise = (usize::from(id) as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let bits = |shift: u32, width: u32| (noise >> shift & ((1 << width) - 1)) as i64;
-        let width = if self.solver.store.outline(id).newest_unknown.is_some() { 4 } else { 11 };
-        [0, 1 + bits(60, 2), 2 + bits(45, width), 2 + bits(30, width)]
-            .map(|offset| range.least.max(-64).saturating_add(offset).min(range.greatest))
+        let width = if self.store.outline(id).newest_unknown.is_some() { 4 } else { 11 };
+        let offsets = [0, 1 + bits(60, 2), 2 + bits(45, width), 2 + bits(30, width)];
+        Samples::of(offsets.map(|offset| range.least.max(-64).saturating_add(offset).min(range.greatest)))
     }
 
-    fn application(&mut self, op: Op, id: Id) -> Values {
-        let operands = self.solver.store.operands(id);
-        let first = self.value(operands[0]);
+    fn sample_application(&mut self, op: Op, id: Id) -> Samples {
+        let operands = self.store.operands(id);
+        let first = self.sample(operands[0]);
+        let truth = |holds: fn(i64) -> bool| Samples { values: first.values.map(|value| holds(value).into()), ..first };
         let function: fn(i64, i64) -> Option<i64> = match op {
-            Op::NonNegative => return first.map(|value| i64::from(value >= 0)),
-            Op::Zero => return first.map(|value| i64::from(value == 0)),
-            Op::NonZero => return first.map(|value| i64::from(value != 0)),
+            Op::NonNegative => return truth(|value| value >= 0),
+            Op::Zero => return truth(|value| value == 0),
+            Op::NonZero => return truth(|value| value != 0),
             Op::Product => i64::checked_mul,
             Op::Div | Op::Quotient => |a, b| (b > 0).then(|| a.div_euclid(b)),
             Op::Min | Op::All => |a, b| Some(a.min(b)),
             Op::Max | Op::Any => |a, b| Some(a.max(b)),
             Op::Broadcast => |a, b| Some(if a == 1 { b } else { a }),
         };
-        operands[1..].iter().fold(first, |result, &operand| {
-            let values = self.value(operand);
-            self.combine(result, values, function)
-        })
+        operands[1..].iter().fold(first, |result, &operand| result.combine(self.sample(operand), function))
     }
 }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::journal::{Journal, Mark};
 use crate::poly::Poly;
+use crate::refute::Samples;
 use crate::store::{Ids, Op, Store, Term};
 use crate::{Cond, Dim, Expr, Interval, Symbol, TermId};
 
@@ -46,6 +47,10 @@ pub(crate) struct Cached<T> {
 pub(crate) struct Caches {
     pub resolved: Cached<Dim>,
     pub range: Cached<Interval>,
+    pub samples: Cached<Samples>,
+    /// The last search for a counterexample that came to the term, and the last that took it as a fact.
+    pub reached: u64,
+    pub listed: u64,
 }
 
 /// An open scope. What is learned in it is forgotten by [`Solver::leave`].
@@ -69,6 +74,8 @@ pub struct Solver {
     pub(crate) open_scopes: usize,
     /// The form with one division of each formula in `x` that was tidied, by the least value of `x`.
     pub(crate) fitted: FxHashMap<(Expr, i64), Option<Expr>>,
+    /// The number of searches for a counterexample so far.
+    pub(crate) searches: u64,
     caches: Vec<Caches>,
     memo: FxHashMap<(Operation, Dim, Dim), Cached<Dim>>,
     resolve_depth: u32,
@@ -93,6 +100,7 @@ impl Solver {
             equalities: Vec::new(),
             open_scopes: 0,
             fitted: FxHashMap::default(),
+            searches: 0,
             caches: Vec::new(),
             memo: FxHashMap::default(),
             resolve_depth: 0,
@@ -120,6 +128,11 @@ impl Solver {
     /// The symbol that will be made next. Every symbol made from now on is at least this.
     pub fn next_symbol(&self) -> Symbol {
         Symbol(self.symbol_bounds.len() as u32)
+    }
+
+    /// The bounds that a symbol was made with.
+    pub fn initial_bounds(&self, symbol: Symbol) -> Interval {
+        self.symbol_bounds[symbol.index()]
     }
 
     /// The symbol that `dim` is, if it is one.
@@ -281,13 +294,20 @@ impl Solver {
 
     #[inline]
     pub(crate) fn caches(&mut self, id: Id) -> &mut Caches {
-        const NEVER: u32 = u32::MAX;
         let index = usize::from(id);
         if index >= self.caches.len() {
-            let resolved = Cached { epoch: NEVER, value: Dim::Unknown };
-            self.caches.resize(index + 1, Caches { resolved, range: Cached { epoch: NEVER, value: Interval::ALL } });
+            self.grow_caches(index + 1);
         }
         &mut self.caches[index]
+    }
+
+    #[cold]
+    fn grow_caches(&mut self, len: usize) {
+        fn never<T>(value: T) -> Cached<T> {
+            Cached { epoch: u32::MAX, value }
+        }
+        let (resolved, range, samples) = (never(Dim::Unknown), never(Interval::ALL), never(Samples::default()));
+        self.caches.resize(len, Caches { resolved, range, samples, reached: 0, listed: 0 });
     }
 
     /// Computes an operation on resolved operands, once for each set of facts.
@@ -346,10 +366,11 @@ impl Solver {
     pub(crate) fn poly_of(&self, id: Id) -> Poly {
         match self.store.term(id) {
             Term::Constant(value) => Poly::constant(*value),
-            Term::Sum { constant, coefficients, monomials } => Poly {
-                terms: monomials.iter().copied().zip(coefficients.iter().copied()).collect(),
-                constant: *constant,
-            },
+            Term::Sum { constant, coefficients, monomials } => {
+                let mut poly = Poly::constant(*constant);
+                monomials.iter().zip(coefficients).for_each(|(&id, &coefficient)| poly.terms.push((id, coefficient)));
+                poly
+            }
             _ => Poly::monomial(id, 1),
         }
     }
