@@ -60,11 +60,13 @@ pub struct Console<'s> {
     err: &'s mut dyn Write,
     /// The first failure to write the results. Nothing is written after it.
     broken: Option<io::Error>,
+    /// Whether the process ends with the command.
+    pub is_last: bool,
 }
 
 impl<'s> Console<'s> {
     pub fn new(out: &'s mut dyn Write, err: &'s mut dyn Write) -> Self {
-        Self { out: io::BufWriter::with_capacity(1 << 16, out), err, broken: None }
+        Self { out: io::BufWriter::with_capacity(1 << 16, out), err, broken: None, is_last: false }
     }
 
     /// Writes results.
@@ -119,6 +121,15 @@ impl<'s> Console<'s> {
         if let Some(more @ 1..) = diagnostics.len().checked_sub(MAX_DIAGNOSTICS) {
             self.tell(format_args!("and {}; --json lists them all", count(more, "more diagnostic")));
         }
+    }
+
+    /// The status of a command that is done with its analysis. The system frees that faster than we can.
+    pub fn conclude(&self, analysis: Analysis) -> Status {
+        let status = Status::of(&analysis);
+        if self.is_last {
+            std::mem::forget(analysis);
+        }
+        status
     }
 
     pub fn fail(&mut self, failure: Failure) -> Status {

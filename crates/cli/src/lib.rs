@@ -61,13 +61,19 @@ enum Command {
 
 /// Runs the command on the process's own streams, and returns its exit status. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    run(arguments, &mut anstream::stdout(), &mut anstream::stderr())
+    let (mut out, mut err) = (anstream::stdout(), anstream::stderr());
+    let mut console = Console::new(&mut out, &mut err);
+    console.is_last = true;
+    run_on(arguments, console)
 }
 
 /// Runs the command, and returns its exit status. What it writes has ANSI styles, for the caller to strip.
 #[doc(hidden)]
 pub fn run(arguments: impl IntoIterator<Item = OsString>, out: &mut dyn Write, err: &mut dyn Write) -> u8 {
-    let mut console = Console::new(out, err);
+    run_on(arguments, Console::new(out, err))
+}
+
+fn run_on(arguments: impl IntoIterator<Item = OsString>, mut console: Console) -> u8 {
     let status = dispatch(arguments.into_iter().collect(), &mut console);
     console.finish(status)
 }

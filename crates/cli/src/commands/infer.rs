@@ -69,7 +69,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
         }
         (None, None) => {}
     }
-    Ok(Status::of(&analysis))
+    Ok(console.conclude(analysis))
 }
 
 /// The values that the flags ask for, each with whether it is an output of the model.

@@ -7,6 +7,8 @@ pub(crate) struct GraphRecord {
     pub graph: Graph,
     /// The `GraphProto` or `FunctionProto`.
     pub encoded: Span,
+    /// The fields of its nodes, if no other field lies between them. Otherwise it is empty.
+    pub only_nodes: Span,
     pub first_node: u32,
     /// The indices of the values that it defines.
     pub values: Span,

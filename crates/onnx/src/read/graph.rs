@@ -55,11 +55,13 @@ impl Reader<'_> {
         let initializers = outline.initializers.iter();
         let initializers = initializers.map(|&(tensor, sparse)| self.read_initializer(&mut scope, tensor, sparse));
         let initializers = initializers.collect::<Result<_>>()?;
-        let mut deferred = Deferred::default();
+        let (mut deferred, mut only_nodes) = (Deferred::default(), outline.nodes);
         for field in self.fields(outline.nodes) {
             let field = field?;
             if field.tag == outline.node_tag {
                 self.read_node(&mut scope, field.payload, &mut deferred)?;
+            } else {
+                only_nodes = Span::default();
             }
         }
         let mut in_order = true;
@@ -75,6 +77,7 @@ impl Reader<'_> {
         let record = GraphRecord {
             graph: Graph { inputs, outputs, initializers, nodes, owner },
             encoded,
+            only_nodes,
             first_node: first_node as u32,
             values: Span::new(first_value, self.model.values.len()),
             output_types: outline.outputs.iter().map(|output| output.ty).collect(),

@@ -1,8 +1,8 @@
 //! Reading a node.
 
 use super::{
-    reader::{Reader, Result, plain_domain},
-    scope::Scope,
+    reader::{RECENT_OPERATORS, Reader, Result, plain_domain},
+    scope::{Scope, is_same},
 };
 use crate::{
     model::{records::NodeRecord, *},
@@ -29,7 +29,7 @@ impl Reader<'_> {
             match tag {
                 tag::node::INPUT if payload.is_empty() => self.model.edges.push(None),
                 tag::node::INPUT => {
-                    let value = self.find(scope, payload);
+                    let value = self.latest(scope, payload).or_else(|| self.find(scope, payload));
                     if value.is_none() {
                         deferred.inputs.push((node, self.model.edges.len() as u32, payload));
                     }
@@ -69,7 +69,12 @@ impl Reader<'_> {
     fn intern_operator(&mut self, domain: Span, name: Span, overload: Span) -> Result<OperatorId> {
         let (bytes, next) = (self.bytes, OperatorId::from_index(self.model.operators.len()));
         let id = if domain.is_empty() && overload.is_empty() {
-            *self.standard_operators.entry(name.of(bytes)).or_insert(next)
+            let text = name.of(bytes);
+            let recent = &mut self.recent_operators[recent_slot(text)];
+            if !recent.0.is_some_and(|recent| is_same(recent, text)) {
+                *recent = (Some(text), *self.standard_operators.entry(text).or_insert(next));
+            }
+            recent.1
         } else {
             *self.other_operators.entry([domain, name, overload].map(|span| span.of(bytes))).or_insert(next)
         };
@@ -79,4 +84,10 @@ impl Reader<'_> {
         }
         Ok(id)
     }
+}
+
+#[inline]
+fn recent_slot(name: &[u8]) -> usize {
+    let [first, middle, last] = [name.first(), name.get(name.len() / 2), name.last()].map(|byte| *byte.unwrap_or(&0));
+    (usize::from(first) * 31 + usize::from(middle) * 7 + usize::from(last) + name.len() * 13) % RECENT_OPERATORS
 }

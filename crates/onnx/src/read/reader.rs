@@ -11,6 +11,8 @@ use crate::{
 
 pub(super) type Result<T> = std::result::Result<T, ReadError>;
 
+pub(super) const RECENT_OPERATORS: usize = 128;
+
 pub(super) struct Reader<'a> {
     pub bytes: &'a [u8],
     pub model: Model,
@@ -18,6 +20,8 @@ pub(super) struct Reader<'a> {
     pub hasher: DefaultHashBuilder,
     /// By name alone, which is quicker.
     pub standard_operators: HashMap<&'a [u8], OperatorId>,
+    /// Some of those, found by a few of their letters, which is quicker still.
+    pub recent_operators: [(Option<&'a [u8]>, OperatorId); RECENT_OPERATORS],
     /// By domain, name and overload.
     pub other_operators: HashMap<[&'a [u8]; 3], OperatorId>,
     /// The graphs around the one being read, outermost first.
@@ -34,6 +38,7 @@ pub(super) fn read(bytes: &Bytes) -> Result<Model> {
         model: Model { bytes: bytes.clone(), ..Model::default() },
         hasher: DefaultHashBuilder::default(),
         standard_operators: HashMap::new(),
+        recent_operators: [(None, OperatorId::from_index(0)); RECENT_OPERATORS],
         other_operators: HashMap::new(),
         outer: Vec::new(),
         undefined: HashMap::new(),

@@ -13,6 +13,8 @@ use crate::{
 /// The names that one graph defines.
 pub(super) struct Scope {
     names: HashTable<ValueId>,
+    /// The last value that got a name.
+    latest: Option<(Span, ValueId)>,
     /// The node whose subgraph is being read.
     pub host: Option<NodeId>,
     /// Each node, with a value of this graph that one of its subgraphs reads.
@@ -21,7 +23,7 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn with_capacity(names: usize) -> Self {
-        Self { names: HashTable::with_capacity(names), host: None, captures: Vec::new() }
+        Self { names: HashTable::with_capacity(names), latest: None, host: None, captures: Vec::new() }
     }
 }
 
@@ -32,13 +34,32 @@ fn hash(hasher: &DefaultHashBuilder, name: &[u8]) -> u64 {
     hasher.finish()
 }
 
+/// `a == b` without a call, which costs more than comparing a name. Names mostly differ at their ends.
+#[inline(always)]
+pub(super) fn is_same(a: &[u8], b: &[u8]) -> bool {
+    if a.len() != b.len() {
+        return false;
+    }
+    match (a.last_chunk::<8>(), b.last_chunk::<8>()) {
+        (Some(x), Some(y)) => x == y && a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0).all(|(x, y)| x == y),
+        _ => a.iter().zip(b).all(|(x, y)| x == y),
+    }
+}
+
 impl Reader<'_> {
     /// The value of that name in one graph.
     #[inline(always)]
     pub fn find(&self, scope: &Scope, name: Span) -> Option<ValueId> {
         let name = name.of(self.bytes);
-        let is_it = |value: &ValueId| self.model.values[value.index()].name.of(self.bytes) == name;
+        let is_it = |value: &ValueId| is_same(self.model.values[value.index()].name.of(self.bytes), name);
         scope.names.find(hash(&self.hasher, name), is_it).copied()
+    }
+
+    /// The last value of the graph, if it has that name. Most nodes read the one before them.
+    #[inline(always)]
+    pub fn latest(&self, scope: &Scope, name: Span) -> Option<ValueId> {
+        let (latest, value) = scope.latest?;
+        is_same(latest.of(self.bytes), name.of(self.bytes)).then_some(value)
     }
 
     /// A new value, to which the name refers unless the graph has it already.
@@ -48,8 +69,8 @@ impl Reader<'_> {
         let name_of = |value: &ValueId| self.model.values[value.index()].name.of(self.bytes);
         let text = name.of(self.bytes);
         let rehash = |other: &ValueId| hash(&self.hasher, name_of(other));
-        match scope.names.entry(hash(&self.hasher, text), |other| name_of(other) == text, rehash) {
-            Entry::Vacant(entry) => drop(entry.insert(value)),
+        match scope.names.entry(hash(&self.hasher, text), |other| is_same(name_of(other), text), rehash) {
+            Entry::Vacant(entry) => scope.latest = Some((name, *entry.insert(value).get())),
             Entry::Occupied(entry) => self.report_duplicate(*entry.get(), value),
         }
         Ok(value)

@@ -44,7 +44,7 @@ tags! {
         TENSOR = 1 BYTES, SEQUENCE = 4 BYTES, MAP = 5 BYTES, DENOTATION = 6 BYTES, SPARSE_TENSOR = 8 BYTES,
         OPTIONAL = 9 BYTES,
     }
-    tensor_type { SHAPE = 2 BYTES }
+    tensor_type { ELEMENT = 1 VARINT, SHAPE = 2 BYTES }
     container_type { ELEMENT = 1 BYTES, MAP_VALUE = 2 BYTES }
     shape { DIM = 1 BYTES }
     dim { DENOTATION = 3 BYTES }

@@ -94,7 +94,11 @@ impl<A: Annotations> Annotator<'_, A> {
         let mut splice = Splice::new(&model.bytes, record.encoded);
         let mut children = &record.children[..];
         let (mut inputs, mut outputs, mut described) = (record.graph.inputs.iter(), 0.., record.described.iter());
-        for field in Fields::new(&model.bytes, record.encoded).flatten() {
+        // Nodes that lie together and hold no graph need not be walked.
+        let skipped = if children.is_empty() { record.only_nodes } else { Span::default() };
+        let parts = [Span { end: skipped.start, ..record.encoded }, Span { start: skipped.end, ..record.encoded }];
+        let parts = if skipped.is_empty() { &[record.encoded][..] } else { &parts };
+        for field in parts.iter().flat_map(|&part| Fields::new(&model.bytes, part).flatten()) {
             // The outer None keeps the entry, and the inner one removes its type.
             let ty = if field.tag == value_info {
                 described.next().copied().flatten().and_then(|value| match model.value_source(value) {

@@ -6,11 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Creates or replaces the file at `path` with what `fill` writes. After an error, the old file is whole.
+/// Creates or replaces the file at `path` with the `size` bytes that `fill` writes. After an error, the old file is whole.
 ///
 /// A symbolic link is followed, and a replaced file keeps its permissions. A target that is not a regular file, such
 /// as `/dev/null`, is written directly. With `sync`, the data is on the disk before the old file is replaced.
-pub fn write_atomically(path: &Path, sync: bool, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    sync: bool,
+    size: usize,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let permissions = match fs::metadata(path) {
         Ok(old) if !old.is_file() => return fill(&mut File::options().write(true).open(path)?),
         Ok(old) => {
@@ -28,6 +33,8 @@ pub fn write_atomically(path: &Path, sync: bool, fill: impl FnOnce(&mut File) ->
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }
+    // Only a hint. Without it, ext4 makes the rename wait while it finds room for the data.
+    _ = fs4::FileExt::allocate(temporary.as_file(), size as u64);
     fill(temporary.as_file_mut())?;
     if sync {
         temporary.as_file().sync_all()?;

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use shapecheck_dim::Dim;
 use shapecheck_onnx::{Annotations, GraphId, Pieces, Source, ValueId, write_atomically};
 
-use super::Analysis;
-use crate::types::wire::{self, Spelled};
-use crate::{Error, Type};
+use super::{Analysis, Precision};
+use crate::types::wire::{self, Encoder, Spelled};
+use crate::{Error, Formula, Type};
 
 /// An analysis's types, encoded.
 pub(crate) struct Encoded<'a> {
@@ -44,14 +45,19 @@ impl Annotations for Encoded<'_> {
 
 impl Analysis {
     pub(crate) fn encoded(&self) -> Encoded<'_> {
-        let encode = |ty: &Type| wire::encode(&spelled(ty));
-        let outputs = self.outputs().into_iter().enumerate();
+        let (model, descriptions) = (&self.model.0, &self.descriptions);
+        let mut sizes = Encoder::new(|&size: &Dim| Spelled::from(&descriptions.formula(size)));
+        let mut formulas = Encoder::new(|formula: &Formula| Spelled::from(formula));
+        let outputs = model.graph(model.main_graph()).outputs.iter().enumerate();
         Encoded {
             analysis: self,
-            distinct: self.descriptions.distinct.iter().map(|description| encode(&description.ty)).collect(),
-            inputs: self.engine().inputs.types.iter().map(|(value, ty)| (*value, encode(ty))).collect(),
+            distinct: descriptions.distinct.iter().map(|description| sizes.encode(&description.dims)).collect(),
+            inputs: self.engine().inputs.types.iter().map(|(value, ty)| (*value, formulas.encode(ty))).collect(),
             outputs: outputs
-                .filter_map(|(position, value)| Some((position, self.completed_output(position, value.ty())?)))
+                .filter(|&(_, &value)| descriptions.of(value).precision == Precision::Partial)
+                .filter_map(|(position, &value)| {
+                    Some((position, self.completed_output(position, descriptions.ty(value))?))
+                })
                 .collect(),
         }
     }
@@ -88,7 +94,7 @@ impl Analysis {
         let replaces_source =
             self.model.0.path().is_some_and(|source| same_file::is_same_file(source, path).unwrap_or(false));
         let annotated = self.annotated()?;
-        write_atomically(path, replaces_source, |file| annotated.write_to(file))
+        write_atomically(path, replaces_source, annotated.len(), |file| annotated.write_to(file))
             .map_err(|source| Error::Unwritable { path: path.into(), source })
     }
 }

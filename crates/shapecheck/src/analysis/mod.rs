@@ -96,9 +96,9 @@ impl Analysis {
         }
     }
 
-    /// How a size is spelled in the types, if it occurs in one.
+    /// How a size is spelled in the types, if it occurs in one and is not a constant.
     pub(crate) fn spelling(&self, size: shapecheck_dim::Dim) -> Option<&Formula> {
-        self.descriptions.spelled.get(&size).map(|(_, formula)| formula)
+        self.descriptions.formulas.get(&size)
     }
 
     /// The names of the input sizes that are not pinned, in order of appearance.

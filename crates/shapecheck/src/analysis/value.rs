@@ -91,7 +91,7 @@ impl<'a> Value<'a> {
 
     /// Its type. Inside a function, that is what holds for all calls.
     pub fn ty(&self) -> &'a Type {
-        &self.analysis.descriptions.of(self.id).ty
+        self.analysis.descriptions.ty(self.id)
     }
 
     /// How much the type says.

@@ -30,6 +30,7 @@ use shapecheck_dim::{Cond, Dim};
 use shapecheck_onnx::{FaultKind, Model, NodeId, ValueId};
 
 use self::log::{ClaimKind, Log};
+use self::scope::Locals;
 use self::shared::SharedSolver;
 use self::store::{Slot, Store};
 use self::symbols::{Loss, Symbols};
@@ -136,9 +137,10 @@ impl Engine {
         engine.report_newer_opsets();
         engine.find_recursion();
         engine.inputs = engine.read_inputs()?;
+        let remade = Locals(engine.solver().next_symbol());
         engine.walk();
         for _ in 0..MAX_REVISITS {
-            if !engine.has_settled_doubt() {
+            if !engine.has_settled_doubt(remade) {
                 break;
             }
             engine.log.borrow_mut().start_again();
@@ -159,9 +161,12 @@ impl Engine {
         self.restore_function_slots();
     }
 
-    fn has_settled_doubt(&self) -> bool {
+    /// Whether another walk could tell more. It would make the `remade` symbols anew, without what was learned of them.
+    fn has_settled_doubt(&self, remade: Locals) -> bool {
+        let is_settled = |doubt: Dim| self.resolve(doubt).constant().is_some();
+        let stays_settled = |doubt: Dim| !remade.occur_in(self, doubt) || is_settled(self.with_twins(doubt, remade));
         let log = self.log.borrow();
-        !log.has_errors() && log.doubts.iter().any(|&doubt| self.resolve(doubt).constant().is_some())
+        !log.has_errors() && log.doubts.iter().any(|&doubt| is_settled(doubt) && stays_settled(doubt))
     }
 
     fn report_faults(&self) {

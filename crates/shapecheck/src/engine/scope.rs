@@ -60,9 +60,11 @@ impl Engine {
     /// out of the log, for the caller to guard or promote.
     pub fn close(&self, trial: Trial, results: &mut [Slot], dims: &mut [Dim]) -> Vec<Claim> {
         let graphs = self.log.borrow().trail[trial.mark.trail..].to_vec();
-        let values: Vec<ValueId> = graphs.iter().flat_map(|&graph| self.values_of(graph)).collect();
+        let values = graphs.iter().flat_map(|&graph| self.values_of(graph));
         let nodes = graphs.iter().flat_map(|&graph| &self.model.graph(graph).nodes);
         let loops: Vec<_> = nodes.filter_map(|node| Some((*node, *self.log.borrow().loops.get(node)?))).collect();
+        // Constants and other slots without a symbol stay as they are.
+        let values: Vec<ValueId> = values.filter(|&value| self.slot(value).has_terms()).collect();
         let mut slots: FxHashMap<Slot, Slot> = FxHashMap::default();
         let mut terms: Vec<Dim> = dims.iter().copied().chain(loops.iter().map(|(_, (trips, _))| *trips)).collect();
         for slot in values.iter().map(|&value| self.slot(value)).chain(results.iter().copied()) {

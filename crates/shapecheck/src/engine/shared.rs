@@ -47,6 +47,7 @@ impl SharedSolver {
         given(bounds: Interval) -> (Symbol, Dim);
         unknown(bounds: Interval) -> (Symbol, Dim);
         next_symbol() -> Symbol;
+        initial_bounds(symbol: Symbol) -> Interval;
         epoch() -> u32;
         as_symbol(dim: Dim) -> Option<Symbol>;
         newest_unknown(dim: Dim) -> Option<Symbol>;

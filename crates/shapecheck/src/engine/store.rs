@@ -38,7 +38,7 @@ impl List {
 }
 
 /// A type. A size outside a container's shared element is never [`Dim::Unknown`]: it has a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ty {
     Unreachable,
     /// An input of a function that the call leaves out.
@@ -47,6 +47,25 @@ pub(crate) enum Ty {
     Tensor(Option<ElemType>, Option<List>),
     /// Any other type, by its place in the store.
     Other(u32),
+}
+
+impl Ty {
+    /// A word that most types which differ differ in.
+    #[inline]
+    fn fingerprint(self) -> u32 {
+        match self {
+            Self::Tensor(elem, Some(shape)) => shape.start << 6 ^ elem.map_or(0, |elem| elem.code() as u32),
+            Self::Other(index) => index,
+            _ => u32::MAX,
+        }
+    }
+}
+
+impl Hash for Ty {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u32(self.fingerprint());
+    }
 }
 
 /// What is known of a tensor's elements as formulas.
@@ -115,6 +134,13 @@ impl Slot {
         self.constant.is_some() || self.has_static_elements()
     }
 
+    /// Whether [`Engine::map_slot`] may find a dim that is not a constant.
+    #[inline]
+    pub fn has_terms(self) -> bool {
+        matches!(self.ty, Ty::Tensor(_, Some(List { is_static: false, .. })) | Ty::Other(_))
+            || matches!(self.content, Content::Ints(list) if !list.is_static)
+    }
+
     #[inline]
     pub fn has_static_elements(self) -> bool {
         matches!(self.content, Content::Ints(list) if list.is_static)
@@ -128,12 +154,7 @@ impl Slot {
             Content::Reals(index) | Content::Either(index) => index,
             Content::None => u32::MAX,
         };
-        let ty = match self.ty {
-            Ty::Tensor(elem, Some(shape)) => shape.start << 6 ^ elem.map_or(0, |elem| elem.code() as u32),
-            Ty::Other(index) => index,
-            _ => u32::MAX,
-        };
-        u64::from(ty) << 32 | u64::from(content)
+        u64::from(self.ty.fingerprint()) << 32 | u64::from(content)
     }
 }
 

@@ -7,6 +7,7 @@ use shapecheck_dim::{Cond, Dim, Interval, Symbol, is_name};
 use shapecheck_onnx::{NodeId, Source, ValueId};
 
 use super::Engine;
+use super::scope::Locals;
 use super::store::{Content, Slot};
 use crate::types::Place;
 use crate::{Cause, Condition, ElemType, Formula, Type};
@@ -163,6 +164,18 @@ impl Engine {
             Interval::new(least.try_into().unwrap_or(i64::MIN), greatest.try_into().unwrap_or(i64::MAX))
         });
         self.fresh(bounds, Meaning::Element { value, index, loss })
+    }
+
+    /// `dim` with a new symbol for each of `locals`, of which only the bounds that it was made with are known.
+    pub(super) fn with_twins(&self, dim: Dim, locals: Locals) -> Dim {
+        let twin = |symbol: Symbol| {
+            let (meaning, at_most) = (self.meaning(symbol), self.symbols.borrow().entry(symbol).at_most);
+            let limit = Interval::new(i64::MIN, self.solver().bounds(at_most).greatest);
+            (symbol, self.fresh(self.solver().initial_bounds(symbol).intersect(limit), meaning))
+        };
+        let symbols = self.solver().symbols(dim);
+        let twins: FxHashMap<_, _> = symbols.into_iter().filter(|&symbol| symbol >= locals.0).map(twin).collect();
+        self.solver().substitute(dim, &mut |symbol| twins.get(&symbol).copied())
     }
 
     /// Gives each element of a small integer tensor a symbol, so that all its readers see the same ones.

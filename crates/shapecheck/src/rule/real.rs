@@ -267,7 +267,8 @@ fn exact_bound(factor: f64, (numerator, denominator): (i64, i64), rounding: Roun
     let safe = (1 << (Precision::SINGLE.0 - 2)) / numerator.max(1);
     let multiples = (safe / denominator).min(MULTIPLES_TRIED);
     let is_wrong = |&multiple: &i64| {
-        round(multiply(multiple * denominator, factor, precision), rounding) != Some(multiple * numerator)
+        let error = multiply(multiple * denominator, factor, precision) - (multiple * numerator) as f64;
+        !(0.0..1.0).contains(&if rounding == Rounding::Up { -error } else { error })
     };
     (1..=multiples).find(is_wrong).map_or(multiples * denominator, |multiple| multiple * denominator - 1)
 }

@@ -1,13 +1,16 @@
 //! Types as ONNX's `TypeProto`.
 
 use std::fmt;
+use std::hash::Hash;
 
 use prost::Message;
+use rustc_hash::FxHashMap;
 use shapecheck_onnx::proto::tensor_shape_proto::{Dimension, dimension};
 use shapecheck_onnx::proto::type_proto::{self, Value};
 use shapecheck_onnx::proto::{TensorShapeProto, TypeProto};
+use shapecheck_onnx::wire::{put_header, tag, varint_len};
 
-use super::{Shape, TensorType, Type};
+use super::{TensorType, Type};
 use crate::{ElemType, Formula};
 
 /// A size as a model spells it.
@@ -78,10 +81,44 @@ pub(crate) fn encode(ty: &Type<Spelled>) -> Option<Vec<u8>> {
     Some(to_proto(ty)?.encode_to_vec())
 }
 
+/// Encodes many types, and each of their sizes once.
+pub(crate) struct Encoder<D, F> {
+    spell: F,
+    /// Each as a shape of one axis. Those of several, one after the other, are a shape with all of them.
+    sizes: FxHashMap<D, Vec<u8>>,
+    shape: Vec<u8>,
+}
+
+impl<D: Clone + Eq + Hash, F: Fn(&D) -> Spelled> Encoder<D, F> {
+    pub fn new(spell: F) -> Self {
+        Self { spell, sizes: FxHashMap::default(), shape: Vec::new() }
+    }
+
+    /// What [`encode`] gives.
+    pub fn encode(&mut self, ty: &Type<D>) -> Option<Vec<u8>> {
+        let Type::Tensor(TensorType { elem: Some(elem), shape: Some(shape) }) = ty else {
+            return encode(&ty.map_sizes(&mut |size, _| (self.spell)(size)));
+        };
+        self.shape.clear();
+        for size in shape.iter() {
+            let one_axis = || shape_proto(&[(self.spell)(size)]).encode_to_vec();
+            self.shape.extend_from_slice(self.sizes.entry(size.clone()).or_insert_with(one_axis));
+        }
+        // Two tags and the element type take a byte each.
+        let length = 3 + varint_len(self.shape.len()) + self.shape.len();
+        let mut encoded = Vec::with_capacity(1 + varint_len(length) + length);
+        put_header(&mut encoded, tag::type_proto::TENSOR, length);
+        encoded.extend([tag::tensor_type::ELEMENT as u8, elem.code() as u8]);
+        put_header(&mut encoded, tag::tensor_type::SHAPE, self.shape.len());
+        encoded.extend_from_slice(&self.shape);
+        Some(encoded)
+    }
+}
+
 pub(crate) fn to_proto(ty: &Type<Spelled>) -> Option<TypeProto> {
     let code = |elem: Option<ElemType>| Some(Some(elem?.code()));
     let inner = || Some(Some(Box::new(to_proto(ty.inner()?)?)));
-    let shape = ty.shape().map(shape_proto);
+    let shape = ty.shape().map(|shape| shape_proto(shape));
     let value = match ty {
         Type::Unreachable | Type::Unknown => return None,
         Type::Tensor(ty) => Value::TensorType(type_proto::Tensor { elem_type: code(ty.elem)?, shape }),
@@ -98,7 +135,7 @@ pub(crate) fn to_proto(ty: &Type<Spelled>) -> Option<TypeProto> {
     Some(TypeProto { denotation: None, value: Some(value) })
 }
 
-fn shape_proto(shape: &Shape<Spelled>) -> TensorShapeProto {
+fn shape_proto(shape: &[Spelled]) -> TensorShapeProto {
     let value = |size: &Spelled| match size {
         Spelled::Number(size) => Some(dimension::Value::DimValue(*size)),
         Spelled::Text(text) => Some(dimension::Value::DimParam(text.clone())),

@@ -44,7 +44,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     }
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     let page = html::page(data::gather(&flags.model, &flags.analysis, &analysis));
-    write_atomically(&flags.output, false, |file| file.write_all(page.as_bytes()))
+    write_atomically(&flags.output, false, page.len(), |file| file.write_all(page.as_bytes()))
         .map_err(|error| unwritable(error.to_string()))?;
     if flags.json {
         let keys = json!({"report": target, "diagnostics": json::diagnostics(analysis.diagnostics())});
