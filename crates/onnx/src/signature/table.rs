@@ -33,7 +33,7 @@ fn history(domain: &str, name: &str) -> impl Iterator<Item = (i64, &'static str)
     let (mut low, mut high) = (0, TABLE.len());
     while low < high {
         let middle = low.midpoint(high);
-        let start = memchr::memrchr(b'\n', &TABLE.as_bytes()[..middle]).map_or(0, |end| end + 1);
+        let start = TABLE[..middle].rfind('\n').map_or(0, |end| end + 1);
         if TABLE[start..] < *key { low = line_after(middle) } else { high = start }
     }
     TABLE[low..].split('\n').map_while(move |line| {
@@ -43,7 +43,7 @@ fn history(domain: &str, name: &str) -> impl Iterator<Item = (i64, &'static str)
 }
 
 fn line_after(at: usize) -> usize {
-    memchr::memchr(b'\n', &TABLE.as_bytes()[at..]).map_or(TABLE.len(), |end| at + end + 1)
+    TABLE[at..].find('\n').map_or(TABLE.len(), |end| at + end + 1)
 }
 
 /// Splits at a byte, giving nothing for empty text. On fields this short it is quicker than `str::split`.

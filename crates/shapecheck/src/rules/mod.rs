@@ -90,5 +90,6 @@ const FAMILIES: &[&[Entry]] = &[
 
 pub(crate) fn find(domain: &str, name: &str) -> Option<BuiltIn> {
     let mut entries = FAMILIES.iter().copied().flatten();
-    entries.find(|(its_domain, names, _)| *its_domain == domain && names.contains(&name)).map(|&(_, _, rule)| rule)
+    // The name goes first: some processors are very slow to compare two empty strings, as most domains are.
+    entries.find(|(its_domain, names, _)| names.contains(&name) && *its_domain == domain).map(|&(_, _, rule)| rule)
 }
