@@ -1,7 +1,5 @@
 //! Asking Linux for a heap of huge pages. With small ones, a fifth of a usual run goes to page faults.
 
-use std::hint::black_box;
-
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Enough for a model of some 20,000 nodes. A larger one goes on in small pages.
@@ -15,11 +13,14 @@ pub fn use_huge_pages() {
         libc::mallopt(libc::M_MMAP_THRESHOLD, (ADVISED + 2 * HUGE_PAGE) as libc::c_int);
         libc::mallopt(libc::M_TRIM_THRESHOLD, (2 * ADVISED) as libc::c_int);
     }
-    let mut heap = black_box(Vec::<u8>::with_capacity(ADVISED + HUGE_PAGE));
+    let mut heap = Vec::<u8>::new();
+    if heap.try_reserve_exact(ADVISED + HUGE_PAGE).is_err() {
+        return;
+    }
     let skipped = heap.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     // SAFETY: the range lies in the allocation, and this advice changes no contents.
     unsafe { libc::madvise(heap.as_mut_ptr().add(skipped).cast(), ADVISED, libc::MADV_HUGEPAGE) };
     // What lies before the first huge page stays taken and untouched, so that allocations start in that page.
     heap.shrink_to(skipped);
-    std::mem::forget(black_box(heap));
+    std::mem::forget(std::hint::black_box(heap));
 }

@@ -12,5 +12,11 @@ unsafe extern "C" {}
 fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     heap::use_huge_pages();
+    // SAFETY: no handler is installed. A write past `ulimit -f` then fails like one to a full disk.
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
     shapecheck_cli::main(std::env::args_os()).into()
 }

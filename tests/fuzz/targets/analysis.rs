@@ -3,7 +3,9 @@
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use shapecheck_fuzz::{checks, mutate};
 
-fuzz_target!(|bytes: &[u8]| _ = checks::analysis(bytes));
+fuzz_target!(|bytes: &[u8]| {
+    checks::analysis(bytes);
+});
 
 // Few changes of single bytes leave a text that parses.
 fuzz_mutator!(|bytes: &mut [u8], size: usize, most: usize, seed: u32| {

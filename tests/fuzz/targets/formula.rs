@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = shapecheck_fuzz::checks::formula(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    shapecheck_fuzz::checks::formula(text);
+});

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = shapecheck_fuzz::checks::reader(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    shapecheck_fuzz::checks::reader(bytes);
+});
