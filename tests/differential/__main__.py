@@ -13,8 +13,7 @@ from .recipes import RECIPES
 from .save import save
 from .shrink import shrink
 from .summary import Summary
-from .trial import RUNTIME, judge_folds, trial
-from .verdict import judge as judge_types
+from .trial import RUNTIME, judge_folds, judge_types, trial
 
 
 def arguments() -> argparse.Namespace:

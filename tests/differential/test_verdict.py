@@ -12,6 +12,7 @@ from .case import Case, Feed
 from .engine import Answer, Claim
 from .generate import generate
 from .graphs import tidy
+from .probes import without_skipped_concats
 from .runtime import Runtime
 from .save import save
 from .shrink import shrink
@@ -101,3 +102,20 @@ def test_survives_a_run_that_never_ends():
     assert Case(onnx.parser.parse_model(endless), {}, {}).run(runtime, {}) is None
     assert runtime.restarts == 1
     assert case.run(runtime, case.sizes).values["y"].shapes == ((2, 3),)
+
+
+@pytest.mark.parametrize(
+    "join", ["j = Concat<axis = 0>(a, b)", "s = SequenceConstruct(a, b) j = ConcatFromSequence<axis = 0>(s)"]
+)
+def test_finds_a_skipped_check_inside_a_body(join):
+    model = onnx.parser.parse_model(f"""
+    <ir_version: 10, opset_import: ["" : 21]>
+    g (float[n,k] a, float[2,3] b) => (y) <bool go = {{1}}> {{
+      y = If(go) <then_branch = t () => (j) {{ {join} }}, else_branch = e () => (r) {{ r = Relu(b) }}>
+    }}
+    """)
+    feeds = {"a": Feed(np.dtype("float32"), ("n", "k")), "b": Feed(np.dtype("float32"), (2, 3))}
+    case = Case(model, feeds, {})
+    runs = [case.run(RUNTIME, {"n": n, "k": k}) for n, k in [(1, 3), (0, 3), (0, 5)]]
+    assert all(runs)
+    assert without_skipped_concats(RUNTIME, case, runs) == runs[:2]

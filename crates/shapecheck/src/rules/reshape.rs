@@ -82,7 +82,7 @@ fn reshape(node: &Node) -> Outcome {
     match (rest, &input.or_else(|| Some(shape![total(node)?]))) {
         (Some(axis), Some(input)) => shape[axis] = remainder(node, input, &shape, &target)?,
         (Some(axis), None) => shape[axis] = Dim::UNKNOWN,
-        (None, Some(input)) => require_same_count(node, input, &mut shape)?,
+        (None, Some(input)) => require_same_count(node, input, &mut shape, &target)?,
         (None, None) => {}
     }
     set_reshaped(node, shape)
@@ -189,9 +189,16 @@ fn remainder<'a>(node: &Node<'a>, input: &[Dim<'a>], others: &[Dim<'a>], target:
     Ok(numerator.floor_div(denominator))
 }
 
-fn require_same_count<'a>(node: &Node<'a>, input: &Shape<'a>, output: &mut Shape<'a>) -> Outcome {
+fn require_same_count<'a>(node: &Node<'a>, input: &Shape<'a>, output: &mut Shape<'a>, target: &[Dim<'a>]) -> Outcome {
+    // The count tells what an entry of 0 or -1 stands for, but only if the other sizes leave elements to count.
+    let is_open = |(size, entry): &(&Dim<'a>, &Dim<'a>)| entry.constant().is_none() && !size.is(**entry);
+    let is_full = |(size, _): (&Dim<'a>, _)| {
+        node.assume(size.at_least(1), format_args!("that the size {size} is not 0, to infer the one beside it"))
+    };
+    let entries = || output.iter().zip(target);
+    let cancels = !entries().any(|entry| is_open(&entry)) || entries().filter(|entry| !is_open(entry)).all(is_full);
     output.iter_mut().filter(|size| !size.is_known()).for_each(|size| *size = node.unknown());
-    let (before, after) = cancelled(input, output);
+    let (before, after) = if cancels { cancelled(input, output) } else { (count(input), count(output)) };
     let mut is_equal = before.equals(after);
     // Then only an empty input can pass.
     if !is_equal.holds() && node.engine.solver().decide(is_equal.raw) == Some(false) {

@@ -49,8 +49,12 @@ impl Convolution {
     /// Weights of `[filters, channels/group, kernel...]` give one channel for each filter.
     pub fn forward(self, node: &Node) -> Outcome {
         let (input, weights, windows) = self.operands(node)?;
-        let (filters, group) = (weights.batch, node.positive("group")?);
         let spatial = each_axis(&windows, &input.spatial, |window, size| window.places(node, size))?;
+        self.filter(node, &input, &weights, spatial)
+    }
+
+    fn filter<'a>(self, node: &Node<'a>, input: &Image<'a>, weights: &Image<'a>, spatial: Shape<'a>) -> Outcome {
+        let (filters, group) = (weights.batch, node.positive("group")?);
         node.set_shape(0, self.layout.shape(Image { batch: input.batch, channels: filters, spatial }))?;
         node.require_equal(input.channels, weights.channels * group, "channels in its input and its weights")?;
         node.require(filters.divisible_by(group), format_args!("its {filters} filters to form {group} equal groups"))?;
@@ -112,14 +116,15 @@ fn spread_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, extra: i6
 /// A convolution with an offset on each axis, and a weight, for each kernel entry at each place.
 fn deform_conv(node: &Node) -> Outcome {
     let convolution = Convolution { bias: Some(3), ..Convolution::PLAIN };
-    convolution.forward(node)?;
     let (input, weights, windows) = convolution.operands(node)?;
+    let places = each_axis(&windows, &input.spatial, |window, size| window.places_toward_zero(node, size))?;
+    convolution.filter(node, &input, &weights, places.clone())?;
     let groups = node.positive("offset_group")?;
     node.require(input.channels.divisible_by(groups), format_args!("channels that form {groups} equal offset groups"))?;
     let entries = weights.spatial.iter().copied().product::<Dim>() * groups;
     for (operand, channels) in [(2, entries * windows.len() as i64), (4, entries)] {
-        let spatial = each_axis(&windows, &input.spatial, |window, size| window.places(node, size))?;
-        node.require_shape(operand, Layout::ChannelsFirst.shape(Image { batch: input.batch, channels, spatial }))?;
+        let image = Image { batch: input.batch, channels, spatial: places.clone() };
+        node.require_shape(operand, Layout::ChannelsFirst.shape(image))?;
     }
     Ok(())
 }

@@ -127,6 +127,28 @@ impl<'a> Window<'a> {
         Ok(room.floor_div(self.stride) + 1)
     }
 
+    /// A window that does not fit is no error. onnxruntime then rounds toward zero, which has no short formula.
+    fn places_toward_zero(self, node: &Node<'a>, size: Dim<'a>) -> Outcome<Dim<'a>> {
+        let (room, Window { span, stride, .. }) = (self.room(size), self);
+        self.require_near_fit(node, size)?;
+        let standard = room.floor_div(stride) + 1;
+        if stride == 1 || node.assume(room.at_least(0), format_args!("that its window of {span} fits the padded input"))
+        {
+            return Ok(standard);
+        }
+        let places = room.trunc_div(stride) + 1;
+        if places.above(standard).holds() {
+            node.warn_of_difference("has a window larger than its padded input: the standard gives one entry less");
+        }
+        Ok(places)
+    }
+
+    /// Any further, and the number of places would be negative.
+    fn require_near_fit(self, node: &Node<'a>, size: Dim<'a>) -> Outcome {
+        let what = format_args!("a padded input that is not far smaller than its window of {}", self.span);
+        node.require(self.room(size).above(Dim::from(self.stride) * -2), what)
+    }
+
     /// The entries that so many places of the window cover, before padding is cut off.
     fn reach(self, places: Dim<'a>) -> Dim<'a> {
         (places - 1) * self.stride + self.span

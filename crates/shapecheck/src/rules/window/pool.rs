@@ -28,7 +28,7 @@ pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
     let spatial = each_axis(&windows, &input.spatial, |window, size| match window.padding {
         Padding::Same => Ok(places_with_same_padding(node, window, size, rounds_up)),
         _ if rounds_up => places_rounded_up(node, window, size),
-        _ => places_rounded_down(node, window, size),
+        _ => window.places_toward_zero(node, size),
     })?;
     let shape = layout.shape(Image { spatial, ..input });
     node.set_shape(0, &shape)?;
@@ -44,24 +44,9 @@ fn places_with_same_padding<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'
     size.ceil_div(window.stride)
 }
 
-/// A window that does not fit is no error. onnxruntime then rounds toward zero, which has no short formula.
-fn places_rounded_down<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>) -> Outcome<Dim<'a>> {
-    let (room, Window { span, stride, .. }) = (window.room(size), window);
-    require_near_fit(node, window, size)?;
-    let standard = room.floor_div(stride) + 1;
-    if stride == 1 || node.assume(room.at_least(0), format_args!("that its window of {span} fits the padded input")) {
-        return Ok(standard);
-    }
-    let places = room.trunc_div(stride) + 1;
-    if places.above(standard).holds() {
-        node.warn_of_difference("has a window larger than its padded input: the standard gives one entry less");
-    }
-    Ok(places)
-}
-
 /// A last window that would start in the padding at the end is dropped.
 fn places_rounded_up<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>) -> Outcome<Dim<'a>> {
-    require_near_fit(node, window, size)?;
+    window.require_near_fit(node, size)?;
     let (overhang, stride) = (window.tail - window.span, window.stride);
     let places = (size + window.head + (overhang + stride).min(0).max(overhang)).ceil_div(stride);
     let standard = match window.padding {
@@ -73,12 +58,6 @@ fn places_rounded_up<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>) -> 
         node.warn_of_difference("has ceil_mode, with which the standard may count the last window otherwise");
     }
     Ok(places)
-}
-
-/// Any further, and the number of places would be negative.
-fn require_near_fit<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>) -> Outcome {
-    let what = format_args!("a padded input that is not far smaller than its window of {}", window.span);
-    node.require(window.room(size).above(Dim::from(window.stride) * -2), what)
 }
 
 pub(in crate::rules) fn global_pool(node: &Node, layout: Layout) -> Outcome {
