@@ -60,8 +60,9 @@ class _Probes:
 
 def _probed(case: Case, growth: int) -> Case:
     model, probes = onnx.load_from_string(case.serialized), _Probes(growth)
-    for graph in (model.graph, *model.functions):
-        probes.add_to(graph)
+    probes.add_to(model.graph)
+    for function in model.functions:
+        probes.add_to(function)
     return replace(case, model=model)
 
 
