@@ -66,7 +66,7 @@ class _Expression:
             return value
         missing = [name for name in self.names if name not in given]
         reason = f"needs a value for {', '.join(missing)}" if missing else "divides by zero or overflows at these sizes"
-        raise InputError(f"{self} {reason}")
+        raise InputError(f"the formula `{self}` {reason}")
 
     def to_sympy(self) -> sympy.Basic:
         """The same in SymPy, over integer symbols. Those that cannot be negative are declared `nonnegative`."""
@@ -154,7 +154,8 @@ def _comparison(
             return NotImplemented
         try:
             that = as_dim(other)
-            scope = shared_scope(self, that) if that._text != self._text else NO_MODEL
+            is_same = that._text == self._text and self._is_portable() and that._is_portable()
+            scope = NO_MODEL if is_same else shared_scope(self, that)
         except (InputError, TypeError):
             if unproved is None:
                 raise
@@ -182,6 +183,21 @@ class Dim(Number):
     def __init__(self, size: DimLike) -> None:
         dim = as_dim(size)
         self._text, self._scope = dim._scope.simplify(dim._text), dim._scope
+
+    def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
+        """The value at the given sizes. A dim of an analysis uses its equalities, and refuses sizes that it rejects."""
+        given = {name: operator.index(size) for name, size in {**(sizes or {}), **more}.items()}
+        if isinstance(self._scope, _native.Analysis):
+            settled = self._scope.settle([name for name in self.names if name not in given], given)
+            if settled is None:
+                listed = ", ".join(f"{name}={size}" for name, size in given.items())
+                raise InputError(f"the model's requirements or assumptions rule out {listed}")
+            given |= settled
+        return self._evaluate(given)
+
+    def _is_portable(self) -> bool:
+        """Every analysis makes up the same names for its unknowns, but an input size is known by its name."""
+        return not isinstance(self._scope, _native.Analysis) or set(self.names) <= set(self._scope.input_sizes())
 
     def min(self, other: DimLike) -> Dim:
         """The smaller of the two, as a formula."""
@@ -230,6 +246,9 @@ class Condition(_Expression):
     def _taken_as(self, unproved: bool | None) -> Condition:
         self._unproved = unproved
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of, (self._text,), (None, {"_unproved": getattr(self, "_unproved", True)})
 
     def decide(self) -> bool | None:
         """True if it holds on every run, False if on none, and None if that depends or cannot be proved."""

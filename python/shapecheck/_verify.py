@@ -167,7 +167,7 @@ def _value(inferred: Dim | str | int | None, sizes: Mapping[str, int]) -> str | 
     if str(inferred) == UNKNOWN or not all(name in sizes for name in inferred.names):
         return None
     try:
-        return inferred.evaluate(sizes)
+        return inferred._evaluate(sizes)
     except InputError:
         return "undefined"
 

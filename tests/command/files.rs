@@ -88,3 +88,60 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_is() {
         |kind| shapecheck_cli::run(["shapecheck".into(), example().into()], &mut Failing(kind), &mut io::sink());
     assert_eq!([status(ErrorKind::BrokenPipe), status(ErrorKind::StorageFull)], [0, 2]);
 }
+
+/// A model whose weight of 8 bytes has these entries, beside a file `w.bin` of that size.
+fn with_external_weight(scratch: &Scratch, entries: &str) -> String {
+    fs::write(scratch.path("w.bin"), [1; 8]).unwrap();
+    let graph = format!("g (float[n, 2] x) => (y) <float[2] w = [{entries}]> {{ v = Neg(w)  y = Add(x, v) }}");
+    scratch.model("in.onnxtxt", &graph)
+}
+
+#[test]
+fn a_bad_reference_is_an_error_though_no_shape_needs_it() {
+    for (entries, words) in [
+        (r#""location": "../w.bin""#, "contains `..`"),
+        (r#""location": "/w.bin""#, "not relative"),
+        (r#""offset": "0""#, "no location"),
+        (r#""location": "w.bin", "offset": "-1""#, "not a number of bytes"),
+        (r#""location": "w.bin", "length": "12""#, "need 8 bytes"),
+        (r#""location": "w.bin", "offset": "4""#, "too few for 8 at offset 4"),
+    ] {
+        let scratch = Scratch::new();
+        let done = run(&["check", &with_external_weight(&scratch, entries)]);
+        assert!(done.status == 1 && done.err.contains("bad-tensor") && done.err.contains(words), "{}", done.err);
+    }
+}
+
+#[test]
+fn no_command_writes_over_external_data() {
+    let scratch = Scratch::new();
+    let (model, data) = (with_external_weight(&scratch, r#""location": "w.bin""#), scratch.path("w.bin"));
+    for command in ["infer", "fold", "report"] {
+        let done = run(&[command, &model, "-o", &data]);
+        assert!(done.status == 2 && done.err.contains("holds the external data"), "{command}: {}", done.err);
+        assert_eq!(fs::read(&data).unwrap(), [1; 8]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_data_file_is_not_parted_from_a_linked_model() {
+    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
+    fs::write(scratch.path("w.bin"), [1; 8]).unwrap();
+    let model =
+        scratch.model("in.onnxtxt", r#"g (float[2] x) => (y) <float[2] w = ["location": "w.bin"]> { y = Add(x, w) }"#);
+    fs::write(elsewhere.path("old.onnx"), "earlier").unwrap();
+    std::os::unix::fs::symlink(elsewhere.path("old.onnx"), scratch.path("latest.onnx")).unwrap();
+    let done = run(&["fold", &model, "-o", &scratch.path("latest.onnx")]);
+    assert!(done.status == 2 && done.err.contains("links into another folder"), "{}", done.err);
+    assert_eq!(fs::read(elsewhere.path("old.onnx")).unwrap(), b"earlier");
+}
+
+#[test]
+fn a_text_model_in_utf16_reads_the_same() {
+    let scratch = Scratch::new();
+    let text = format!("\u{feff}{}", fs::read_to_string(example()).unwrap());
+    fs::write(scratch.path("wide.onnxtxt"), text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .unwrap();
+    assert_eq!(run(&[&scratch.path("wide.onnxtxt")]).out, run(&[&example()]).out);
+}

@@ -140,15 +140,15 @@ fn a_failed_fold_leaves_every_file_whole() {
         let paths = fs::read_dir(scratch.path("")).unwrap().map(|entry| entry.unwrap().path());
         paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect::<std::collections::BTreeMap<_, _>>()
     };
-    let fails = |target: &str, words: &str| {
+    let fails = |target: &str, status: u8, words: &str| {
         let (before, done) = (files(), run(&["fold", &model, "-o", target]));
-        assert!(done.status == 2 && done.err.contains(words), "{}", done.err);
+        assert!(done.status == status && done.err.contains(words), "{}", done.err);
         assert!(files() == before);
     };
-    fails(&data, "holds the external data");
-    fails(&scratch.path("no/folder.onnx"), "cannot write");
-    fails(&scratch.path("out.onnxtxt"), "binary");
+    fails(&data, 2, "holds the external data");
+    fails(&scratch.path("no/folder.onnx"), 2, "cannot write");
+    fails(&scratch.path("out.onnxtxt"), 2, "binary");
     fs::write(&data, &weights()[..3000]).unwrap();
-    fails(&earlier, "`turned`");
-    fails(&model, "`turned`");
+    fails(&earlier, 1, "too few");
+    fails(&model, 1, "too few");
 }

@@ -263,3 +263,29 @@ fn a_size_that_follows_from_others_needs_no_value() {
 fn a_model_in_error_has_no_cost() {
     assert!(analyze("g (float[2, 3] x) => (y) { y = MatMul(x, x) }").cost().is_err());
 }
+
+#[test]
+fn a_fit_finds_sizes_that_lie_far_apart() {
+    let tied = cost("g (float[n] x, float[m] u) => (a) { c = Concat<axis = 0>(u, u, u)  a = MatMul(x, c) }");
+    let largest = tied.fit(1 << 20, "n", &[]).unwrap().unwrap();
+    let peak = |n| tied.at(&[("n", n)]).unwrap().peak_bytes;
+    assert!(peak(largest) <= 1 << 20 && peak(largest + 3) > 1 << 20, "{largest}");
+    let seconds = cost("g (float[n] x) => (y) <int64[2] s = {-1, 48000}> { y = Reshape(x, s) }");
+    assert_eq!([1 << 20, 1000].map(|bytes| seconds.fit(bytes, "n", &[]).unwrap()), [Some(96000), None]);
+}
+
+#[test]
+fn an_unknown_stays_within_its_bound() {
+    let found = cost("g (float[n] x) => (y) { y = NonZero(x) }");
+    assert!(found.at(&[("n", 4), ("nonzero_1", 4)]).is_ok());
+    assert!(found.broken_at(&[("n", 4), ("nonzero_1", 5)]).unwrap().is_some());
+    assert_eq!(found.fit(9000, "n", &[("nonzero_1", 1000)]).unwrap(), None);
+}
+
+#[test]
+fn the_weights_of_a_rule_are_not_the_models() {
+    let body = super::model("g (x) => (y) <float[2, 2] w = {1, 2, 3, 4}> { y = MatMul(x, w) }");
+    let rules = shapecheck::rule::Rules::new().with_body("my", "Op", .., &body).unwrap();
+    let analysis = super::analyze("g (float[n, 2] x) => (y) { y = my.Op(x) }", rules);
+    assert_eq!((super::ty(&analysis, "y").as_str(), analysis.cost().unwrap().weight_bytes), ("float[n, 2]", 0));
+}

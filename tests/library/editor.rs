@@ -137,7 +137,7 @@ fn a_refused_edit_says_why_and_changes_nothing() {
         (editor.fuse(&["a", "c"], "my", "F").map(drop), "would make a cycle"),
         (editor.fuse(&[], "my", "F").map(drop), "no node to fuse"),
         (editor.fuse(&["a"], "my", "").map(drop), "name"),
-        (editor.fuse(&["a", "b"], "", "Relu").map(drop), "a domain other than the standard one"),
+        (editor.fuse(&["a", "b"], "", "Relu").map(drop), "a domain of your own"),
         (editor.set_input("a", usize::MAX, "x"), "position"),
     ];
     for (result, words) in refusals {
@@ -166,4 +166,51 @@ fn a_new_model_has_an_ir_version_that_its_opset_allows() {
         <shapecheck_onnx::proto::ModelProto as prost::Message>::decode(&bytes[..]).unwrap().ir_version()
     };
     assert_eq!([13, 22, 23, 24, 25, 27, 28, 29].map(ir_version), [10, 10, 11, 12, 13, 13, 14, 14]);
+}
+
+#[test]
+fn a_fusion_takes_no_name_that_means_something_else() -> Result<(), Error> {
+    let mut editor = model("g (float[n] x) => (a, c) { a = my.Op(x)  b = Concat<axis = 0>(x, x)  c = Relu(b) }").edit();
+    for domain in ["", "ai.onnx", "ai.onnx.ml", "com.microsoft"] {
+        assert!(editor.fuse(&["b", "c"], domain, "FusedConv").is_err(), "{domain}");
+    }
+    assert_ne!(editor.fuse(&["b", "c"], "my", "Op")?.overload, "");
+    let analysis = editor.analyze(&Options::new())?;
+    assert_eq!([ty(&analysis, "a"), ty(&analysis, "c")], ["?", "float[2*n]"]);
+    Ok(())
+}
+
+#[test]
+fn a_fusion_keeps_the_types_that_only_a_declaration_gives() -> Result<(), Error> {
+    for graph in [
+        "g (float[n, 4] x) => (c) <float[n, 7] a> { a = my.Op(x)  b = Relu(a)  c = Neg(b) }",
+        "g (float[n, 4] x) => (c) <float[n, 7] b> { a = Relu(x)  b = my.Op(a)  c = Neg(b) }",
+        "g (float[n, 4] x) => (float[n, 7] b, c) { a = Relu(x)  b = my.Op(a)  c = Neg(b) }",
+    ] {
+        let mut editor = model(graph).edit();
+        editor.fuse(&["a", "b"], "my", "Fused")?;
+        let analysis = editor.analyze(&Options::new())?;
+        let again = Model::from_bytes(analysis.to_bytes()?)?.analyze(&Options::new())?;
+        assert_eq!([ty(&analysis, "c"), ty(&again, "c")], ["float[n, 7]"; 2], "{graph}");
+    }
+    Ok(())
+}
+
+#[test]
+fn what_a_custom_rule_gave_goes_stale_too() -> Result<(), Error> {
+    let options = Options::new().strict(true).rules("my.Op(x: T[n]) -> T[n]".parse()?);
+    let typed = model("g (float[n] x, float[8] k) => (y, c) { y = my.Op(x)  c = MatMul(x, k) }").analyze(&options)?;
+    let mut editor = Model::from_bytes(typed.to_bytes()?)?.edit();
+    editor.set_input_type("k", &"float[16]".parse()?)?;
+    let analysis = editor.analyze(&options)?;
+    assert_eq!((ty(&analysis, "y").as_str(), codes(&analysis)), ("float[16]", vec![]));
+    Ok(())
+}
+
+#[test]
+fn a_save_warns_of_missing_data() -> Result<(), Error> {
+    let mut editor = model(r#"g (float[2] x) => (y) <float[2] w = ["location": "w.bin"]> { y = Add(x, w) }"#).edit();
+    let saved = editor.save(tempfile::tempdir().unwrap().path().join("out.onnx"), &Options::new())?;
+    assert_eq!(codes(&saved), [Code::ExternalData]);
+    Ok(())
 }

@@ -139,3 +139,11 @@ fn shared_explanations_are_those_of_each_value() {
         }
     }
 }
+
+#[test]
+fn a_long_contract_is_merged_too() {
+    let layers: String = (0..200).map(|at| format!("v{} = Conv(v{at}, w)\n", at + 1)).collect();
+    let model = super::model(&format!("g (float[1, 1, n] v0, float[1, 1, 3] w) => (v200) {{ {layers} }}"));
+    let analysis = model.analyze(&Options::new()).unwrap();
+    assert_eq!(super::conditions(&analysis.contract().requirements), ["n >= 401"]);
+}

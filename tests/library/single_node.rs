@@ -27,6 +27,9 @@ fn no_made_up_name_leaves() {
     let node = Operation::new("Unique", &["x"], &["y", "", "inverse"]).attribute("axis", 0);
     let inferred = node.infer(21, &[("x", typed("float[n, ?]"))], &Options::new()).unwrap();
     assert_eq!(outputs(&inferred), ["float[?, ?]", "unreachable", "int64[n]"]);
+    let arguments = [("a", typed("float[?, ?]")), ("b", typed("float[?, 3]"))];
+    let joined = Operation::new("Concat", &["a", "b"], &["c"]).attribute("axis", 0);
+    assert_eq!(joined.infer(21, &arguments, &Options::new()).unwrap().contract.requirements, []);
 }
 
 #[test]

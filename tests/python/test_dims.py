@@ -88,3 +88,24 @@ def test_types_are_built_and_parsed():
     assert (table.kind, table.elem, table.inner.shape, table.shape) == ("map", "string", (), None)
     with pytest.raises(InputError, match="99"):
         Type.tensor(99, [])
+
+
+def test_unknowns_of_two_models_are_not_the_same():
+    one, other = (analyze(parse(f"g (float[{size}] x) => (y) {{ y = NonZero(x) }}"))["y"].shape[1] for size in "n9")
+    assert str(one) == str(other) and one != other and one == str(one)
+    with pytest.raises(InputError, match="different analyses"):
+        one <= other  # noqa: B015
+
+
+def test_evaluation_follows_the_model():
+    analysis = analyze(parse("g (float[n] x, float[m] u) => (y) { y = MatMul(x, u) }"))
+    assert analysis["u"].evaluate(m=3) == analysis["u"].evaluate(n=3, unused=1) == (3,)
+    for sizes in ({"n": 3, "m": 4}, {"n": -1}):
+        with pytest.raises(InputError, match="rule out"):
+            analysis["u"].evaluate(sizes)
+
+
+def test_a_pickled_comparison_stays_undecided():
+    assert not pickle.loads(pickle.dumps(n == 5))
+    with pytest.raises(TypeError):
+        bool(pickle.loads(pickle.dumps(n > 5)))

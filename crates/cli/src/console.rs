@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use shapecheck::{Analysis, Diagnostic, Severity};
@@ -11,6 +12,8 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
+
+pub const STANDARD_OUTPUT: &str = "/dev/stdout";
 
 /// The most diagnostics that are shown. JSON has them all.
 const MAX_DIAGNOSTICS: usize = 20;
@@ -60,19 +63,26 @@ pub struct Console<'s> {
     err: &'s mut dyn Write,
     /// The first failure to write the results. Nothing is written after it.
     broken: Option<io::Error>,
+    /// Whether a file is written to standard output, so that the results go to standard error.
+    is_diverted: bool,
     /// Whether the process ends with the command.
     pub is_last: bool,
 }
 
 impl<'s> Console<'s> {
     pub fn new(out: &'s mut dyn Write, err: &'s mut dyn Write) -> Self {
-        Self { out: io::BufWriter::with_capacity(1 << 16, out), err, broken: None, is_last: false }
+        Self { out: io::BufWriter::with_capacity(1 << 16, out), err, broken: None, is_diverted: false, is_last: false }
+    }
+
+    /// Keeps the results out of a file that is about to be written.
+    pub fn make_way_for(&mut self, target: &Path) {
+        self.is_diverted = target == Path::new(STANDARD_OUTPUT);
     }
 
     /// Writes results.
     pub fn print(&mut self, text: impl Display) {
         if self.broken.is_none() {
-            self.broken = write!(self.out, "{text}").err();
+            self.broken = if self.is_diverted { write!(self.err, "{text}") } else { write!(self.out, "{text}") }.err();
         }
     }
 

@@ -4,10 +4,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use shapecheck::rule::Rules;
 use shapecheck::{Condition, Formula, Model, Options, Type};
 
-use crate::console::Failure;
+use crate::console::{Failure, STANDARD_OUTPUT};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Analysis")]
@@ -70,6 +71,11 @@ impl AnalysisFlags {
         }
         Ok(self.max_passes.into_iter().fold(options, Options::max_passes))
     }
+}
+
+/// Reads the path of an output, with `-` for standard output.
+pub fn target() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| if path == Path::new("-") { STANDARD_OUTPUT.into() } else { path })
 }
 
 /// Opens a file, or reads standard input for `-`.

@@ -1,4 +1,4 @@
-//! The program under the limits that a shell or a service sets on a process.
+//! The program as a process: its streams, and the limits that a shell or a service sets on it.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -28,4 +28,17 @@ fn a_limit_on_file_size_leaves_the_old_file_and_no_other() {
 fn a_small_model_needs_little_memory() {
     let output = infer_under("-d 8000", tempfile::tempdir().unwrap().path());
     assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn standard_output_and_a_named_pipe_get_the_model_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(infer_under("-c 0", folder.path()).status.success());
+    let expected = fs::read(folder.path().join("out.onnx")).unwrap();
+    for script in ["\"$0\" in.onnxtxt -o -", "mkfifo pipe; cat pipe & \"$0\" in.onnxtxt -q -o pipe; wait"] {
+        let mut shell = Command::new("sh");
+        let output =
+            shell.args(["-c", script, env!("CARGO_BIN_EXE_shapecheck")]).current_dir(&folder).output().unwrap();
+        assert!(output.stdout == expected, "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    }
 }

@@ -14,7 +14,7 @@ mod write;
 
 pub use elem_type::ElemType;
 pub use model::*;
-pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
+pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError, names_text};
 pub use tensor::Tensor;
 pub use wire::Pieces;
 pub use write::{Annotations, Progress, SaveError, SaveOptions, Saved, write_atomically};

@@ -1,6 +1,6 @@
 //! A finished analysis.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -166,6 +166,23 @@ impl Analysis {
     fn decide(&self, py: Python, condition: &str) -> PyResult<Option<bool>> {
         let condition = parse(condition)?;
         self.work(py, |analysis| Ok(analysis.decide(&condition)))
+    }
+
+    /// The values that the given sizes settle for these names, or `None` if the model rejects those sizes.
+    fn settle(
+        &self,
+        py: Python,
+        names: Vec<String>,
+        sizes: HashMap<String, i64>,
+    ) -> PyResult<Option<HashMap<String, i64>>> {
+        self.work(py, |analysis| {
+            let is_ours = |name: &str| analysis.formula(name).is_ok();
+            let given: Vec<_> =
+                sizes.iter().map(|(name, &value)| (name.as_str(), value)).filter(|(name, _)| is_ours(name)).collect();
+            let settled =
+                |name: String| Some((name.clone(), analysis.evaluate(&analysis.formula(&name).ok()?, &given)?));
+            Ok(analysis.evaluate(&0.into(), &given).map(|_| names.into_iter().filter_map(settled).collect()))
+        })
     }
 
     fn bounds(&self, py: Python, formula: &str) -> PyResult<(Option<i64>, Option<i64>)> {

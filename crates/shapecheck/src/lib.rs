@@ -24,6 +24,7 @@
 
 mod analysis;
 mod attribute;
+mod candidates;
 mod cost;
 mod coverage;
 mod diagnostic;

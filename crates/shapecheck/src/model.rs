@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shapecheck_onnx as onnx;
 
-use crate::{Analysis, Error, Options};
+use crate::{Analysis, Code, Diagnostic, Error, Options, Severity};
 
 /// An ONNX model. A clone shares it.
 #[derive(Clone, Debug)]
@@ -54,18 +54,27 @@ impl Model {
 
     /// The files that hold its external data, as it names them: relative to the model's folder, each once.
     pub fn external_files(&self) -> Vec<String> {
-        let files = external_data(&self.0).map(|external| external.location);
+        let files = self.0.data_files().map(|(data, _)| data.location.clone());
         files.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
-}
 
-/// The place of each tensor that has a sound reference to external data.
-pub(crate) fn external_data(model: &onnx::Model) -> impl Iterator<Item = onnx::tensor::External> {
-    let tensors = (0..model.tensor_count()).map(onnx::TensorId::from_index);
-    tensors.filter(|&tensor| model.tensor(tensor).external).filter_map(|tensor| {
-        let stored = <onnx::proto::TensorProto as prost::Message>::decode(model.tensor_bytes(tensor)).ok()?;
-        onnx::tensor::External::of(&stored).ok()?
-    })
+    /// Refuses a path to which this model, or one that was made from it, must not be written.
+    pub(crate) fn check_target(&self, path: &Path) -> Result<(), Error> {
+        refuse_text_target(path)?;
+        self.0.protect_data(path).map_err(|error| Error::unsaved(path, error))
+    }
+
+    /// One warning for all the data files that are not at hand, which says what becomes of their tensors.
+    pub(crate) fn missing_data(&self, fate: &str) -> Option<Diagnostic> {
+        let errors = self.0.data_files().filter_map(|(data, _)| data.open(self.0.path()).err());
+        let mut missing = errors.filter(|error| error.is_missing());
+        let first = missing.next()?;
+        let others = match missing.count() {
+            0 => String::new(),
+            more => format!(" (and {more} more)"),
+        };
+        Some(Diagnostic::new(Severity::Warning, Code::ExternalData, format!("{first}{others}: its tensors {fate}")))
+    }
 }
 
 /// No protobuf reader takes a larger message.
@@ -80,11 +89,11 @@ pub(crate) fn within_limit(encoded: onnx::Pieces) -> Result<onnx::Pieces, Error>
 
 /// Models are written in binary, which a file of that name could not be read back as.
 pub(crate) fn refuse_text_target(path: &Path) -> Result<(), Error> {
-    match path.extension() {
-        Some(extension) if extension.eq_ignore_ascii_case("onnxtxt") => Err(Error::Invalid(format!(
-            "cannot write {}: models are written in binary, so name the file .onnx",
-            path.display()
-        ))),
-        _ => Ok(()),
+    if !onnx::names_text(path) {
+        return Ok(());
     }
+    Err(Error::Invalid(format!(
+        "cannot write {}: models are written in binary, so name the file .onnx",
+        path.display()
+    )))
 }

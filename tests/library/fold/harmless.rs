@@ -121,3 +121,13 @@ fn arithmetic_on_data_may_wrap_around_and_stays() {
     );
     assert_eq!(of_a_size.constant("y"), "int64[1] 0");
 }
+
+#[test]
+fn a_chain_that_doubles_a_constant_is_cut_short() {
+    let step = |at: usize| format!("a{at} = Neg(v{at})  v{} = Concat<axis = 0>(v{at}, a{at})\n", at + 1);
+    let steps: String = (0..28).map(step).collect();
+    let analysis = model(&format!("g () => (v28) <float[2] v0 = {{1, 2}}> {{ {steps} }}")).analyze(&Options::new());
+    let folded = analysis.unwrap().fold(&FoldOptions::new().size_limit(1024)).unwrap();
+    assert!(folded.after().bytes < 100 * folded.before().bytes, "{:?}", folded.after());
+    assert_eq!(folded.diagnostics()[0].code, shapecheck::Code::Budget);
+}

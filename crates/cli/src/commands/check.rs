@@ -150,7 +150,9 @@ pub fn print_rejection(rejection: &Rejection, console: &mut Console) {
             (Some(only), None) | (None, Some(only)) => {
                 console.line(format_args!("{name} is {refused}; the nearest that works is {only}"))
             }
-            (None, None) => console.line(format_args!("{name} is {refused}; changing it alone does not help")),
+            (None, None) => {
+                console.line(format_args!("{name} is {refused}; no value near it works with the other sizes"))
+            }
         }
     }
 }

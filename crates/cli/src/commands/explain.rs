@@ -97,8 +97,16 @@ fn origin(step: &Step) -> String {
     let from: Vec<String> = step.from.iter().map(ToString::to_string).collect();
     match (&step.node, step.role) {
         (Some(node), Role::Constant) => format!("{part} of the constant {node}"),
-        (Some(node), _) if from.is_empty() => format!("made by {} {node}", node.operator),
-        (Some(node), _) => format!("made by {} {node} from {}", node.operator, from.join(", ")),
+        (Some(node), _) => {
+            // A node without a name goes by its operator.
+            let is_nameless = node.name.starts_with(&format!("{}(", node.operator));
+            let maker = if is_nameless { node.to_string() } else { format!("{} {node}", node.operator) };
+            if from.is_empty() {
+                format!("made by {maker}")
+            } else {
+                format!("made by {maker} from {}", from.join(", "))
+            }
+        }
         (None, Role::Constant) => format!("{part} of the initializer {}", step.value),
         (None, _) => format!("{part} of the input {}", step.value),
     }

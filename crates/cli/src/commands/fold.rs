@@ -12,7 +12,7 @@ use shapecheck::{Analysis, Census, Diagnostic, Error, FoldOptions, Folded, print
 use super::check::print_rejection;
 use super::clause_row;
 use crate::console::{Console, FAINT, Failure, HEADING, Status};
-use crate::flags::{AnalysisFlags, open};
+use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
 use crate::progress::Bar;
 use crate::table::{Table, cell};
@@ -28,8 +28,8 @@ Examples:
 pub struct Flags {
     /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
     model: PathBuf,
-    /// Where to write the folded model, which may be the model itself
-    #[arg(short, long, value_name = "FILE")]
+    /// Where to write the folded model, which may be the model itself, or - for standard output
+    #[arg(short, long, value_name = "FILE", value_parser = target())]
     output: PathBuf,
     /// Leave a node whose result is over this size and much larger than its inputs
     #[arg(long, value_name = "BYTES", default_value = "1MiB")]
@@ -46,6 +46,7 @@ pub struct Flags {
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
+    console.make_way_for(&flags.output);
     let bar = Bar::new();
     let outcome = fold(flags, &analysis, bar.clone());
     bar.clear();

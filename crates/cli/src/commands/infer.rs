@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 
 use super::{bounded, clause_row, site};
 use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
-use crate::flags::{AnalysisFlags, open};
+use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
 use crate::table::{Table, cell, plain};
 
@@ -28,8 +28,8 @@ Examples:
 pub struct Flags {
     /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
     model: PathBuf,
-    /// Write the model with its value_info and output types, and print only the summary
-    #[arg(short, long, value_name = "FILE")]
+    /// Write the model with its value_info and output types, and print only the summary; - is standard output
+    #[arg(short, long, value_name = "FILE", value_parser = target())]
     output: Option<PathBuf>,
     /// Show only the model's inputs and outputs
     #[arg(long)]
@@ -51,6 +51,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     let target = flags.output.as_deref().filter(|_| analysis.is_consistent());
     if let Some(target) = target {
+        console.make_way_for(target);
         analysis.save(target)?;
     }
     if flags.json {

@@ -4,7 +4,7 @@ use std::mem;
 
 use hashbrown::HashSet;
 
-use super::{constant::INITIALIZERS_ALONE, *};
+use super::*;
 use crate::wire::tag;
 
 impl Draft {

@@ -6,7 +6,7 @@ use super::*;
 use crate::{
     ElemType, MAX_FILE_SIZE, Tensor,
     proto::{
-        AttributeProto, SparseTensorProto, TensorProto, TensorShapeProto, TypeProto,
+        AttributeProto, TensorProto, TensorShapeProto, TypeProto,
         attribute_proto::AttributeType as Kind,
         tensor_shape_proto::{Dimension, dimension},
         type_proto,
@@ -14,9 +14,6 @@ use crate::{
     signature,
     wire::{payloads, tag, with_field},
 };
-
-/// The first IR version in which an initializer need not be an input, and in which one that is can be overridden.
-pub(super) const INITIALIZERS_ALONE: i64 = 4;
 
 /// The first opset whose Constant can hold a sparse tensor.
 const SPARSE_CONSTANT: i64 = 11;
@@ -42,7 +39,7 @@ impl TensorData {
         check_size(tensor)?;
         let proto = tensor.to_proto("");
         let encoded = proto.encode_to_vec().into();
-        Ok(Self { encoded, sparse: false, elem: Some(tensor.elem()), dims: proto.dims, origin: None })
+        Ok(Self { encoded, sparse: false, elem: Some(tensor.elem()), dims: proto.dims })
     }
 
     fn of_attribute(attribute: &AttributeData) -> Option<Self> {
@@ -54,13 +51,7 @@ impl TensorData {
 
     fn of_encoded(encoded: Bytes) -> Option<Self> {
         let proto = TensorProto::decode(encoded.clone()).ok()?;
-        Some(Self {
-            encoded,
-            sparse: false,
-            elem: ElemType::from_code(proto.data_type().into()),
-            dims: proto.dims,
-            origin: None,
-        })
+        Some(Self { encoded, sparse: false, elem: ElemType::from_code(proto.data_type().into()), dims: proto.dims })
     }
 
     fn ty(&self) -> TypeProto {
@@ -82,33 +73,9 @@ impl TensorData {
 }
 
 impl Draft {
-    /// The values of a graph that have a stored tensor, with the inputs that have a default.
-    pub fn initializers(&self, graph: DraftGraph) -> Result<Vec<DraftValue>> {
-        Ok(self.listed(graph, &self.graph(graph)?.initializers, |value| value.tensor.is_some()))
-    }
-
     /// Defines a new name as a constant, in the place that [`Self::set_constant`] describes.
     pub fn add_constant(&mut self, graph: DraftGraph, name: &str, tensor: &Tensor) -> Result<DraftValue> {
         self.add_stored(graph, name, TensorData::dense(tensor)?)
-    }
-
-    /// Defines a new name as a sparse constant.
-    pub fn add_sparse_constant(
-        &mut self,
-        graph: DraftGraph,
-        name: &str,
-        tensor: &SparseTensorProto,
-    ) -> Result<DraftValue> {
-        if tensor.encoded_len() > MAX_FILE_SIZE {
-            return Err(EditError::TensorTooLarge(tensor.encoded_len()));
-        }
-        let elem = tensor.values.as_ref().and_then(|values| ElemType::from_code(values.data_type().into()));
-        let encoded = tensor.encode_to_vec().into();
-        self.add_stored(
-            graph,
-            name,
-            TensorData { encoded, sparse: true, elem, dims: tensor.dims.clone(), origin: None },
-        )
     }
 
     /// Makes a value a constant under the same name. A node that made it stays, without it, until it is found dead.
@@ -163,16 +130,6 @@ impl Draft {
         self.discard_node(node);
         self.store(value, tensor, Place::Initializer);
         Ok(true)
-    }
-
-    /// Removes a value's initializer. An input stays one.
-    pub fn remove_initializer(&mut self, value: DraftValue) -> Result<()> {
-        let data = self.value(value)?;
-        if data.tensor.is_none() {
-            return Err(EditError::WrongRole { name: text(&data.name).into(), role: "an initializer" });
-        }
-        (self.values[value].tensor, self.values[value].info, self.edited) = (None, None, true);
-        Ok(())
     }
 
     fn add_stored(&mut self, graph: DraftGraph, name: &str, tensor: TensorData) -> Result<DraftValue> {

@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 use prost::Message;
 
-use super::{constant::INITIALIZERS_ALONE, *};
-use crate::proto::FunctionProto;
+use super::*;
+use crate::{plain_domain, proto::FunctionProto};
 
 /// The first IR versions with functions, and with overloads.
 const FUNCTIONS: i64 = 8;
@@ -25,11 +25,7 @@ impl Functions {
 }
 
 pub(super) fn operator(domain: &str, name: &str, overload: &str) -> Operator {
-    Operator { domain: plain(domain).into(), name: name.into(), overload: overload.into() }
-}
-
-fn plain(domain: &str) -> &str {
-    if domain == "ai.onnx" { "" } else { domain }
+    Operator { domain: plain_domain(domain).into(), name: name.into(), overload: overload.into() }
 }
 
 impl Operator {
@@ -77,7 +73,7 @@ impl Draft {
         let function = Some(Opsets { list: opsets.to_vec(), edited: true });
         let body =
             self.push_graph(GraphData { encoded: proto.encode_to_vec().into(), function, ..GraphData::default() });
-        opsets.iter().for_each(|opset| self.import(DraftGraph::MAIN, plain(&opset.domain), opset.version));
+        opsets.iter().for_each(|opset| self.import(DraftGraph::MAIN, plain_domain(&opset.domain), opset.version));
         self.import(DraftGraph::MAIN, &name.domain, 1);
         self.require_ir_version(if name.overload.is_empty() { FUNCTIONS } else { OVERLOADS });
         self.functions.add(name, body);
@@ -85,17 +81,10 @@ impl Draft {
         Ok(body)
     }
 
-    /// Removes a function. Its calls stay, as operators without a definition.
-    pub fn remove_function(&mut self, body: DraftGraph) -> Result<()> {
-        self.graph(body)?.function.as_ref().ok_or(EditError::Invalid("the graph is not the body of a function"))?;
-        self.discard_graph(body);
-        Ok(())
-    }
-
     /// Sets the version of a domain for the model or function that holds a graph. No node is converted.
     pub fn set_opset(&mut self, graph: DraftGraph, domain: &str, version: i64) -> Result<()> {
         self.graph(graph)?;
-        let (root, domain) = (self.root(graph), plain(domain));
+        let (root, domain) = (self.root(graph), plain_domain(domain));
         let opsets = self.graphs[root].function.as_mut().unwrap_or(&mut self.opsets);
         opsets.list.retain(|opset| opset.domain != domain);
         opsets.list.push(Opset { domain: domain.into(), version });

@@ -7,8 +7,12 @@ use hashbrown::{HashMap, HashSet};
 use super::*;
 use crate::{
     proto::attribute_proto::AttributeType as Kind,
+    signature,
     wire::{fields_of, last_field, tag},
 };
+
+/// The first IR version in which a function has value_info.
+const TYPES_IN_FUNCTIONS: i64 = 10;
 
 /// The values that cross the edge of a set of nodes.
 struct Boundary {
@@ -20,8 +24,8 @@ impl Draft {
     /// Moves nodes of one graph into a new function, and gives the call that replaces them.
     ///
     /// The call reads what the nodes and their subgraphs read from outside, in order of first use, and makes those of
-    /// their outputs that are used outside, which keep their handles and names. If the model has a function of that
-    /// domain and name, the new one is an overload. A set with a path that leaves it and comes back is refused.
+    /// their outputs that are used outside, which keep their handles and names. If the model has a function or a node
+    /// of that domain and name, the new one is an overload. A set with a path that leaves it and comes back is refused.
     ///
     /// The time is in proportion to the stretch of the graph's order that the set spans, plus one [`Self::sort`] if an
     /// edit of another kind came before.
@@ -31,6 +35,9 @@ impl Draft {
             if self.node(node)?.graph != graph {
                 return Err(EditError::Invalid("the nodes to fuse must be in one graph"));
             }
+        }
+        if signature::newest_opset(crate::plain_domain(domain)).is_some() {
+            return Err(EditError::Invalid("runtimes define that domain's operators: fuse into a domain of your own"));
         }
         self.sort(graph)?;
         let mut members = nodes.to_vec();
@@ -43,7 +50,7 @@ impl Draft {
 
         let mut operator = functions::operator(domain, name, "");
         let mut number = self.functions.all.len();
-        while self.function(&operator).is_some() {
+        while self.function(&operator).is_some() || self.called.contains(&operator) {
             operator.overload = number.to_string();
             number += 1;
         }
@@ -135,6 +142,17 @@ impl Draft {
         nodes.iter().flat_map(|&node| &self.nodes[node].attributes).filter_map(reference).collect()
     }
 
+    /// The declaration of an output whose type nothing else gives.
+    fn sole_declaration(&self, node: DraftNode, output: DraftValue) -> Option<Bytes> {
+        let (operator, data) = (&*self.nodes[node].operator, &self.values[output]);
+        if !signature::versions(&operator.domain, &operator.name).is_empty() || self.function(operator).is_some() {
+            return None;
+        }
+        let ports = self.graphs[data.graph].outputs.iter().filter(|(port, _)| self.ports[*port].value == output);
+        let mut entries = data.info.as_deref().into_iter().chain(ports.map(|(_, entry)| entry));
+        entries.find(|entry| last_field(entry, tag::value_info::TYPE).is_some()).cloned()
+    }
+
     fn fill_body(&mut self, body: DraftGraph, members: &[DraftNode], moved: &[DraftNode], boundary: &Boundary) {
         let mut inner = HashMap::new();
         for &outer in boundary.inputs.iter().chain(&boundary.outputs) {
@@ -147,12 +165,18 @@ impl Draft {
             self.list_node(node, body);
             for position in 0..self.nodes[node].outputs.len() {
                 let Some(output) = self.nodes[node].outputs[position] else { continue };
-                if let Some(&twin) = inner.get(&output) {
+                let (declaration, twin) = (self.sole_declaration(node, output), inner.get(&output).copied());
+                if let Some(twin) = twin {
                     (self.nodes[node].outputs[position], self.values[twin].producer) = (Some(twin), Some(node));
                 } else {
-                    self.values[output].info = None;
                     self.move_value(output, body);
                 }
+                let inside = twin.unwrap_or(output);
+                if declaration.is_some() {
+                    self.graphs[body].described.push(inside);
+                    self.require_ir_version(TYPES_IN_FUNCTIONS);
+                }
+                self.values[inside].info = declaration.map(Box::new);
             }
         }
         for &node in moved {

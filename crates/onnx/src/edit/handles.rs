@@ -1,21 +1,13 @@
-//! Handles to the parts of a draft, and their relation to those of the model that it came from.
+//! Handles to the parts of a draft.
 
 use std::ops::{Index, IndexMut};
 
 use super::*;
-use crate::{GraphId, NodeId, TensorId, ValueId};
-
-/// How many of each part came from the model. They keep their positions, and new ones follow.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Origins {
-    pub graphs: usize,
-    pub nodes: usize,
-    pub values: usize,
-}
+use crate::{GraphId, NodeId, ValueId};
 
 macro_rules! handles {
     ($(
-        $(#[$doc:meta])* $name:ident($id:ident, $data:ident, $arena:ident, $word:literal, $get:ident, $origin:ident);
+        $(#[$doc:meta])* $name:ident($id:ident, $data:ident, $arena:ident, $word:literal, $get:ident);
     )*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,11 +34,6 @@ macro_rules! handles {
         }
 
         impl Draft {
-            #[doc = concat!("The model's handle for a ", $word, " that came from it.")]
-            pub fn $origin(&self, handle: $name) -> Option<$id> {
-                ((handle.0 as usize) < self.origins.$arena).then(|| $id::from_index(handle.0 as usize))
-            }
-
             /// Checks a handle that a caller gave.
             pub(super) fn $get(&self, handle: $name) -> Result<&$data> {
                 self.$arena.get(handle.0 as usize).filter(|data| !data.removed).ok_or(EditError::Gone($word))
@@ -57,11 +44,11 @@ macro_rules! handles {
 
 handles! {
     /// The main graph, a subgraph or a function body of a draft.
-    DraftGraph(GraphId, GraphData, graphs, "graph", graph, graph_origin);
+    DraftGraph(GraphId, GraphData, graphs, "graph", graph);
     /// A node of a draft.
-    DraftNode(NodeId, NodeData, nodes, "node", node, node_origin);
+    DraftNode(NodeId, NodeData, nodes, "node", node);
     /// A value of a draft. It outlives changes of its name and of what defines it.
-    DraftValue(ValueId, ValueData, values, "value", value, value_origin);
+    DraftValue(ValueId, ValueData, values, "value", value);
 }
 
 impl DraftGraph {
@@ -69,16 +56,6 @@ impl DraftGraph {
 }
 
 impl Draft {
-    /// The model's handle for a value's initializer, if it came from there.
-    pub fn initializer_origin(&self, value: DraftValue) -> Option<TensorId> {
-        self.value(value).ok()?.tensor.as_ref()?.origin
-    }
-
-    /// Whether a node is still in the draft. Removing a node also removes those in its subgraphs.
-    pub fn has_node(&self, node: DraftNode) -> bool {
-        self.node(node).is_ok()
-    }
-
     /// Every graph, with subgraphs and function bodies.
     pub fn graphs(&self) -> Vec<DraftGraph> {
         (0..self.graphs.len() as u32).map(DraftGraph).filter(|&graph| !self.graphs[graph].removed).collect()

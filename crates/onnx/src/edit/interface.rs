@@ -43,7 +43,7 @@ impl Draft {
     pub fn remove_input(&mut self, value: DraftValue) -> Result<()> {
         self.input_entry(value)?;
         if self.values[value].tensor.is_some() {
-            self.require_ir_version(constant::INITIALIZERS_ALONE);
+            self.require_ir_version(INITIALIZERS_ALONE);
         }
         (self.values[value].input, self.edited) = (None, true);
         Ok(())
@@ -98,26 +98,6 @@ impl Draft {
         self.values[value].info = ty.map(|ty| retyped(&old.unwrap_or_default(), Some(ty)).into());
         self.edited = true;
         Ok(())
-    }
-
-    /// Drops every declared type but those of the main graph's inputs, since an edit may have made any of them stale.
-    ///
-    /// The outputs of a saved model need types, so annotate it first.
-    pub fn forget_types(&mut self) {
-        let untyped = |entry: &Bytes| retyped(entry, None);
-        for value in &mut self.values {
-            // An entry stays for its doc string and metadata.
-            let says_more = |entry: &Bytes| fields_of(entry).any(|field| field.tag != tag::value_info::NAME);
-            value.info = value.info.as_deref().map(untyped).filter(says_more).map(Box::new);
-            if value.graph != DraftGraph::MAIN {
-                value.input = value.input.as_deref().map(untyped).map(Box::new);
-            }
-        }
-        for graph in &mut self.graphs {
-            graph.strays.retain(|stray| stray.tag == tag::graph::QUANTIZATION);
-            graph.outputs.iter_mut().for_each(|(_, entry)| *entry = untyped(entry));
-        }
-        self.edited = true;
     }
 
     pub(super) fn push_input(&mut self, value: DraftValue, ty: Option<&TypeProto>) {

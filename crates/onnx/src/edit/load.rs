@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{handles::Origins, *};
+use super::*;
 use crate::{
     Attribute, FaultKind, GraphId, Model, NodeId, Owner, Source, ValueId,
     model::detached::SMALLEST_DETACHED,
@@ -23,7 +23,7 @@ impl Draft {
             path: model.path.clone(),
             ir_version: model.ir_version,
             opsets: Opsets { list: model.opsets.clone(), edited: false },
-            origins: Origins { graphs: model.graph_count(), nodes: model.node_count(), values: model.value_count() },
+            called: model.operators.iter().filter(|operator| !operator.domain.is_empty()).cloned().collect(),
             from_skeleton: !model.detached.weights.is_empty(),
             has_bad_tensor: model.faults.iter().any(|fault| fault.kind == FaultKind::BadTensor),
             ..Self::empty()
@@ -54,7 +54,7 @@ impl Draft {
     }
 
     fn empty() -> Self {
-        let (encoded, path, ir_version, opsets, origins, opaque_calls) = Default::default();
+        let (encoded, path, ir_version, opsets, called, opaque_calls) = Default::default();
         let (graphs, nodes, values, ports, wires, functions, fresh) = Default::default();
         let [edited, from_skeleton, has_bad_tensor] = [false; 3];
         Self {
@@ -70,7 +70,7 @@ impl Draft {
             functions,
             fresh,
             opaque_calls,
-            origins,
+            called,
             edited,
             from_skeleton,
             has_bad_tensor,
@@ -98,8 +98,7 @@ impl Draft {
                 Source::Initializer(id) | Source::DefaultedInput(id) => {
                     let (tensor, encoded) = (model.tensor(id), model.tensor_bytes(id));
                     let (sparse, elem, dims) = (tensor.sparse, tensor.elem, tensor.dims.to_vec());
-                    self.values[value].tensor =
-                        Some(Box::new(TensorData { encoded, sparse, elem, dims, origin: Some(id) }));
+                    self.values[value].tensor = Some(Box::new(TensorData { encoded, sparse, elem, dims }));
                 }
                 Source::Input | Source::Undefined => {}
             }

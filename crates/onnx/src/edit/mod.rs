@@ -47,13 +47,13 @@ pub use nodes::NewNode;
 use records::*;
 pub use stale::Changes;
 
-use crate::{Operator, Opset};
+use crate::{Operator, Opset, model::INITIALIZERS_ALONE};
 
 type Result<T> = std::result::Result<T, EditError>;
 
 /// A model that can be edited. It shares the bytes of the model that it came from, and keeps all that no edit touches.
 ///
-/// The model's `GraphId`, `NodeId` and `ValueId` convert into handles of the draft, and the `origin` methods go back.
+/// The model's `GraphId`, `NodeId` and `ValueId` convert into handles of the draft.
 /// An edit that returns an error has changed nothing.
 #[derive(Clone)]
 pub struct Draft {
@@ -71,7 +71,8 @@ pub struct Draft {
     fresh: names::FreshNames,
     /// What the graphs that cannot be edited call.
     opaque_calls: Vec<Operator>,
-    origins: handles::Origins,
+    /// The operators outside the standard domain that some node calls, or did call.
+    called: hashbrown::HashSet<Operator>,
     edited: bool,
     /// Whether `encoded` has stubs for its weights.
     from_skeleton: bool,
@@ -85,24 +86,9 @@ impl Draft {
         self.edited
     }
 
-    /// The IR version.
-    pub fn ir_version(&self) -> i64 {
-        self.ir_version
-    }
-
-    /// The versions that the main graph uses.
-    pub fn opsets(&self) -> &[Opset] {
-        &self.opsets.list
-    }
-
     /// The graph that the model runs.
     pub fn main_graph(&self) -> DraftGraph {
         DraftGraph::MAIN
-    }
-
-    /// Says beside which file its external data lies.
-    pub fn set_path(&mut self, path: PathBuf) {
-        self.path = Some(path);
     }
 }
 

@@ -8,8 +8,8 @@ use prost::Message;
 use super::{wires::Wire, *};
 use crate::{
     MAX_GRAPH_DEPTH,
-    proto::{NodeProto, StringStringEntryProto},
-    wire::{last_field, payloads, rewrite, tag},
+    proto::NodeProto,
+    wire::{last_field, rewrite, tag},
 };
 
 /// A node to add to a draft. An empty input or output name skips that position.
@@ -93,13 +93,6 @@ impl Draft {
         Ok(&self.node(node)?.outputs)
     }
 
-    /// A node's `metadata_props`.
-    pub fn node_metadata(&self, node: DraftNode) -> Result<Vec<(String, String)>> {
-        let part = |entry: &[u8], tag| text(last_field(entry, tag).unwrap_or_default()).to_owned();
-        let entries = payloads(&self.node(node)?.encoded, tag::node::METADATA);
-        Ok(entries.map(|entry| (part(&entry, tag::entry::KEY), part(&entry, tag::entry::VALUE))).collect())
-    }
-
     /// Adds a node. Its inputs must exist. An output may take up the name, and the uses, of a removed definition.
     pub fn add_node(&mut self, graph: DraftGraph, node: NewNode) -> Result<DraftNode> {
         let inputs = self.check_node(graph, &node, None)?;
@@ -147,16 +140,6 @@ impl Draft {
         let graph = self.node(node)?.graph;
         self.graphs[graph].gained_names = true;
         self.set_node_field(node, tag::node::NAME, &[owned(name)]);
-        Ok(())
-    }
-
-    /// Adds or replaces an entry of a node's `metadata_props`.
-    pub fn set_node_metadata(&mut self, node: DraftNode, key: &str, value: &str) -> Result<()> {
-        let mut entries: Vec<_> = payloads(&self.node(node)?.encoded, tag::node::METADATA).collect();
-        entries.retain(|entry| last_field(entry, tag::entry::KEY) != Some(key.as_bytes()));
-        entries
-            .push(StringStringEntryProto { key: Some(key.into()), value: Some(value.into()) }.encode_to_vec().into());
-        self.set_node_field(node, tag::node::METADATA, &entries);
         Ok(())
     }
 
@@ -221,6 +204,9 @@ impl Draft {
         outputs: &[Option<DraftValue>],
     ) -> DraftNode {
         let node = DraftNode(self.nodes.len() as u32);
+        if !operator.domain.is_empty() && !self.called.contains(&operator) {
+            self.called.insert(operator.clone());
+        }
         let stated = |text: &String| (!text.is_empty()).then(|| text.clone());
         let (op_type, domain, overload) =
             (Some(operator.name.clone()), stated(&operator.domain), stated(&operator.overload));

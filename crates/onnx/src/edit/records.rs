@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::{Draft, DraftGraph, DraftNode, DraftValue, wires::Wire};
-use crate::{ElemType, Operator, Opset, TensorId};
+use crate::{ElemType, Operator, Opset};
 
 #[derive(Clone, Default)]
 pub(super) struct Opsets {
@@ -107,7 +107,6 @@ pub(super) struct TensorData {
     pub sparse: bool,
     pub elem: Option<ElemType>,
     pub dims: Vec<i64>,
-    pub origin: Option<TensorId>,
 }
 
 /// What all the graph outputs that list one value share, so that another value can take them over at once.

@@ -16,7 +16,16 @@ pub use parts::*;
 use records::*;
 use rustc_hash::FxHashMap;
 
+use crate::tensor::External;
 use crate::wire::{Fields, Span, tag};
+
+/// The first IR version in which an initializer need not be an input.
+pub(crate) const INITIALIZERS_ALONE: i64 = 4;
+
+/// A domain as this crate spells it: the standard one is empty.
+pub fn plain_domain(domain: &str) -> &str {
+    if domain == "ai.onnx" { "" } else { domain }
+}
 
 /// An ONNX model. It shares the bytes that it was read from, and never changes them.
 ///
@@ -43,6 +52,7 @@ pub struct Model {
     pub(crate) floats: Vec<f32>,
     pub(crate) strings: Vec<Span>,
     pub(crate) faults: Vec<Fault>,
+    pub(crate) data_files: Vec<(External, Span)>,
     pub(crate) detached: detached::Detached,
 }
 
@@ -88,6 +98,16 @@ impl Model {
         &self.faults
     }
 
+    /// For each file of external data, the sound reference that reaches furthest into it, and its tensor's name.
+    pub fn data_files(&self) -> impl Iterator<Item = (&External, &str)> {
+        self.data_files.iter().map(|(data, name)| (data, self.text(*name)))
+    }
+
+    /// Whether a caller may feed an input that has an initializer. Before IR version 4, every initializer was an input.
+    pub fn has_overridable_initializers(&self) -> bool {
+        self.ir_version >= INITIALIZERS_ALONE
+    }
+
     /// The graph that the model runs.
     pub fn main_graph(&self) -> GraphId {
         GraphId::from_index(0)
@@ -123,6 +143,12 @@ impl Model {
     #[inline]
     pub fn node_operator(&self, node: NodeId) -> OperatorId {
         self.nodes[node.index()].operator
+    }
+
+    /// The same, by name.
+    #[inline]
+    pub fn operator_of(&self, node: NodeId) -> &Operator {
+        &self.operators[self.node_operator(node).index()]
     }
 
     /// A node's name, which may be empty.

@@ -2,6 +2,7 @@
 
 mod attribute;
 mod error;
+mod external;
 mod graph;
 mod node;
 mod order;
@@ -32,9 +33,14 @@ impl Model {
     }
 
     fn from_file(path: &Path, bytes: Bytes) -> Result<Self, ReadError> {
-        let mut model = if path.extension().is_some_and(|extension| extension == "onnxtxt" || extension == "onnxtext") {
-            let not_utf8 = |error: std::str::Utf8Error| ReadError::NotUtf8(error.valid_up_to() as u32);
-            Self::from_text(str::from_utf8(&bytes).map_err(|error| not_utf8(error).explained(&bytes))?)?
+        let mut model = if names_text(path) {
+            let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+            if is_damaged {
+                return Err(
+                    ReadError::NotUtf8(encoding_rs::Encoding::utf8_valid_up_to(&bytes) as u32).explained(&bytes)
+                );
+            }
+            Self::from_text(&text)?
         } else {
             Self::from_bytes(bytes)?
         };
@@ -72,6 +78,11 @@ impl Model {
         model.source = Some(SourceText { text: source, lines });
         Ok(model)
     }
+}
+
+/// Whether a file of this name is read as text.
+pub fn names_text(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["onnxtxt", "onnxtext"].iter().any(|text| found.eq_ignore_ascii_case(text)))
 }
 
 fn check_size(size: usize) -> Result<(), ReadError> {

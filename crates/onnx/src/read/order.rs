@@ -61,7 +61,7 @@ impl Reader<'_> {
     fn report_cycle(&mut self, cycle: &[NodeId]) {
         let model = &self.model;
         let describe = |&node: &NodeId| {
-            let operator = &model.operators()[model.node_operator(node).index()].name;
+            let operator = &model.operator_of(node).name;
             match (model.node_name(node), model.node_outputs(node).iter().flatten().next()) {
                 ("", Some(&output)) => format!("the {operator} that makes `{}`", model.value_name(output)),
                 (name, _) => format!("`{name}` ({operator})"),

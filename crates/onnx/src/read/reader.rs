@@ -28,6 +28,8 @@ pub(super) struct Reader<'a> {
     pub outer: Vec<Scope>,
     /// The undefined names of the current main graph or function, with its subgraphs.
     pub undefined: HashMap<&'a [u8], ValueId>,
+    /// The position of each location in the model's list.
+    pub data_files: HashMap<&'a str, usize>,
     /// The output names of the node being read.
     pub output_names: Vec<Span>,
 }
@@ -42,6 +44,7 @@ pub(super) fn read(bytes: &Bytes) -> Result<Model> {
         other_operators: HashMap::new(),
         outer: Vec::new(),
         undefined: HashMap::new(),
+        data_files: HashMap::new(),
         output_names: Vec::new(),
     };
     reader.read_model()?;

@@ -44,6 +44,7 @@ impl List {
 /// A `TensorProto` without its elements.
 #[derive(Default)]
 struct Header {
+    encoded: Span,
     name: Span,
     /// In `Model::ints`.
     dims: Span,
@@ -116,7 +117,7 @@ impl Reader<'_> {
             self.sparse_header(encoded)?
         } else {
             let header = self.header(encoded)?;
-            let problem = header.problem(&self.model.ints);
+            let problem = self.problem(&header);
             (header, problem)
         };
         if let Some(problem) = problem {
@@ -132,10 +133,22 @@ impl Reader<'_> {
         Ok((TensorId::from_index(self.model.tensors.len() - 1), name))
     }
 
+    #[inline]
+    fn problem(&mut self, header: &Header) -> Option<String> {
+        let problem = header.problem(&self.model.ints);
+        if problem.is_some() || !header.external {
+            return problem;
+        }
+        let Some(bits) = header.elem()?.bits() else { return Some("holds strings, which cannot be external".into()) };
+        let count = element_count(header.dims.of(&self.model.ints)).ok()?;
+        let length = (u128::from(count) * u128::from(bits)).div_ceil(8).try_into().unwrap_or(u64::MAX);
+        self.note_reference(header.encoded, header.name, length).err().map(|error| format!("cannot be read: {error}"))
+    }
+
     #[inline(always)]
     fn header(&mut self, encoded: Span) -> Result<Header> {
         use tag::tensor::*;
-        let mut header = Header::default();
+        let mut header = Header { encoded, ..Header::default() };
         let first_dim = self.model.ints.len();
         for field in self.fields(encoded) {
             let field = field?;
@@ -183,11 +196,9 @@ impl Reader<'_> {
         let values = self.header(values.unwrap_or_default())?;
         let indices = indices.map(|indices| self.header(indices)).transpose()?;
 
-        let ints = &self.model.ints;
-        let part = |name: &str, part: &Header| Some(format!("has a tensor of {name} that {}", part.problem(ints)?));
-        let problem = (element_count(dims.of(ints)).err())
-            .or_else(|| part("values", &values))
-            .or_else(|| part("indices", indices.as_ref()?));
+        let of_shape = element_count(dims.of(&self.model.ints)).err();
+        let mut part = |name: &str, part: &Header| Some(format!("has a tensor of {name} that {}", self.problem(part)?));
+        let problem = of_shape.or_else(|| part("values", &values)).or_else(|| part("indices", indices.as_ref()?));
         let external = values.external || indices.is_some_and(|indices| indices.external);
         Ok((Header { name: values.name, code: values.code, dims, external, ..Header::default() }, problem))
     }

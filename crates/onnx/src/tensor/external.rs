@@ -10,6 +10,9 @@ use super::codec::Header;
 use crate::proto::TensorProto;
 use crate::proto::tensor_proto::DataLocation;
 
+/// The entries of a reference.
+pub(crate) const KEYS: [&str; 3] = ["location", "offset", "length"];
+
 /// Where a tensor's raw data is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct External {
@@ -28,20 +31,29 @@ impl External {
             return Ok(None);
         }
         let entry = |key| tensor.external_data.iter().rfind(|entry| entry.key() == key).map(|entry| entry.value());
-        let number = |key| {
-            let value = entry(key).unwrap_or("0");
+        let length = Header::of(tensor)?.raw_length()?;
+        let (location, offset) = Self::place(KEYS.map(entry), length)?;
+        Ok(Some(Self { location: location.into(), offset, length }))
+    }
+
+    /// The location and the offset in the values of the [`KEYS`], for a tensor of that many bytes.
+    pub(crate) fn place(
+        [location, offset, stated]: [Option<&str>; 3],
+        length: u64,
+    ) -> Result<(&str, u64), TensorError> {
+        let number = |key, value: Option<&str>| {
+            let value = value.unwrap_or("0");
             value.parse::<u64>().map_err(|_| TensorError::ExternalEntry { key, value: value.into() })
         };
-        let location = entry("location").filter(|location| !location.is_empty());
+        let location = location.filter(|location| !location.is_empty());
         let location = location.ok_or(TensorError::Malformed("the external data has no location"))?;
-        let (length, stated) = (Header::of(tensor)?.raw_length()?, number("length")?);
+        let stated = number("length", stated)?;
         // As in onnxruntime, a length of 0 is one that is not stated.
         if stated != 0 && stated != length {
             return Err(TensorError::Length { unit: "bytes", expected: length, found: stated });
         }
-        let external = Self { location: location.into(), offset: number("offset")?, length };
-        external.relative_path()?;
-        Ok(Some(external))
+        relative_path(location)?;
+        Ok((location, number("offset", offset)?))
     }
 
     /// Opens the file, and gives the data's place in it. The file's cursor is at the start of the data.
@@ -49,7 +61,7 @@ impl External {
     /// With links resolved, the file must lie under the model's folder, or under the folder of the model's own
     /// resolved path. The latter admits a cache in which the model and its data both link into one store.
     pub fn open(&self, model_path: Option<&Path>) -> Result<(File, Range<u64>), TensorError> {
-        let relative = self.relative_path()?;
+        let relative = relative_path(&self.location)?;
         let model = model_path.ok_or_else(|| TensorError::NoFolder { location: self.location.clone() })?;
         let model = path::absolute(model).map_err(|cause| self.io(cause))?;
         let folder = model.parent().unwrap_or(&model).canonicalize().map_err(|cause| self.io(cause))?;
@@ -79,15 +91,6 @@ impl External {
         Ok(bytes)
     }
 
-    fn relative_path(&self) -> Result<&Path, TensorError> {
-        let path = Path::new(&self.location);
-        match path.components().find(|part| !matches!(part, Component::Normal(_) | Component::CurDir)) {
-            None => Ok(path),
-            Some(Component::ParentDir) => Err(self.forbidden("it contains `..`")),
-            Some(_) => Err(self.forbidden("it is not relative")),
-        }
-    }
-
     fn forbidden(&self, reason: &'static str) -> TensorError {
         TensorError::Forbidden { location: self.location.clone(), reason }
     }
@@ -99,4 +102,14 @@ impl External {
             _ => TensorError::Io { location, cause },
         }
     }
+}
+
+fn relative_path(location: &str) -> Result<&Path, TensorError> {
+    let path = Path::new(location);
+    let reason = match path.components().find(|part| !matches!(part, Component::Normal(_) | Component::CurDir)) {
+        None => return Ok(path),
+        Some(Component::ParentDir) => "it contains `..`",
+        Some(_) => "it is not relative",
+    };
+    Err(TensorError::Forbidden { location: location.into(), reason })
 }

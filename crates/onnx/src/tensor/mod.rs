@@ -5,7 +5,7 @@
 
 mod codec;
 mod error;
-mod external;
+pub(crate) mod external;
 mod float;
 mod layout;
 mod shelf;

@@ -44,7 +44,7 @@ pub fn write_atomically(
 }
 
 /// The end of a chain of links, which need not exist. The caller's `metadata` has refused a loop.
-fn follow_links(path: &Path) -> PathBuf {
+pub(super) fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     while let Ok(link) = fs::read_link(&path) {
         path.pop();

@@ -12,6 +12,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::{
+    atomic::follow_links,
     data_file::{Content, DataFile},
     write_atomically,
 };
@@ -78,6 +79,8 @@ pub enum SaveError {
     TooLarge(usize),
     #[error("the model needs a data file beside it, so it can only be saved as a regular file")]
     NotAFile,
+    #[error("it links into another folder, and a data file can lie beside only one of the two: name the file itself")]
+    LinksAway,
     #[error("this file holds the external data of the model: choose another")]
     OverData,
     #[error("the save was cancelled")]
@@ -122,19 +125,28 @@ impl Model {
         if meter.cancelled { Err(SaveError::Cancelled) } else { saved }
     }
 
+    /// Fails if writing to `path` would destroy some of the model's external data.
+    pub fn protect_data(&self, path: &Path) -> Result<(), SaveError> {
+        let holds_data = |data: &External| {
+            is_same(self.path().map(|model| model.with_file_name(&data.location)).as_deref(), Some(path))
+        };
+        if self.data_files().any(|(data, _)| holds_data(data)) { Err(SaveError::OverData) } else { Ok(()) }
+    }
+
     fn save_metered(&self, path: &Path, options: &SaveOptions, meter: &mut Meter) -> Result<Saved, SaveError> {
         let source = self.path().map(path::absolute).transpose()?;
         let replaces_input = is_same(source.as_deref(), Some(path));
         let in_place = replaces_input && is_same(source.as_deref().and_then(Path::parent), path.parent());
         let whole = self.encode();
         let plan = Plan::new(self, in_place, whole.len() > options.spill_above.min(MAX_FILE_SIZE))?;
-        let holds_data =
-            |location| is_same(source.as_ref().map(|it| it.with_file_name(location)).as_deref(), Some(path));
-        if plan.found.iter().any(holds_data) {
-            return Err(SaveError::OverData);
-        }
+        self.protect_data(path)?;
         if plan.data.len() > 0 && fs::metadata(path).is_ok_and(|target| !target.is_file()) {
             return Err(SaveError::NotAFile);
+        }
+        // A model that replaces its own link is already opened by that path.
+        let folder = |path: &Path| path.parent().and_then(|folder| folder.canonicalize().ok());
+        if plan.data.len() > 0 && !in_place && folder(&follow_links(path)) != folder(path) {
+            return Err(SaveError::LinksAway);
         }
         meter.progress.total = plan.data.len() + plan.encode("")?.len() as u64;
 
@@ -168,15 +180,14 @@ struct Plan<'a> {
     data: DataFile<'a>,
     /// For each tensor in file order, its offset and length in the data file.
     offsets: Vec<Option<(u64, u64)>>,
-    /// The data files that the model refers to, by whether they exist.
-    found: BTreeSet<String>,
+    /// The data files that the model refers to and that do not exist.
     missing: Vec<String>,
 }
 
 impl<'a> Plan<'a> {
     fn new(model: &'a Model, in_place: bool, spill: bool) -> Result<Self, SaveError> {
         let (mut data, mut offsets) = (DataFile::new(model.path()), Vec::new());
-        let (mut found, mut missing) = (BTreeSet::new(), BTreeSet::new());
+        let mut missing = BTreeSet::new();
         replace_tensors(&model.bytes, |stub| {
             let failed = |cause| SaveError::Tensor {
                 name: String::from_utf8_lossy(last_field(stub, tensor::NAME).unwrap_or_default()).into(),
@@ -185,10 +196,7 @@ impl<'a> Plan<'a> {
             let encoded = model.detached.weight(stub).unwrap_or(stub);
             let content = match reference(encoded).map_err(failed)? {
                 Some(external) => match external.open(model.path()) {
-                    Ok(_) => {
-                        found.insert(external.location.clone());
-                        (!in_place).then_some(Content::External(external))
-                    }
+                    Ok(_) => (!in_place).then_some(Content::External(external)),
                     Err(error) if error.is_missing() => {
                         missing.insert(external.location);
                         None
@@ -201,7 +209,7 @@ impl<'a> Plan<'a> {
             offsets.push(content.map(|content| data.add(content)));
             Ok(None)
         })?;
-        Ok(Self { model, data, offsets, found, missing: missing.into_iter().collect() })
+        Ok(Self { model, data, offsets, missing: missing.into_iter().collect() })
     }
 
     fn encode(&self, location: &str) -> Result<Pieces, SaveError> {

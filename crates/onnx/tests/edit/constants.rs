@@ -61,11 +61,13 @@ fn a_constant_node_becomes_an_initializer() {
 
 #[test]
 fn a_sparse_initializer_is_named_by_its_values() {
-    let mut draft = draft("g (x) => (y) { y = Neg(x) }");
     let indices = Tensor::from_i64s(ElemType::Int64, &[2], &[0, 3]).unwrap().to_proto("");
-    let sparse = SparseTensorProto { values: Some(floats(2).to_proto("")), indices: Some(indices), dims: vec![4] };
-    let value = draft.add_sparse_constant(graph_of(&draft, "y"), "s", &sparse).unwrap();
-    draft.rename(value, "r").unwrap();
+    let sparse = SparseTensorProto { values: Some(floats(2).to_proto("s")), indices: Some(indices), dims: vec![4] };
+    let mut model = proto(&mut draft("g (s) => (y) { y = Neg(s) }"));
+    model.graph.as_mut().unwrap().input.clear();
+    model.graph.as_mut().unwrap().sparse_initializer.push(sparse.clone());
+    let mut draft = Draft::from_model(&Model::from_bytes(prost::Message::encode_to_vec(&model)).unwrap());
+    draft.rename(value(&draft, "s"), "r").unwrap();
     let expected = SparseTensorProto { values: Some(floats(2).to_proto("r")), ..sparse };
     assert_eq!(proto(&mut draft).graph.unwrap().sparse_initializer, [expected]);
 }

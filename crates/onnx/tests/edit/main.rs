@@ -10,7 +10,7 @@ mod surgery;
 use prost::Message;
 use shapecheck_onnx::{
     ElemType, Model, Tensor,
-    edit::{Draft, DraftGraph, DraftNode, DraftValue},
+    edit::{Draft, DraftNode, DraftValue},
     proto::{GraphProto, ModelProto, NodeProto},
 };
 
@@ -34,10 +34,6 @@ fn value(draft: &Draft, name: &str) -> DraftValue {
 
 fn maker(draft: &Draft, name: &str) -> DraftNode {
     draft.producer(value(draft, name)).unwrap().unwrap()
-}
-
-fn graph_of(draft: &Draft, name: &str) -> DraftGraph {
-    draft.node_graph(maker(draft, name)).unwrap()
 }
 
 fn floats(count: usize) -> Tensor {

@@ -50,13 +50,11 @@ fn attributes_and_metadata_read_back() {
         AttributeValue::Type(parse_type("seq(float[n])").unwrap()),
         AttributeValue::Reference("k".into(), AttributeType::Int),
     ];
-    for (index, value) in values.into_iter().enumerate() {
+    for value in values {
         draft.set_attribute(node, "a", value.clone()).unwrap();
-        draft.set_node_metadata(node, "key", &index.to_string()).unwrap();
         let again = Draft::from_model(&draft.to_model().unwrap());
         assert_eq!(again.attribute_names(node).unwrap(), ["a"]);
         assert_eq!(again.attribute(node, "a").unwrap(), Some(value));
-        assert_eq!(again.node_metadata(node).unwrap(), [("key".into(), index.to_string())]);
     }
 }
 
@@ -98,8 +96,7 @@ fn inner_names_give_way() {
 fn a_replacement_takes_the_place_and_uses_but_not_the_type() {
     let mut draft = draft("g (x) => (y) <float[2] a> { a = Neg(x)  b = Exp(x)  y = Add(b, a) }");
     let old = maker(&draft, "a");
-    let new = draft.replace_node(old, NewNode::new("Abs", &["x"], &["a"])).unwrap();
-    assert_eq!((draft.node_origin(old), draft.node_origin(new)), (Some(NodeId::from_index(0)), None));
+    draft.replace_node(old, NewNode::new("Abs", &["x"], &["a"])).unwrap();
     assert_eq!(outline(&mut draft), "(x) a=Abs(x) b=Exp(x) y=Add(b,a) -> y");
     assert_eq!(proto(&mut draft).graph.unwrap().value_info, []);
 }
@@ -121,8 +118,6 @@ fn the_interface_changes() {
         [graph.input, graph.value_info, graph.output].map(|list| list.iter().any(|it| it.r#type.as_ref() == Some(&ty)))
     };
     assert_eq!(typed(&mut draft), [true; 3]);
-    draft.forget_types();
-    assert_eq!(typed(&mut draft), [true, false, false]);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn value(model: &Model, name: &str) -> ValueId {
 }
 
 fn operator(model: &Model, node: NodeId) -> &str {
-    &model.operators()[model.node_operator(node).index()].name
+    &model.operator_of(node).name
 }
 
 /// A length-delimited field, encoded.

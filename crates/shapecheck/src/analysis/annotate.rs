@@ -90,9 +90,10 @@ impl Analysis {
     /// are not copied.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        crate::model::refuse_text_target(path)?;
-        let replaces_source =
-            self.model.0.path().is_some_and(|source| same_file::is_same_file(source, path).unwrap_or(false));
+        self.given.check_target(path)?;
+        // Comparing opens both, and to open a pipe would block.
+        let is_source = |source: &Path| source.is_file() && same_file::is_same_file(source, path).unwrap_or(false);
+        let replaces_source = path.is_file() && self.model.0.path().is_some_and(is_source);
         let annotated = self.annotated()?;
         write_atomically(path, replaces_source, annotated.len(), |file| annotated.write_to(file))
             .map_err(|source| Error::Unwritable { path: path.into(), source })

@@ -63,6 +63,11 @@ impl Analysis {
         })
     }
 
+    pub(crate) fn warn(&mut self, warning: Option<Diagnostic>) {
+        self.diagnostics.extend(warning);
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+    }
+
     pub(crate) fn engine(&self) -> MutexGuard<'_, Engine> {
         self.engine.lock().unwrap_or_else(PoisonError::into_inner)
     }

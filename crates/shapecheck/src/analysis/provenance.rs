@@ -9,6 +9,7 @@ use super::explain::{axis_of, ingredients, losses};
 use super::{Analysis, Gap, Value};
 use crate::Formula;
 use crate::engine::Engine;
+use crate::engine::origin::Settlers;
 
 /// What [`Value::explain`] gives, for every value. The steps are shared, so it takes time and memory in proportion to
 /// the model, where asking each value in turn would trace the same paths again and again.
@@ -44,6 +45,7 @@ type Holder = (ValueId, Dim);
 
 struct Tracer<'e> {
     engine: &'e Engine,
+    settlers: Settlers,
     firsts: Vec<Holder>,
     /// For each holder that has been passed, the position of its first one.
     places: FxHashMap<Holder, usize>,
@@ -66,7 +68,7 @@ impl Tracer<'_> {
             }
         };
         if place == next {
-            self.firsts.push((value, size));
+            self.firsts.push((self.engine.teacher(value, size, &self.settlers).unwrap_or(value), size));
         } else {
             self.places.extend(passed.into_iter().map(|value| ((value, size), place)));
         }
@@ -81,7 +83,7 @@ impl Analysis {
         let (causes, gaps): (Vec<_>, Vec<_>) = self.gaps_where(|_| true).into_iter().unzip();
         let causes: FxHashMap<_, usize> = causes.into_iter().zip(0..).collect();
         let (values, engine) = (self.values(), &*self.engine());
-        let mut tracer = Tracer { engine, firsts: Vec::new(), places: FxHashMap::default() };
+        let mut tracer = Tracer { engine, settlers: Settlers::new(), firsts: Vec::new(), places: FxHashMap::default() };
         let of_value = |value: Value| {
             let sizes = self.descriptions.of(value.id).dims.shape().into_iter().flatten();
             let lost = if value.precision().is_exact() { Vec::new() } else { losses(engine, self, value.id) };

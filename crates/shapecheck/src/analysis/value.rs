@@ -105,7 +105,7 @@ impl<'a> Value<'a> {
         match model.value_source(self.id) {
             Source::Initializer(_) => Role::Constant,
             Source::DefaultedInput(_) if self.analysis.engine().slot(self.id).constant.is_some() => Role::Constant,
-            Source::Node(node) => match &model.operators()[model.node_operator(node).index()] {
+            Source::Node(node) => match model.operator_of(node) {
                 operator if operator.name == "Constant" && operator.domain.is_empty() => Role::Constant,
                 _ => Role::Computed,
             },

@@ -84,8 +84,7 @@ impl Caveats {
         self.0.dedup();
         let mut groups = BTreeMap::new();
         for (kind, node) in self.0 {
-            let operator =
-                node.map(|node| full_name(&engine.model.operators()[engine.model.node_operator(node).index()]));
+            let operator = node.map(|node| full_name(engine.model.operator_of(node)));
             let first = || Caveat { kind, node: node.map(|node| engine.locate(node)), count: 0 };
             groups.entry((kind, operator)).or_insert_with(first).count += usize::from(node.is_some());
         }

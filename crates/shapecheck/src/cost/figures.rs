@@ -1,15 +1,16 @@
 //! A cost at given sizes, and the largest size that fits a budget.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
-use shapecheck_dim::{Comparison, Dim, Expr, Interval};
+use shapecheck_dim::{Comparison, Dim, Expr};
 
 use super::Cost;
-use crate::{Clause, Condition, Error, Solver};
+use crate::candidates::{Candidates, MAX_TRIED};
+use crate::{Clause, Condition, Error, Solver, Unknown};
 
-/// How far a search goes one by one: above the size at which memory first runs out, since padding makes it uneven,
-/// and below, for a size that meets the requirements.
-const SEARCHED_ABOVE: i64 = 1 << 8;
-const SEARCHED_BELOW: i64 = 1 << 14;
+/// How far a search goes on above the size at which memory first runs out, since padding makes it uneven.
+const WIDEST_DIP: i64 = 1 << 8;
 
 /// A cost in numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,17 @@ fn is_equation(condition: &Condition) -> bool {
     matches!(&condition.0, Expr::Compare(Comparison::Eq, sides) if !matches!(sides[0], Expr::Binary(shapecheck_dim::Arithmetic::Mod, _)))
 }
 
+/// That an unknown stays within its upper bound, where its node runs at all.
+pub(super) fn within_bound(unknown: &Unknown) -> Option<Clause> {
+    let most = match unknown.at_most.0.clone()? {
+        plain @ (Expr::Int(0..) | Expr::Name(_)) => plain,
+        other => Expr::Max([Expr::Int(0), other].into()),
+    };
+    let condition = Condition(Expr::compare(Expr::Name(unknown.name.as_str().into()), Comparison::Le, most));
+    let reason = format!("gives at most {}", unknown.at_most);
+    Some(Clause { condition: Some(condition), guard: None, node: unknown.node.clone(), reason })
+}
+
 impl Cost {
     /// The numbers at given values of the input sizes and of the [unknowns](Self::unknowns). A size that follows from
     /// the others may be left out. It is an error if one is missing, or if the model does not accept them.
@@ -69,31 +81,39 @@ impl Cost {
             let peak = self.profile.peak(&|name| point.values.get(name).copied());
             peak.is_some_and(|(peak, _)| peak.unsigned_abs().saturating_add(self.weight_bytes) <= bytes)
         };
-        let range = self.range(size, others)?;
-        let (mut small, mut large) = (range.least - 1, range.greatest + 1);
+        let candidates = self.candidates(size, others)?;
+        // The last of some candidates that passes a test, with its position.
+        let last = |positions: Range<i64>, passes: &dyn Fn(&Point) -> bool| {
+            for position in positions.clone().rev() {
+                if positions.end - position > MAX_TRIED {
+                    let reason = format!("the model accepts none of {MAX_TRIED} values in a row that were tried");
+                    return Err(Error::Invalid(format!("the search for {size} gave up: {reason}")));
+                }
+                let point = at(candidates.at(position))?;
+                if passes(&point) {
+                    return Ok(Some((position, point)));
+                }
+            }
+            Ok(None)
+        };
+        let (mut small, mut large) = (-1, candidates.count);
         while large - small > 1 {
             let middle = small + (large - small) / 2;
-            let point = at(middle)?;
-            if point.is_solved {
-                self.require_values(&point)?;
-            }
-            if has_room(&point) { small = middle } else { large = middle }
-        }
-        for value in (range.least.max(small - SEARCHED_BELOW)..=range.greatest.min(small + SEARCHED_ABOVE)).rev() {
-            if Some(at(value)?).is_some_and(|point| point.broken.is_none() && has_room(&point)) {
-                return Ok(Some(value));
+            // Where the equations have no solution, neither has the memory a value.
+            match last(small + 1..middle + 1, &|point| point.is_solved)? {
+                Some((position, point)) if self.require_values(&point).map(|()| !has_room(&point))? => large = position,
+                _ => small = middle,
             }
         }
-        Ok(None)
+        let end = candidates.up_to(candidates.at(small).saturating_add(WIDEST_DIP));
+        let found = last(0..end, &|point| point.broken.is_none() && has_room(point))?;
+        Ok(found.map(|(position, _)| candidates.at(position)))
     }
 
-    /// The bounds that the contract puts on one size.
-    fn range(&self, size: &str, others: &[(&str, i64)]) -> Result<Interval, Error> {
+    fn candidates(&self, size: &str, others: &[(&str, i64)]) -> Result<Candidates, Error> {
         let mut solver = self.solver_at(others)?;
         self.conditions().for_each(|(_, condition)| _ = solver.learn(condition));
-        let size = solver.size(self.known_name(size)?);
-        let bounds = solver.facts.bounds(size);
-        Ok(Interval { least: bounds.least.max(1), greatest: bounds.greatest.min(Interval::SIZE.greatest) })
+        Ok(Candidates::of(self.known_name(size)?, &mut solver))
     }
 
     fn conditions(&self) -> impl Iterator<Item = (&Clause, &Condition)> {

@@ -90,7 +90,7 @@ impl<'e> Meter<'e> {
             _ => {
                 let work = Work { activation_bytes: written.clone(), ..self.flops(node) };
                 let model = &self.engine.model;
-                tally.add(&full_name(&model.operators()[model.node_operator(node.id).index()]), module, &work);
+                tally.add(&full_name(model.operator_of(node.id)), module, &work);
                 return vec![written.clone()];
             }
         };
@@ -142,7 +142,7 @@ impl<'e> Meter<'e> {
         let model = &*self.engine.model;
         let (holder, context) = node.context.follow(model, model.find_attribute(node.id, name)?)?;
         let Attribute::Graph(graph) = model.attribute(holder) else { return None };
-        self.engine.has_run(graph).then(|| self.run(graph, context, node.id, module))
+        self.engine.may_run(graph).then(|| self.run(graph, context, node.id, module))
     }
 
     fn branches(&mut self, node: &Node, module: &str, tally: &mut Tally) -> Vec<Amount> {

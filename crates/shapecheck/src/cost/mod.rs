@@ -74,7 +74,7 @@ pub struct Cost {
     /// The names in the total and in the profile.
     names: BTreeSet<String>,
     input_sizes: Vec<String>,
-    /// The requirements and the assumptions.
+    /// The requirements, the assumptions and the bounds of the unknowns.
     clauses: Vec<Clause>,
 }
 
@@ -95,13 +95,16 @@ impl Cost {
         let sizes = Sizes::new(analysis, engine, Order::new(engine, contract, 0));
         let mut meter = Meter::new(engine, sizes, Order::new(engine, contract, 1));
         let (mut tally, timeline) = engine.revisiting(|| meter.graph(engine.model.main_graph(), &Context::MAIN, None));
-        let weight_bytes = weights::count(engine, &mut tally);
+        let weight_bytes = weights::count(engine, &analysis.model().0, &mut tally);
         let (amounts, nodes): (Vec<_>, Vec<_>) = meter.peaks(&timeline, None).into_iter().unzip();
         let profile = Profile::new(engine, timeline);
         let names = tally.total.amounts().into_iter().chain(profile.amounts()).flat_map(Amount::names);
         let names: BTreeSet<String> = names.collect::<BTreeSet<_>>().into_iter().map(Into::into).collect();
         let mut symbols: Vec<_> = names.iter().filter_map(|name| engine.symbols.borrow().symbol(name)).collect();
         symbols.sort_unstable();
+        let unknowns: Vec<_> = symbols.into_iter().filter_map(|symbol| Unknown::of(engine, symbol)).collect();
+        let stated = contract.requirements.iter().chain(&contract.assumptions).cloned();
+        let clauses = stated.chain(unknowns.iter().filter_map(figures::within_bound)).collect();
         Self {
             total: tally.total,
             by_operator: tally.by_operator,
@@ -114,12 +117,12 @@ impl Cost {
                 .map(|(bytes, node)| Peak { bytes, node: node.map(|node| engine.locate(node)) })
                 .collect(),
             caveats: meter.caveats.grouped(engine),
-            unknowns: symbols.into_iter().filter_map(|symbol| Unknown::of(engine, symbol)).collect(),
+            unknowns,
             dynamism,
             profile,
             names,
             input_sizes,
-            clauses: contract.requirements.iter().chain(&contract.assumptions).cloned().collect(),
+            clauses,
         }
     }
 

@@ -1,7 +1,7 @@
 //! What a model stores. It counts once, however often it is used and whether or not its branch runs.
 
 use rustc_hash::FxHashSet;
-use shapecheck_onnx::{Attribute, GraphId, NodeId, Source, TensorId, ValueId};
+use shapecheck_onnx::{Attribute, GraphId, Model, NodeId, Source, TensorId, ValueId};
 
 use super::work::{Tally, Work};
 use crate::ElemType;
@@ -15,11 +15,11 @@ struct Stored {
 }
 
 /// Adds each parameter to the first node that reads it, and returns the bytes of all that is stored.
-pub(super) fn count(engine: &Engine, tally: &mut Tally) -> u128 {
-    let model = &*engine.model;
+/// `model` is the engine's without the bodies of rules.
+pub(super) fn count(engine: &Engine, model: &Model, tally: &mut Tally) -> u128 {
     let (mut bytes, mut read) = (0u128, FxHashSet::default());
     for node in (0..model.node_count()).map(NodeId::from_index) {
-        let operator = &model.operators()[model.node_operator(node).index()];
+        let operator = model.operator_of(node);
         let inputs = model.node_inputs(node).iter().flatten();
         let first_read = inputs.filter_map(|&input| stored(engine, input).filter(|_| read.insert(input)));
         // Classical models keep their weights in attributes.
@@ -49,7 +49,7 @@ fn stored(engine: &Engine, value: ValueId) -> Option<Stored> {
     match engine.model.value_source(value) {
         Source::Initializer(id) | Source::DefaultedInput(id) => Some(tensor(engine, id)),
         Source::Node(node) => {
-            let operator = &engine.model.operators()[engine.model.node_operator(node).index()];
+            let operator = engine.model.operator_of(node);
             (operator.name == "Constant" && operator.domain.is_empty()).then(|| in_attributes(engine, node))
         }
         _ => None,

@@ -4,9 +4,11 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use shapecheck_onnx::SaveOptions;
+use shapecheck_onnx::{Operator, SaveOptions};
 
 use super::{Editor, refused};
+use crate::model::refuse_text_target;
+use crate::rule::Rules;
 use crate::{Analysis, Error, Model, Options, rules};
 
 impl Editor {
@@ -14,30 +16,35 @@ impl Editor {
     ///
     /// Fails on a cycle, or on a use of a value whose definition was removed.
     pub fn to_model(&mut self) -> Result<Model, Error> {
-        self.forget_stale()?;
+        self.forget_stale(&Rules::new())?;
         Ok(Model(Arc::new(self.draft.to_model().map_err(refused)?)))
     }
 
     /// Infers the types of the model as it now is.
     pub fn analyze(&mut self, options: &Options) -> Result<Analysis, Error> {
+        self.forget_stale(&options.rules)?;
         self.to_model()?.analyze(options)
     }
 
-    /// Infers the types and writes the model with them, atomically. The analysis says whether the model has errors.
+    /// Infers the types and writes the model with them, atomically. The analysis says whether the model has errors,
+    /// and warns of a data file that is missing.
     ///
     /// External data is copied to a file beside it, and so are the weights of a model that would pass 2 GiB.
     pub fn save(&mut self, path: impl AsRef<Path>, options: &Options) -> Result<Analysis, Error> {
         let path = path.as_ref();
-        crate::model::refuse_text_target(path)?;
-        let analysis = self.analyze(options)?;
+        self.original.as_ref().map_or_else(|| refuse_text_target(path), |original| original.check_target(path))?;
+        let mut analysis = self.analyze(options)?;
+        analysis.warn(analysis.model().missing_data("are not copied, and keep their references"));
         let typed = analysis.model().0.with_annotations(&analysis.encoded());
         let typed = typed.map_err(|error| Error::Invalid(format!("the model cannot be encoded: {error}")))?;
         let saved = typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(()));
         saved.map(|_| analysis).map_err(|error| Error::unsaved(path, error))
     }
 
-    pub(super) fn forget_stale(&mut self) -> Result<(), Error> {
-        let has_rule = |operator: &shapecheck_onnx::Operator| rules::find(&operator.domain, &operator.name).is_some();
+    pub(super) fn forget_stale(&mut self, custom: &Rules) -> Result<(), Error> {
+        let has_rule = |Operator { domain, name, .. }: &Operator| {
+            rules::find(domain, name).is_some() || custom.covers(domain, name)
+        };
         self.draft.forget_stale_types(&self.changes, has_rule).map_err(refused)?;
         self.changes = Default::default();
         Ok(())

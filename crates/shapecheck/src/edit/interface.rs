@@ -75,7 +75,7 @@ impl Editor {
     pub fn declare(&mut self, value: &str, ty: &Type) -> Result<(), Error> {
         self.node(value)?;
         let (value, ty, graph) = (self.value(value)?, to_proto(ty)?, self.graph());
-        self.forget_stale()?;
+        self.forget_stale(&crate::rule::Rules::new())?;
         let outputs = self.draft.outputs(graph).map_err(refused)?;
         for (position, _) in outputs.iter().enumerate().filter(|&(_, &output)| output == value) {
             self.draft.set_output_type(graph, position, ty.as_ref()).map_err(refused)?;

@@ -9,7 +9,7 @@ mod single;
 pub use operation::Operation;
 use shapecheck_onnx::edit::{AttributeValue, Changes, Draft, DraftGraph, DraftNode, DraftValue, EditError};
 use shapecheck_onnx::proto::TypeProto;
-use shapecheck_onnx::{Opset, signature};
+use shapecheck_onnx::{Opset, plain_domain, signature};
 pub use single::{Argument, Inference};
 
 use crate::types::wire::{self, Spelled};
@@ -38,6 +38,7 @@ const IR_VERSION: i64 = 10;
 #[derive(Clone, Debug)]
 pub struct Editor {
     draft: Draft,
+    original: Option<Model>,
     /// The graphs that were entered, outermost first.
     entered: Vec<DraftGraph>,
     changes: Changes,
@@ -46,7 +47,7 @@ pub struct Editor {
 impl Model {
     /// An editor that starts from this model, which stays as it is.
     pub fn edit(&self) -> Editor {
-        Editor::of(Draft::from_model(&self.0))
+        Editor { original: Some(self.clone()), ..Editor::of(Draft::from_model(&self.0)) }
     }
 }
 
@@ -59,7 +60,7 @@ impl Editor {
     }
 
     fn of(draft: Draft) -> Self {
-        Self { draft, entered: Vec::new(), changes: Changes::default() }
+        Self { draft, original: None, entered: Vec::new(), changes: Changes::default() }
     }
 
     /// Sets the version of a domain. No node is converted.
@@ -67,7 +68,7 @@ impl Editor {
     /// Adding a node imports its domain, if need be, at the newest version that has rules, or else at 1.
     pub fn set_opset(&mut self, domain: &str, version: i64) -> Result<(), Error> {
         self.draft.set_opset(self.graph(), domain, version).map_err(refused)?;
-        self.changes.domains.push(plain(domain).into());
+        self.changes.domains.push(plain_domain(domain).into());
         Ok(())
     }
 
@@ -128,12 +129,12 @@ impl Editor {
     }
 
     fn import(&mut self, domain: &str) {
-        self.draft.require_opset(self.graph(), plain(domain), signature::newest_opset(plain(domain)).unwrap_or(1));
+        self.draft.require_opset(
+            self.graph(),
+            plain_domain(domain),
+            signature::newest_opset(plain_domain(domain)).unwrap_or(1),
+        );
     }
-}
-
-fn plain(domain: &str) -> &str {
-    if domain == "ai.onnx" { "" } else { domain }
 }
 
 fn refused(error: EditError) -> Error {

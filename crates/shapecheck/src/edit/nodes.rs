@@ -89,7 +89,8 @@ impl Editor {
     /// Moves nodes into a new function of the model, and gives the node that calls it in their place.
     ///
     /// Its rule is the composition of theirs. It reads what they read from outside, in order of first use, and makes
-    /// those of their outputs that are used outside. A second function of that name is an overload. A set that a path
+    /// those of their outputs that are used outside. Where the model has a function or a node of that name, it is an
+    /// overload. A domain of the standard or of onnxruntime is refused. A set that a path
     /// leaves and comes back to is refused, since that would make a cycle.
     ///
     /// ```

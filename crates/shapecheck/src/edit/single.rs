@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Editor, Operation};
-use crate::{Contract, Diagnostic, ElemType, Error, Formula, Options, Shape, Tensor, Type};
+use crate::{Clause, Contract, Diagnostic, ElemType, Error, Formula, Options, Shape, Tensor, Type};
 
 /// What is known of an input of a node that is inferred alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,6 +69,12 @@ impl Operation {
             name => analysis.value(name).map(|value| portable(value.ty())),
         };
         let mut contract = analysis.contract().clone();
+        let is_over_given = |clause: &Clause| {
+            clause.condition.as_ref().is_none_or(|it| it.names().iter().all(|name| names.contains(*name)))
+        };
+        [&mut contract.requirements, &mut contract.guarded]
+            .into_iter()
+            .for_each(|clauses| clauses.retain(is_over_given));
         // The caller's formulas are no guess of ours.
         contract.assumptions.retain(|clause| clause.condition.is_some() || clause.node.is_some());
         let outputs = self.outputs.iter().map(output).collect::<Result<_, _>>()?;

@@ -204,7 +204,7 @@ impl Engine {
         });
         let left = MAX_TOTAL_ELEMENTS.saturating_sub(self.constants.borrow().spent);
         let outputs = eval::evaluate(&Call {
-            operator: &self.model.operators()[self.model.node_operator(node).index()].name,
+            operator: &self.model.operator_of(node).name,
             opset,
             attributes: &attributes.collect::<Vec<_>>(),
             inputs: &operands.iter().map(Option::as_ref).collect::<Vec<_>>(),

@@ -14,9 +14,6 @@ use crate::types::Place;
 use crate::types::wire::{self, Spelled};
 use crate::{Alias, Cause, Code, Diagnostic, Error, Formula, Severity, Type};
 
-/// The first IR version in which an initializer that is also an input is only a default.
-const OVERRIDABLE_INITIALIZERS: i64 = 4;
-
 /// How many pins may lead through one another.
 const MAX_PIN_DEPTH: usize = 64;
 
@@ -70,7 +67,7 @@ impl Engine {
         if let Some((name, _)) = self.options.inputs.iter().find(|(name, _)| !names().any(|real| real == name)) {
             return Err(Error::no_such_name("input", name, names()));
         }
-        let frozen = self.options.freeze_initializers || self.model.ir_version() < OVERRIDABLE_INITIALIZERS;
+        let frozen = self.options.freeze_initializers || !self.model.has_overridable_initializers();
         let mut declared = Vec::new();
         for (&value, name) in inputs.iter().zip(names()) {
             let replaced = self.options.inputs.iter().rfind(|(replaced, _)| replaced == name);

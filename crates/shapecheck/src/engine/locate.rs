@@ -18,7 +18,7 @@ impl Engine {
         let old_trace = Some(model.node_doc(node)).filter(|doc| doc.contains(".py("));
         Location {
             name: self.node_label(node),
-            operator: full_name(&model.operators()[model.node_operator(node).index()]),
+            operator: full_name(model.operator_of(node)),
             scope: self.graph_path(model.node_graph(node)),
             line: model.node_line(node).map(|(number, text)| (number, text.into())),
             module: self.recorded_module(node).map(Into::into),
@@ -46,7 +46,7 @@ impl Engine {
     pub fn node_label(&self, node: NodeId) -> String {
         match self.model.node_name(node) {
             "" => {
-                let operator = &self.model.operators()[self.model.node_operator(node).index()].name;
+                let operator = &self.model.operator_of(node).name;
                 let first = self.model.node_outputs(node).iter().flatten().next();
                 format!("{operator}({})", first.map_or("", |&value| self.model.value_name(value)))
             }

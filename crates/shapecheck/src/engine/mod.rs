@@ -27,6 +27,7 @@ use std::sync::Arc;
 pub(crate) use function::{CallKey, Context};
 use rustc_hash::FxHashMap;
 use shapecheck_dim::{Cond, Dim};
+use shapecheck_onnx::tensor::TensorError;
 use shapecheck_onnx::{FaultKind, Model, NodeId, ValueId};
 
 use self::log::{ClaimKind, Log};
@@ -179,6 +180,15 @@ impl Engine {
             };
             let location = fault.node.map(|node| self.locate(node));
             self.report_once(Diagnostic::new(Severity::Error, code, &fault.message).at(location));
+        }
+        // A file that is missing, or that may not be read, matters only where a shape depends on it.
+        for (data, name) in self.model.data_files() {
+            if let Err(error @ (TensorError::Forbidden { .. } | TensorError::OutOfFile { .. })) =
+                data.open(self.model.path())
+            {
+                let message = format!("the tensor `{name}` cannot be read: {error}");
+                self.report_once(Diagnostic::new(Severity::Error, Code::BadTensor, message));
+            }
         }
     }
 

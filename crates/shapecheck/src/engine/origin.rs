@@ -1,9 +1,13 @@
 //! Tracing a size or an element type back to where it came from, and the diagnostic of a node that failed.
 
-use shapecheck_dim::Dim;
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Symbol};
 use shapecheck_onnx::{Attribute, NodeId, Owner, Source, ValueId};
 
 use super::Engine;
+use super::log::{Claim, ClaimKind};
 use super::store::{Content, Slot, Ty};
 use crate::rule::{Clash, Failure, Node};
 use crate::{Diagnostic, Operand, Severity};
@@ -13,6 +17,9 @@ const MAX_TRACED_ERRORS: usize = 200;
 
 /// The most inputs that a diagnostic lists.
 const MAX_OPERANDS: usize = 10;
+
+/// For each symbol, the last node that required something of it. It is found when first needed.
+pub(crate) type Settlers = OnceCell<FxHashMap<Symbol, NodeId>>;
 
 impl Engine {
     /// The values that one is made from: its node's inputs and the results of its subgraphs or, for an input of a
@@ -63,7 +70,30 @@ impl Engine {
 
     /// The first value on the way to `value` that has this size.
     pub fn origin_of_size(&self, value: ValueId, size: Dim) -> ValueId {
-        self.trace(value, |slot| self.carries(slot, size))
+        let first = self.trace(value, |slot| self.carries(slot, size));
+        self.teacher(first, size, &OnceCell::new()).unwrap_or(first)
+    }
+
+    /// For a value that has a number only because some node requires it, the first value that has it by itself.
+    pub fn teacher(&self, value: ValueId, size: Dim, settlers: &Settlers) -> Option<ValueId> {
+        let stored = self.stored_sizes_in(self.slot(value));
+        if size.constant().is_none() || stored.contains(&size) {
+            return None;
+        }
+        let learner = self.solver().as_symbol(stored.into_iter().find(|&own| self.resolve(own) == size)?)?;
+        let settler = settlers.get_or_init(|| self.last_requirers()).get(&learner)?;
+        let has_it = |slot| self.stored_sizes_in(slot).contains(&size);
+        let input = self.model.node_inputs(*settler).iter().flatten().find(|&&input| has_it(self.slot(input)))?;
+        Some(self.trace(*input, has_it)).filter(|&first| !matches!(self.model.value_source(first), Source::Node(_)))
+    }
+
+    /// A symbol that has been replaced occurs in no later claim.
+    fn last_requirers(&self) -> FxHashMap<Symbol, NodeId> {
+        let log = self.log.borrow();
+        let required =
+            log.claims.iter().filter(|claim| claim.kind == ClaimKind::Requirement && claim.guard == Cond::TRUE);
+        let symbols = |claim: &Claim| self.solver().symbols(claim.cond.indicator());
+        required.flat_map(|claim| symbols(claim).into_iter().filter_map(|symbol| Some((symbol, claim.node?)))).collect()
     }
 
     fn origin_of_elem(&self, value: ValueId) -> ValueId {

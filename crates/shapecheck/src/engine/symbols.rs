@@ -77,6 +77,10 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
+    fn add(&mut self, dim: Dim, meaning: Meaning) {
+        self.entries.push(Entry { dim, meaning, name: None, declared: false, at_most: Dim::Unknown });
+    }
+
     pub fn entry(&self, symbol: Symbol) -> &Entry {
         &self.entries[symbol.index()]
     }
@@ -132,26 +136,14 @@ impl Engine {
     /// A symbol that equalities leave standing.
     pub fn given(&self, bounds: Interval, meaning: Meaning) -> (Symbol, Dim) {
         let (symbol, dim) = self.solver().given(bounds);
-        self.symbols.borrow_mut().entries.push(Entry {
-            dim,
-            meaning,
-            name: None,
-            declared: false,
-            at_most: Dim::Unknown,
-        });
+        self.symbols.borrow_mut().add(dim, meaning);
         (symbol, dim)
     }
 
     /// A symbol that an equality replaces by what is older.
     pub fn fresh(&self, bounds: Interval, meaning: Meaning) -> Dim {
         let (_, dim) = self.solver().unknown(bounds);
-        self.symbols.borrow_mut().entries.push(Entry {
-            dim,
-            meaning,
-            name: None,
-            declared: false,
-            at_most: Dim::Unknown,
-        });
+        self.symbols.borrow_mut().add(dim, meaning);
         dim
     }
 
@@ -238,9 +230,7 @@ impl Engine {
         if let Some(name) = &entry.name {
             return name.clone();
         }
-        let after_operator = |node| {
-            identifier(&self.model.operators()[self.model.node_operator(node).index()].name).to_ascii_lowercase()
-        };
+        let after_operator = |node| identifier(&self.model.operator_of(node).name).to_ascii_lowercase();
         let name = match entry.meaning {
             Meaning::Size { site: Site::Node(node), .. } => symbols.numbered(after_operator(node)),
             Meaning::Size { site: Site::Value(value), .. } => {

@@ -29,10 +29,6 @@ impl Engine {
         self.progress.depth.set(self.progress.depth.get() - 1);
     }
 
-    pub fn has_run(&self, graph: GraphId) -> bool {
-        self.ran[graph.index()].get()
-    }
-
     /// Makes the values of a graph, and of those in it, unreachable again.
     pub fn forget(&self, id: GraphId) {
         if !self.ran[id.index()].replace(false) {
@@ -177,7 +173,7 @@ impl Node<'_> {
 
     fn no_rule_warning(&self) -> Diagnostic {
         let model = &self.engine.model;
-        let name = full_name(&model.operators()[model.node_operator(self.id).index()]);
+        let name = full_name(model.operator_of(self.id));
         let message = format!("{name} has no rule, so its outputs have only their declared types");
         Diagnostic::new(Severity::Warning, Code::NoRule, message)
             .at(self.engine.locate(self.id))

@@ -37,12 +37,10 @@ pub(super) fn apply(engine: &Engine, mut plan: Plan, draft: &mut Draft) -> bool 
 
 /// An input that was taken for a constant must not be fed any more.
 fn freeze_inputs(engine: &Engine, draft: &mut Draft) -> bool {
-    /// Before this version, every initializer is listed as an input, and none can be overridden.
-    const OVERRIDABLE: i64 = 4;
     let model = &engine.model;
     let is_frozen = |&&input: &&ValueId| {
         matches!(model.value_source(input), Source::DefaultedInput(_))
-            && model.ir_version() >= OVERRIDABLE
+            && model.has_overridable_initializers()
             && engine.slot(input).constant.is_some()
     };
     let frozen = model.graph(model.main_graph()).inputs.iter().filter(is_frozen);

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shapecheck_onnx::{Model, NodeId};
+use shapecheck_onnx::{self as onnx, Model, NodeId};
 
 use crate::engine::operators::full_name;
-use crate::model::external_data;
 
 /// The size of a model.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,4 +30,13 @@ impl Census {
         let bytes = places.iter().fold(model.encode().len() as u64, |bytes, place| bytes.saturating_add(place.2));
         Self { nodes: model.node_count(), operators, bytes }
     }
+}
+
+/// The place of each tensor that has a sound reference to external data.
+fn external_data(model: &Model) -> impl Iterator<Item = onnx::tensor::External> {
+    let tensors = (0..model.tensor_count()).map(onnx::TensorId::from_index);
+    tensors.filter(|&tensor| model.tensor(tensor).external).filter_map(|tensor| {
+        let stored = <onnx::proto::TensorProto as prost::Message>::decode(model.tensor_bytes(tensor)).ok()?;
+        onnx::tensor::External::of(&stored).ok()?
+    })
 }

@@ -16,24 +16,46 @@ use crate::{ElemType, Error};
 /// A kernel's work is bounded through its results, so it may always have this many elements.
 const LEAST_ELEMENTS: usize = 1 << 20;
 
-/// Adds to the plan what kernels can compute. Returns whether that took external data.
+/// What evaluation has met with in all rounds.
+pub(super) struct Tally {
+    /// The most bytes in one node's results. Without it, each of many steps could double what the last one made.
+    pub ceiling: usize,
+    pub reached_ceiling: bool,
+    pub read_external_data: bool,
+}
+
+impl Tally {
+    pub fn new(model_bytes: u64, size_limit: u64) -> Self {
+        let ceiling = model_bytes.saturating_mul(16).saturating_add(size_limit.saturating_mul(16));
+        Self { ceiling: ceiling.try_into().unwrap_or(usize::MAX), reached_ceiling: false, read_external_data: false }
+    }
+
+    fn admits(&mut self, bytes: usize, allowed: usize) -> bool {
+        self.reached_ceiling |= self.ceiling < bytes && bytes <= allowed;
+        bytes <= allowed.min(self.ceiling)
+    }
+}
+
+/// Adds to the plan what kernels can compute.
 pub(super) fn evaluate(
     engine: &Engine,
     draft: &Draft,
     plan: &mut Plan,
     shelf: &mut Shelf,
+    tally: &mut Tally,
     options: &FoldOptions,
-) -> Result<bool, Error> {
+) -> Result<(), Error> {
     let (model, steps, is_trainable) = (&*engine.model, plan.steps.clone(), draft.is_trainable());
     let fed = engine.inputs.types.iter().map(|&(input, _)| input).collect();
     let constants = Constants { model, draft, is_trainable, fed };
-    let mut evaluator = Evaluator { engine, constants, plan, shelf, options, operands: Operands::default() };
+    let mut evaluator = Evaluator { engine, constants, plan, shelf, tally, options, operands: Operands::default() };
     for (done, &node) in (0..).zip(&steps) {
         if evaluator.visit(node)? && options.report(Stage::Evaluating, done, steps.len() as u64).is_break() {
             return Err(Error::Cancelled);
         }
     }
-    Ok(evaluator.operands.read_external_data)
+    evaluator.tally.read_external_data |= evaluator.operands.read_external_data;
+    Ok(())
 }
 
 /// Which values are constants.
@@ -78,6 +100,7 @@ struct Evaluator<'a> {
     constants: Constants<'a>,
     plan: &'a mut Plan,
     shelf: &'a mut Shelf,
+    tally: &'a mut Tally,
     options: &'a FoldOptions,
     operands: Operands,
 }
@@ -130,11 +153,11 @@ impl Evaluator<'_> {
             _ => (inputs, None),
         };
         let Some(allowed) = self.allowance(operator, read) else { return Ok(false) };
-        if is_described && self.foreseen_size(node).is_some_and(|size| size > allowed) {
+        if is_described && self.foreseen_size(node).is_some_and(|size| !self.tally.admits(size, allowed)) {
             return Ok(false);
         }
         let Some(results) = self.run(node, read, like, allowed)? else { return Ok(false) };
-        if results.iter().map(Tensor::stored_size).sum::<usize>() > allowed {
+        if !self.tally.admits(results.iter().map(Tensor::stored_size).sum(), allowed) {
             return Ok(false);
         }
         inputs.iter().flatten().for_each(|&input| self.release(input));

@@ -23,6 +23,7 @@ use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::tensor::Shelf;
 use shapecheck_onnx::{self as onnx, Source};
 
+use self::evaluate::Tally;
 use self::plan::Plan;
 use self::reliance::Reliance;
 use crate::engine::Engine;
@@ -55,7 +56,9 @@ impl Analysis {
     pub fn fold(&self, options: &FoldOptions) -> Result<Folded, Error> {
         refuse_errors(self)?;
         let shelf = Shelf::new(options.scratch_folder());
-        let mut folder = Folder { options, shelf, reliance: Reliance::default(), read_external_data: false };
+        let before = Census::of(&self.model.0);
+        let tally = Tally::new(before.bytes, options.size_limit);
+        let mut folder = Folder { options, shelf, reliance: Reliance::default(), tally };
         let mut diagnostics = self.diagnostics().to_vec();
         let mut latest: Option<Analysis> = None;
         for round in 1..=MAX_ROUNDS + TYPING_ROUNDS {
@@ -68,15 +71,21 @@ impl Analysis {
         }
         let last = latest.as_ref().unwrap_or(self);
         folder.reliance.note_types(&last.engine());
-        diagnostics.extend(folded::missing_data(&last.model.0));
+        diagnostics.extend(last.model.missing_data("are not folded, and keep their references"));
+        if folder.tally.reached_ceiling {
+            let message =
+                format!("folding stopped at constants of {} bytes, far more than the model", folder.tally.ceiling);
+            diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
+        }
         Ok(Folded {
             model: last.model.clone(),
-            before: Census::of(&self.model.0),
+            original: self.model.clone(),
+            before,
             after: Census::of(&last.model.0),
             assumptions: folder.reliance.needed(),
             diagnostics,
             options: options.clone(),
-            prefers_data_file: folder.read_external_data,
+            prefers_data_file: folder.tally.read_external_data,
         })
     }
 }
@@ -86,7 +95,7 @@ struct Folder<'a> {
     options: &'a FoldOptions,
     shelf: Shelf,
     reliance: Reliance,
-    read_external_data: bool,
+    tally: Tally,
 }
 
 impl Folder<'_> {
@@ -114,7 +123,7 @@ impl Folder<'_> {
     fn edit(&mut self, engine: &Engine, draft: &mut Draft) -> Result<bool, Error> {
         let mut plan = Plan::new(engine, draft);
         let proofs = plan.proofs(&engine.model);
-        self.read_external_data |= evaluate::evaluate(engine, draft, &mut plan, &mut self.shelf, self.options)?;
+        evaluate::evaluate(engine, draft, &mut plan, &mut self.shelf, &mut self.tally, self.options)?;
         let has_changed = apply::apply(engine, plan, draft);
         if has_changed {
             self.reliance.note_proofs(engine, proofs);
@@ -154,6 +163,6 @@ fn refuse_errors(analysis: &Analysis) -> Result<(), Error> {
 
 /// The name of a node's operator, if it is a standard one, and otherwise nothing.
 fn standard_name(model: &onnx::Model, node: onnx::NodeId) -> &str {
-    let operator = &model.operators()[model.node_operator(node).index()];
+    let operator = model.operator_of(node);
     if operator.domain.is_empty() && operator.overload.is_empty() { &operator.name } else { "" }
 }

@@ -131,7 +131,8 @@ impl<'a> Node<'a> {
         let Extremes { least, greatest } = indices;
         for (index, is_within) in [(greatest, greatest.below(size)), (least, least.at_least(-size))] {
             if !is_within.holds() && !self.holds_unless_empty(input, is_within) {
-                let what = format_args!("the index {index} to lie within the {size} entries of axis {axis}");
+                let named = if index.is_exact() { format!("the index {index}") } else { "each index".into() };
+                let what = format_args!("{named} to lie within the {size} entries of axis {axis}");
                 self.require(is_within, what).map_err(|stop| stop.about_sizes([size, index + 1]))?;
             }
         }

@@ -98,6 +98,12 @@ impl<'a> Node<'a> {
         count
     }
 
+    /// Whether an input of unknown rank may have this one.
+    pub(crate) fn may_have_rank(&self, input: usize, rank: usize) -> bool {
+        let Content::Either(index) = self.slot(input).content else { return true };
+        self.engine.store.borrow().eithers[index as usize].shapes.iter().any(|shape| shape.len() == rank)
+    }
+
     #[cold]
     fn learn_rank(&self, input: usize, rank: usize) -> Outcome<Shape<'a>> {
         let (slot, model) = (self.slot(input), &self.engine.model);

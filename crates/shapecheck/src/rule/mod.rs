@@ -96,7 +96,7 @@ impl<'a> Node<'a> {
     /// The operator's name, without its domain.
     pub fn operator(&self) -> &'a str {
         let model = &self.engine.model;
-        &model.operators()[model.node_operator(self.id).index()].name
+        &model.operator_of(self.id).name
     }
 
     /// The version of the operator's domain that the model imports.

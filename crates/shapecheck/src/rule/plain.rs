@@ -10,7 +10,7 @@ impl<'a> Node<'a> {
     /// The operator's domain, which is empty for the standard one.
     pub fn domain(&self) -> &'a str {
         let model = &self.engine.model;
-        &model.operators()[model.node_operator(self.id).index()].domain
+        &model.operator_of(self.id).domain
     }
 
     /// The attributes that the node sets, by name.

@@ -278,6 +278,11 @@ impl<'a> Node<'a> {
         matches!(self.slot(input).content, Content::Reals(_))
     }
 
+    /// The element of a float input that has one.
+    pub(crate) fn real_scalar(&self, input: usize) -> Real<'a> {
+        self.reals(input).and_then(|mut all| all.pop()).unwrap_or(Real::Unknown)
+    }
+
     /// The elements of a small float input. Those of a value that depends on data are unknown.
     pub(crate) fn reals(&self, input: usize) -> Option<Vec<Real<'a>>> {
         let slot = self.slot(input);

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use shapecheck_onnx::plain_domain;
+
 use super::body::{self, Body};
 use super::{Node, Outcome};
 use crate::engine::store::Slot;
@@ -81,17 +83,22 @@ impl Rules {
         opsets: impl RangeBounds<i64>,
         body: &Model,
     ) -> Result<Self, Error> {
-        Ok(self.add(domain, name, opsets, Rule::Composed(Arc::new(Body::new(plain(domain), name, body)?))))
+        Ok(self.add(domain, name, opsets, Rule::Composed(Arc::new(Body::new(plain_domain(domain), name, body)?))))
     }
 
     fn add(mut self, domain: &str, name: &str, opsets: impl RangeBounds<i64>, rule: Rule) -> Self {
         let opsets = (opsets.start_bound().cloned(), opsets.end_bound().cloned());
-        self.0.push(Entry { domain: plain(domain).into(), name: name.into(), opsets, rule });
+        self.0.push(Entry { domain: plain_domain(domain).into(), name: name.into(), opsets, rule });
         self
     }
 
     pub(crate) fn extend(&mut self, later: Self) {
         self.0.extend(later.0);
+    }
+
+    /// Whether some version of the operator has a rule.
+    pub(crate) fn covers(&self, domain: &str, name: &str) -> bool {
+        self.0.iter().any(|entry| entry.domain == domain && entry.name == name)
     }
 
     pub(crate) fn find(&self, domain: &str, name: &str, opset: i64) -> Option<Custom> {
@@ -123,10 +130,6 @@ impl Rules {
         }
         if functions.is_empty() { Ok(model.clone()) } else { body::extended(&model.0, functions) }
     }
-}
-
-fn plain(domain: &str) -> &str {
-    if domain == "ai.onnx" { "" } else { domain }
 }
 
 /// Runs a user's rule. The engine holds no borrow across a rule, so a panic leaves it whole.

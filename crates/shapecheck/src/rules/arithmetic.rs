@@ -212,9 +212,7 @@ fn clip(node: &Node) -> Outcome {
     (1..3).try_for_each(|input| node.require_one_element(input))?;
     let real_bound = |attribute, input| match node.has_attribute(attribute) {
         true => Some(Real::Constant(node.float(attribute)?.into())),
-        false => {
-            node.has_input(input).then(|| node.reals(input).and_then(|mut all| all.pop()).unwrap_or(Real::Unknown))
-        }
+        false => node.has_input(input).then(|| node.real_scalar(input)),
     };
     map_reals(node, |x, precision| {
         let raised = real_bound("min", 1).map_or(x, |least| x.linear(least, precision, |x, least| x.max(least)));

@@ -96,11 +96,7 @@ fn steps<'a>(node: &Node<'a>, start: Dim<'a>, limit: Dim<'a>, delta: Dim<'a>) ->
 /// onnxruntime takes both steps in double precision, whatever the type.
 fn float_range<'a>(node: &Node<'a>) -> Outcome<Dim<'a>> {
     let read = |input| {
-        if node.has_input(input) {
-            node.reals(input).and_then(|mut all| all.pop()).unwrap_or(Real::Unknown)
-        } else {
-            Real::Constant(1.0)
-        }
+        if node.has_input(input) { node.real_scalar(input) } else { Real::Constant(1.0) }
     };
     let (start, limit, delta) = (read(0), read(1), read(2));
     let double = Precision::DOUBLE;
@@ -122,11 +118,7 @@ fn one_hot(node: &Node) -> Outcome {
     node.require_one_element(1)?;
     node.require_shape(2, shape![2])?;
     let depth = match node.elem(1).and_then(Precision::of) {
-        Some(precision) => node.to_integer(
-            node.reals(1).and_then(|mut all| all.pop()).unwrap_or(Real::Unknown),
-            Rounding::TowardZero,
-            precision,
-        ),
+        Some(precision) => node.to_integer(node.real_scalar(1), Rounding::TowardZero, precision),
         None => node.scalar(1)?,
     };
     node.require(depth.at_least(1), format_args!("a depth of 1 or more, and has {depth}"))?;

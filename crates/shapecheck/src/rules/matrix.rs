@@ -40,6 +40,7 @@ pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<S
         _ if node.opset() >= 29 => node.shape_of_min_rank(a, 1)?,
         // onnxruntime takes a vector for one row, transposed or not.
         Some(1) => shape![1, node.shape(a)?[0]],
+        None if node.may_have_rank(a, 1) => shape![Dim::UNKNOWN, Dim::UNKNOWN],
         _ => node.shape_of_rank(a, 2)?,
     };
     let mut right = node.shape_of_rank(b, 2)?;

@@ -174,7 +174,9 @@ fn cancelled<'a>(input: &[Dim<'a>], output: &[Dim<'a>]) -> (Dim<'a>, Dim<'a>) {
 /// What -1 stands for, beside the other sizes.
 fn remainder<'a>(node: &Node<'a>, input: &[Dim<'a>], others: &[Dim<'a>], target: &Shape<'a>) -> Outcome<Dim<'a>> {
     for &size in others.iter().filter(|size| size.bounds().least < 1) {
-        if !node.flag("allowzero") || size.is(0) {
+        if size.is(0) {
+            node.require(size.at_least(1), "the sizes beside its -1 not to be 0")?;
+        } else if !node.flag("allowzero") {
             node.require(size.at_least(1), format_args!("the size {size} not to be 0, to infer the -1 beside it"))?;
         } else if !node
             .assume(size.at_least(1), format_args!("that the size {size} is not 0, to infer the -1 beside it"))

@@ -66,7 +66,8 @@ fn cut<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, step: D
                 let (cut, by_cases) = (forward(size, start, end, step), node.by_cases(end, in_case));
                 Cut { length: if by_cases.is_known() { by_cases } else { cut.length }, ..cut }
             }
-            _ => backward(node, size, start, end, step),
+            _ if is_plain(end) => backward(node, size, start, end, step),
+            _ => backward_to_any_end(node, size, start, end, step),
         },
         _ => {
             [start, end].iter().for_each(|bound| node.engine.doubt(bound.at_least(0).raw.indicator()));
@@ -105,6 +106,24 @@ fn backward<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, st
     }
     let stop = if runs_to_the_front { (-1).into() } else { place(size, end, -1, size - 1) };
     Cut { first, length: steps_in((first - stop).max(0), step.saturating_neg()), step }
+}
+
+/// Whether it is settled if onnxruntime reads this end of a backward slice as the front.
+fn is_plain(end: Dim) -> bool {
+    end.constant().is_some() || end.below(FAR).holds()
+}
+
+fn backward_to_any_end<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, step: i64) -> Cut<'a> {
+    let in_case = || match node.dim(end.resolved()) {
+        end if is_plain(end) => backward(node, node.dim(size.resolved()), start, end, step).length,
+        _ => Dim::UNKNOWN,
+    };
+    let length = node.by_cases(end, in_case);
+    let what = format_args!("that its end {end} is not the largest integer, which onnxruntime reads as the front");
+    if !length.is_known() && node.provided(end.below(FAR), what) {
+        return backward(node, size, start, end, step);
+    }
+    Cut { first: Dim::UNKNOWN, length: if length.is_known() { length } else { node.data_dependent(size) }, step: 1 }
 }
 
 fn steps_in(span: Dim, step: i64) -> Dim {

@@ -5,15 +5,16 @@ mod graph;
 mod html;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use same_file::is_same_file;
 use serde_json::json;
 use shapecheck::printable;
 use shapecheck_onnx::write_atomically;
 
 use crate::console::{Console, Failure, Status};
-use crate::flags::{AnalysisFlags, open};
+use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
 
 const EXAMPLES: &str = "\
@@ -26,8 +27,8 @@ Examples:
 pub struct Flags {
     /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
     model: PathBuf,
-    /// The page to write
-    #[arg(short, long, value_name = "FILE")]
+    /// The page to write, or - for standard output
+    #[arg(short, long, value_name = "FILE", value_parser = target())]
     output: PathBuf,
     /// Print the outcome as JSON
     #[arg(long)]
@@ -39,10 +40,17 @@ pub struct Flags {
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let target = flags.output.to_string_lossy();
     let unwritable = |reason: String| Failure::Message(format!("cannot write {}: {reason}", printable(&target)));
-    if same_file::is_same_file(&flags.model, &flags.output).unwrap_or(false) {
+    // Comparing opens both, and to open a pipe would block.
+    let is_target =
+        |file: &Path| file.is_file() && flags.output.is_file() && is_same_file(file, &flags.output).unwrap_or(false);
+    if is_target(&flags.model) {
         return Err(unwritable("it is the model itself".into()));
     }
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
+    if analysis.model().external_files().iter().any(|data| is_target(&flags.model.with_file_name(data))) {
+        return Err(unwritable("it holds the external data of the model".into()));
+    }
+    console.make_way_for(&flags.output);
     let page = html::page(data::gather(&flags.model, &flags.analysis, &analysis));
     write_atomically(&flags.output, false, page.len(), |file| file.write_all(page.as_bytes()))
         .map_err(|error| unwritable(error.to_string()))?;

@@ -7,8 +7,8 @@ use super::periodic;
 use crate::Solver;
 use crate::engine::log::{Claim, ClaimKind};
 
-/// Past this many lines, only those that earlier ones imply are dropped. The other steps are quadratic.
-const MAX_POLISHED: usize = 96;
+/// Past this many lines, one is dropped only if those before it imply it, or those after it. To try all is quadratic.
+const MAX_COMPARED: usize = 96;
 
 /// A claim, or one part of it, in terms of the input sizes.
 #[derive(Clone)]
@@ -31,6 +31,13 @@ impl Line<'_> {
         _ = solver.facts.learn(cond);
     }
 
+    /// Teaches the line, and says whether the solver did not know it.
+    fn is_news(&self, solver: &mut Solver) -> bool {
+        let is_news = !self.follows(solver);
+        self.teach(solver);
+        is_news
+    }
+
     fn follows(&self, solver: &mut Solver) -> bool {
         let cond = solver.import_cond(&self.condition);
         solver.facts.decide(cond) == Some(true)
@@ -40,9 +47,6 @@ impl Line<'_> {
 /// Lines that say the same where the solver's facts hold. The solver learns nothing.
 pub(super) fn simplified<'c>(solver: &mut Solver, lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
     let mut lines = without_repeats(solver, lines);
-    if lines.len() > MAX_POLISHED {
-        return lines;
-    }
     lines.retain(|line| !periodic::is_identity(&line.condition));
     for line in &mut lines {
         // A case that has become shorter may now come first.
@@ -50,18 +54,27 @@ pub(super) fn simplified<'c>(solver: &mut Solver, lines: Vec<Line<'c>>) -> Vec<L
             line.condition = plain_cases(solver, &line.condition).unwrap_or_else(|| line.condition.clone());
         }
     }
-    let lines = without_repeats(solver, solved(lines));
-    without_implied(solver, lines)
+    let mut lines = without_repeats(solver, solved(lines));
+    if lines.len() > MAX_COMPARED {
+        lines = without_superseded(solver, lines);
+    }
+    if lines.len() > MAX_COMPARED { lines } else { without_implied(solver, lines) }
+}
+
+/// Drops each requirement that the requirements after it imply.
+fn without_superseded<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
+    let scope = solver.facts.enter();
+    lines.reverse();
+    lines.retain(|line| !line.is_requirement() || line.is_news(solver));
+    lines.reverse();
+    solver.facts.leave(scope);
+    lines
 }
 
 /// Drops each line that those before it imply.
 fn without_repeats<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
     let scope = solver.facts.enter();
-    lines.retain(|line| {
-        let is_news = !line.follows(solver);
-        line.teach(solver);
-        is_news
-    });
+    lines.retain(|line| line.is_news(solver));
     solver.facts.leave(scope);
     lines
 }

@@ -3,10 +3,8 @@
 use shapecheck_dim::{Comparison, Cond, Expr};
 
 use super::Clause;
+use crate::candidates::{Candidates, MAX_TRIED};
 use crate::{Analysis, Condition, Options, Solver};
-
-/// How far from the allowed range's nearest end sizes are tried one by one.
-const SEARCHED: i64 = 1 << 14;
 
 /// The requirements that the pinned sizes, replaced inputs or assumptions break.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,9 +24,9 @@ pub struct Nearest {
     pub name: String,
     /// Its refused value.
     pub refused: i64,
-    /// The largest one below, if there is one.
+    /// The largest one below, if one was found.
     pub below: Option<i64>,
-    /// The smallest one above, if there is one.
+    /// The smallest one above, if one was found.
     pub above: Option<i64>,
 }
 
@@ -105,16 +103,15 @@ fn nearest(name: &str, refused: i64, pins: &[(String, i64)], conditions: &[&Cond
         _ = solver.facts.learn(is_pinned);
     }
     conditions.iter().for_each(|condition| _ = solver.learn(condition));
-    let size = solver.size(name);
-    let bounds = solver.facts.bounds(size);
+    let candidates = Candidates::of(name, &mut solver);
     let works = |&candidate: &i64| {
         let value_of = |wanted: &str| {
             if wanted == name { Some(candidate) } else { pins.iter().find(|pin| pin.0 == wanted).map(|pin| pin.1) }
         };
         conditions.iter().all(|condition| condition.evaluate(value_of) != Some(false))
     };
-    let (top, bottom) = (bounds.greatest.min(refused - 1), bounds.least.max(refused.saturating_add(1)));
-    let below = (bounds.least.max(top - SEARCHED).max(1)..=top).rev().find(works);
-    let above = (bottom..=bounds.greatest.min(bottom.saturating_add(SEARCHED))).find(works);
+    let value = |position| candidates.at(position);
+    let below = (0..candidates.up_to(refused - 1)).rev().take(MAX_TRIED as usize).map(value).find(works);
+    let above = (candidates.up_to(refused)..candidates.count).take(MAX_TRIED as usize).map(value).find(works);
     Nearest { name: name.into(), refused, below, above }
 }

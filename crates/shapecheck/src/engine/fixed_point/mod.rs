@@ -72,6 +72,9 @@ pub(crate) fn settle<'l, 'a>(
     let open_loops = engine.progress.open_loops.replace(engine.progress.open_loops.get() + 1);
     let mut passes = 0;
     let mut gave_up = false;
+    // The passes share their symbols, and so the terms over them. Otherwise memory would grow with each one.
+    let (locals, mut symbols) = (Locals(engine.solver().next_symbol()), vec![Vec::new(); states.len()]);
+    let iteration = engine.fresh(Interval::new(0, i64::MAX), Meaning::Iteration(node.id));
     let settled = loop {
         if !gave_up && (engine.options.max_passes.is_some_and(|most| passes >= most) || engine.is_over_budget()) {
             gave_up = true;
@@ -82,8 +85,11 @@ pub(crate) fn settle<'l, 'a>(
         }
         passes += 1;
         engine.progress.passes.set(engine.progress.passes.get() + 1);
-        let trial = engine.enter();
-        let Some((iteration, slots, mut variables)) = start_trip(node, &plan, &initial, &states) else {
+        // A state costs what a node does, also in a body that only passes it on.
+        engine.progress.visits.set(engine.progress.visits.get() + states.len());
+        let mut trial = engine.enter();
+        trial.locals = locals;
+        let Some((slots, mut variables)) = start_trip(node, &plan, iteration, &initial, &states, &mut symbols) else {
             break Err(engine.abandon(trial));
         };
         engine.run_graph(plan.body.graph, plan.body.context);
@@ -93,7 +99,7 @@ pub(crate) fn settle<'l, 'a>(
         }
         let next = widen(&plan, &states, &slots, &mut variables, trial.locals);
         if next == states {
-            break Ok((trial, iteration, slots, variables));
+            break Ok((trial, slots, variables));
         }
         engine.abandon(trial);
         states = next;
@@ -114,7 +120,7 @@ pub(crate) fn settle<'l, 'a>(
         let message = format!("{} reached {limit}, so the shapes of its states are unknown", node.operator());
         engine.report(Diagnostic::new(Severity::Note, Code::Budget, message).at(engine.locate(node.id)));
     }
-    let (trial, iteration, states, variables) = settled.inspect_err(|_| engine.forget(plan.body.graph))?;
+    let (trial, states, variables) = settled.inspect_err(|_| engine.forget(plan.body.graph))?;
     let settled = Settled { node, plan, trial, iteration, states, variables };
     settled.learn_closed_forms();
     Ok(settled)
@@ -138,11 +144,12 @@ fn starting_states(node: &Node, initial: &[Type<Dim>]) -> Vec<State> {
 fn start_trip(
     node: &Node,
     plan: &Loop,
+    iteration: Dim,
     initial_types: &[Type<Dim>],
     states: &[State],
-) -> Option<(Dim, Vec<Slot>, Vec<Variable>)> {
+    symbols: &mut [Vec<Dim>],
+) -> Option<(Vec<Slot>, Vec<Variable>)> {
     let engine = node.engine;
-    let iteration = engine.fresh(Interval::new(0, i64::MAX), Meaning::Iteration(node.id));
     let in_range = engine.solver().greater(plan.limit, iteration);
     engine.solver().learn(in_range).ok()?;
     (plan.start_trip)(iteration);
@@ -151,11 +158,16 @@ fn start_trip(
     let (mut slots, mut variables) = (Vec::new(), Vec::new());
     for (position, (state, &initial)) in states.iter().zip(&plan.initial).enumerate() {
         let input = plan.body.input(plan.first_input + position);
+        let (own, mut used) = (&mut symbols[position], 0);
         let ty = state.ty.join(&initial_types[position], &mut |&size, &initial, place| {
             if size.is_known() || place == Place::Shared {
                 return size;
             }
-            let symbol = engine.fresh_size(site, loss, Interval::SIZE);
+            if own.get(used).is_none_or(|&symbol| engine.loss_in(symbol) != Some(loss)) {
+                own.insert(used, engine.fresh_size(site, loss, Interval::SIZE));
+            }
+            let symbol = own[used];
+            used += 1;
             variables.push(Variable { symbol, initial, next: Dim::Unknown });
             symbol
         });
@@ -177,7 +189,7 @@ fn start_trip(
         }
         slots.push(engine.slot(input));
     }
-    Some((iteration, slots, variables))
+    Some((slots, variables))
 }
 
 /// Joins the body's results into the states, and notes what became of each variable.

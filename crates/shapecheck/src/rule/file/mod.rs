@@ -93,12 +93,10 @@ impl Rules {
             reason: format!("the rule file cannot be read: {error}"),
         })?;
         check_size(bytes.len(), path)?;
-        match decode(&bytes) {
-            Ok(text) => Self::read(&text, path),
-            Err(valid) => {
-                let valid = valid.strip_prefix('\u{feff}').unwrap_or(&valid);
-                Err(mistake(path, valid, "this is not text: save the rule file as UTF-8".into()))
-            }
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        match text.split_once(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
+            Some((valid, _)) => Err(mistake(path, valid, "this is not text: save the rule file as UTF-8".into())),
+            None => Self::read(&text, path),
         }
     }
 
@@ -128,21 +126,6 @@ fn check_size(bytes: usize, path: Option<&Path>) -> Result<(), Error> {
     }
     let reason = format!("a rule file may have at most {} MiB", MAX_BYTES >> 20);
     Err(Error::Unreadable { path: path.map(Into::into), reason })
-}
-
-/// The text, or else the part of it that comes before the first fault.
-fn decode(bytes: &[u8]) -> Result<String, String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => {
-            let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            return if valid.len() == bytes.len() { Ok(valid.into()) } else { Err(valid.into()) };
-        }
-    };
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    let valid: String = char::decode_utf16(units).map_while(Result::ok).collect();
-    if 2 * valid.encode_utf16().count() == bytes.len() { Ok(valid) } else { Err(valid) }
 }
 
 /// The error for what comes right after `before`.

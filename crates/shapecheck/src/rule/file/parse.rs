@@ -58,7 +58,7 @@ struct Parser<'t> {
 impl Parser<'_> {
     fn signature(&mut self) -> Parsed<Signature> {
         let (domain, name) = self.scanner.operator()?;
-        let domain = if domain == "ai.onnx" { String::new() } else { domain };
+        let domain = shapecheck_onnx::plain_domain(&domain).to_owned();
         let mut signature = Signature { domain, name, ..Signature::default() };
         if self.scanner.take("<") {
             signature.attributes = self.list(">", Self::attribute)?;
