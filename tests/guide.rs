@@ -1,2 +1,5 @@
-//! The guide to the library, so that its examples run as tests.
-#![doc = include_str!("../docs/library.md")]
+//! The examples of the library's guide, run as tests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Guide;
