@@ -43,6 +43,12 @@ pub fn write_atomically(
     Ok(())
 }
 
+/// Whether two paths lead to one regular file.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    // Comparing opens both, and to open a pipe would block.
+    a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+}
+
 /// The end of a chain of links, which need not exist. The caller's `metadata` has refused a loop.
 pub(super) fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_owned();

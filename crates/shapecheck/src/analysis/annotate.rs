@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use shapecheck_dim::Dim;
-use shapecheck_onnx::{Annotations, GraphId, Pieces, Source, ValueId, write_atomically};
+use shapecheck_onnx::{Annotations, GraphId, Pieces, Source, ValueId, is_same_file, write_atomically};
 
 use super::{Analysis, Precision};
 use crate::types::wire::{self, Encoder, Spelled};
@@ -91,9 +91,7 @@ impl Analysis {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         self.given.check_target(path)?;
-        // Comparing opens both, and to open a pipe would block.
-        let is_source = |source: &Path| source.is_file() && same_file::is_same_file(source, path).unwrap_or(false);
-        let replaces_source = path.is_file() && self.model.0.path().is_some_and(is_source);
+        let replaces_source = self.model.0.path().is_some_and(|source| is_same_file(source, path));
         let annotated = self.annotated()?;
         write_atomically(path, replaces_source, annotated.len(), |file| annotated.write_to(file))
             .map_err(|source| Error::Unwritable { path: path.into(), source })

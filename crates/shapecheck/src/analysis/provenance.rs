@@ -61,7 +61,7 @@ impl Tracer<'_> {
             }
             self.places.insert((value, size), next);
             passed.push(value);
-            let carries = |feeder: &ValueId| self.engine.sizes_in(self.engine.slot(*feeder)).contains(&size);
+            let carries = |feeder: &ValueId| self.engine.carries(self.engine.slot(*feeder), size);
             match self.engine.feeders(value).into_iter().find(carries) {
                 Some(earlier) => value = earlier,
                 None => break next,

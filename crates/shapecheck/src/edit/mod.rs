@@ -129,11 +129,8 @@ impl Editor {
     }
 
     fn import(&mut self, domain: &str) {
-        self.draft.require_opset(
-            self.graph(),
-            plain_domain(domain),
-            signature::newest_opset(plain_domain(domain)).unwrap_or(1),
-        );
+        let domain = plain_domain(domain);
+        self.draft.require_opset(self.graph(), domain, signature::newest_opset(domain).unwrap_or(1));
     }
 }
 

@@ -90,8 +90,8 @@ impl Editor {
     ///
     /// Its rule is the composition of theirs. It reads what they read from outside, in order of first use, and makes
     /// those of their outputs that are used outside. Where the model has a function or a node of that name, it is an
-    /// overload. A domain of the standard or of onnxruntime is refused. A set that a path
-    /// leaves and comes back to is refused, since that would make a cycle.
+    /// overload. A domain of the standard or of onnxruntime is refused. So is a set that a path leaves and comes back
+    /// to, since that would make a cycle.
     ///
     /// ```
     /// use shapecheck::{Model, Options};

@@ -64,7 +64,7 @@ impl Engine {
         sizes
     }
 
-    fn carries(&self, slot: Slot, size: Dim) -> bool {
+    pub fn carries(&self, slot: Slot, size: Dim) -> bool {
         self.sizes_in(slot).contains(&size)
     }
 
@@ -76,8 +76,9 @@ impl Engine {
 
     /// For a value that has a number only because some node requires it, the first value that has it by itself.
     pub fn teacher(&self, value: ValueId, size: Dim, settlers: &Settlers) -> Option<ValueId> {
+        size.constant()?;
         let stored = self.stored_sizes_in(self.slot(value));
-        if size.constant().is_none() || stored.contains(&size) {
+        if stored.contains(&size) {
             return None;
         }
         let learner = self.solver().as_symbol(stored.into_iter().find(|&own| self.resolve(own) == size)?)?;

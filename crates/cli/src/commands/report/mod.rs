@@ -8,10 +8,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use same_file::is_same_file;
 use serde_json::json;
 use shapecheck::printable;
-use shapecheck_onnx::write_atomically;
+use shapecheck_onnx::{is_same_file, write_atomically};
 
 use crate::console::{Console, Failure, Status};
 use crate::flags::{AnalysisFlags, open, target};
@@ -40,9 +39,7 @@ pub struct Flags {
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let target = flags.output.to_string_lossy();
     let unwritable = |reason: String| Failure::Message(format!("cannot write {}: {reason}", printable(&target)));
-    // Comparing opens both, and to open a pipe would block.
-    let is_target =
-        |file: &Path| file.is_file() && flags.output.is_file() && is_same_file(file, &flags.output).unwrap_or(false);
+    let is_target = |file: &Path| is_same_file(file, &flags.output);
     if is_target(&flags.model) {
         return Err(unwritable("it is the model itself".into()));
     }
