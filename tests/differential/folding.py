@@ -21,6 +21,8 @@ from .verdict import ExemptError, Failure, Verdict, check_run
 RANDOM = re.compile("Bernoulli|Dropout|Multinomial|Random.*")
 UNSET_IF_EMPTY = re.compile("MatMul|Gemm|LSTM|GRU|RNN")
 """onnxruntime may leave their results unset when there is nothing to add up."""
+FOLDED_ALLOWANCE = 8
+"""An original that only just meets the runtime's limits must not make its fold fail by chance."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run:
     except RunError as error:
         raise ExemptError("the original does not run in this form") from error
     try:
-        got = runtime.compute(folded, feeds)
+        got = runtime.compute(folded, feeds, FOLDED_ALLOWANCE)
     except RunError as error:
         if "ShapeInferenceError" in str(error) and any(seen.is_empty for seen in run.values.values()):
             raise ExemptError("the checks at load refuse an empty tensor that they now see") from error

@@ -6,7 +6,7 @@ import os
 import resource
 import select
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -84,10 +84,19 @@ def _load(model: bytes) -> Callable[[dict[str, Any]], Results]:
     }
 
 
+@contextlib.contextmanager
+def _growing_by_at_most(size: int) -> Iterator[None]:
+    """A loop that doubles its state should run out of memory long before it runs out of time."""
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
 def _serve(pipe: Connection) -> None:
-    # A loop that doubles its state should run out of memory long before it runs out of time.
-    limit = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + MEMORY_BYTES
-    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # A crash is an outcome like any other.
     warnings.simplefilter("ignore")
@@ -95,11 +104,12 @@ def _serve(pipe: Connection) -> None:
     loaded = None
     with contextlib.suppress(EOFError):
         while True:
-            model, feeds, with_content = pipe.recv()
+            model, feeds, with_content, memory = pipe.recv()
             try:
-                if model != loaded:
-                    run, loaded = _load(model), model
-                results = run(feeds)
+                with _growing_by_at_most(memory):
+                    if model != loaded:
+                        run, loaded = _load(model), model
+                    results = run(feeds)
                 pipe.send(results if with_content else {name: describe(*each) for name, each in results.items()})
             except Exception as error:
                 pipe.send(RunError(str(error)))
@@ -112,17 +122,18 @@ class Runtime:
         self.restarts = 0
         self._child: tuple[BaseProcess, Connection] | None = None
 
-    def compute(self, model: bytes, feeds: dict[str, Any]) -> Results:
-        return dict(self._ask(model, feeds, with_content=True))
+    def compute(self, model: bytes, feeds: dict[str, Any], allowance: int = 1) -> Results:
+        """The allowance multiplies the limits on time and memory."""
+        return dict(self._ask(model, feeds, allowance, with_content=True))
 
     def observe(self, model: bytes, feeds: dict[str, Any]) -> dict[str, Seen]:
-        return dict(self._ask(model, feeds, with_content=False))
+        return dict(self._ask(model, feeds, 1, with_content=False))
 
-    def _ask(self, model: bytes, feeds: dict[str, Any], with_content: bool) -> Any:
+    def _ask(self, model: bytes, feeds: dict[str, Any], allowance: int, with_content: bool) -> Any:
         process, pipe = self._child = self._child or self._start()
         try:
-            pipe.send((model, feeds, with_content))
-            if not select.select([pipe], [], [], SECONDS)[0]:
+            pipe.send((model, feeds, with_content, allowance * MEMORY_BYTES))
+            if not select.select([pipe], [], [], allowance * SECONDS)[0]:
                 raise TimeoutError
             answer = pipe.recv()
         except (EOFError, OSError) as error:

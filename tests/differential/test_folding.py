@@ -5,6 +5,7 @@ import pytest
 
 from . import folding
 from .engine import Fold
+from .runtime import MEMORY_BYTES
 from .test_verdict import PROGRAM, RUNTIME, answer, case_at, condition
 
 
@@ -14,6 +15,16 @@ def replacing(old, new, assumptions=()):
         for node in proto.graph.node:
             node.op_type = new if node.op_type == old else node.op_type
         return Fold(proto.SerializeToString(), list(assumptions))
+
+    return fold
+
+
+def wasting(size):
+    def fold(program, model, pins):
+        proto = onnx.load_from_string(model)
+        proto.graph.initializer.append(onnx.helper.make_tensor("floats", onnx.TensorProto.INT64, [1], [size // 4]))
+        proto.graph.node.append(onnx.helper.make_node("ConstantOfShape", ["floats"], ["waste"]))
+        return Fold(proto.SerializeToString() if len(proto.graph.initializer) == 1 else model)
 
     return fold
 
@@ -33,6 +44,8 @@ def growing(program, model, pins):
         (replacing("Relu", "Abs", [condition("n == 4")]), None),
         (replacing("Relu", "Abs", [condition("n == 2")]), "fold-differs Relu"),
         (replacing("Relu", "Not"), "fold-fails"),
+        (wasting(2 * MEMORY_BYTES), None),
+        (wasting(2 * folding.FOLDED_ALLOWANCE * MEMORY_BYTES), "fold-fails"),
         (lambda *_: Fold(None), "fold-refused"),
         (growing, "fold-unsettled"),
     ],
