@@ -120,6 +120,13 @@ def test_a_size_that_depends_on_data_is_never_taken_for_zero(open_report):
     assert report.field(unknown).input_value() == "10"
 
 
+def test_a_node_without_a_name_shows_its_operator_once(open_report):
+    report = open_report(FOUND)
+    report.page.keyboard.type("/reals")
+    report.page.keyboard.press("Enter")
+    assert "made by NonZero(places)" in report.text(".steps")
+
+
 def test_an_operator_without_a_cost_is_marked(open_report):
     report = open_report("g (float[n] x) => (float[n] y) { y = my.Thing(x) }")
     assert "some left out" in report.text("#flops")

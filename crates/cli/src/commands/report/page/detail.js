@@ -51,7 +51,10 @@ function story(origin) {
   if (!value.node) return [`${part} of the ${value.role === "constant" ? "initializer" : "input"} `, link];
   if (value.role === "constant") return [`${part} of the constant `, link];
   const ingredients = from.map((earlier) => data.texts[data.origins[earlier][0]]).join(", ");
-  return [`made by ${value.node.operator} `, link, ...(ingredients ? [" from ", code(ingredients)] : [])];
+  // A node without a name goes by its operator.
+  const { name, operator } = value.node;
+  const opening = name.startsWith(`${operator}(`) ? "made by " : `made by ${operator} `;
+  return [opening, link, ...(ingredients ? [" from ", code(ingredients)] : [])];
 }
 
 /** @param {Value} value */
