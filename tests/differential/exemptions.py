@@ -37,6 +37,16 @@ def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:
     return len(kept) > 1 and any(0 in shape for shape in shapes)
 
 
+def _resize_skipped_a_check(model: onnx.ModelProto, node: onnx.NodeProto, run: Run) -> bool:
+    """onnxruntime returns an empty result before it counts the scales."""
+    if operator(node) not in ("Resize", "Upsample") or len(node.input) not in (2, 3):
+        return False
+    shapes = {tensor.name: tuple(tensor.dims) for tensor in model.graph.initializer}
+    shapes |= {name: seen.shapes[0] for name, seen in run.values.items() if seen.shapes}
+    result, scales = shapes.get(node.output[0], ()), shapes.get(node.input[-1])
+    return 0 in result and scales != (len(attributes(node).get("axes", result)),)
+
+
 def _pool_ignored_dilation(node: onnx.NodeProto, run: Run) -> bool:
     """onnxruntime leaves the dilation out of SAME padding. Inside a body, the result cannot be seen."""
     if operator(node) not in POOLS:
@@ -56,5 +66,7 @@ def exemptions(model: onnx.ModelProto, run: Run) -> Iterator[str]:
     """Those that show in the model and the run, whatever shapecheck says."""
     if any(_concat_skipped_a_check(node, run) for node in model.graph.node):
         yield "Concat skipped an empty operand"
+    if any(_resize_skipped_a_check(model, node, run) for node in model.graph.node):
+        yield "Resize skipped a check for an empty result"
     if any(_pool_ignored_dilation(node, run) for node in walk(model.graph.node, model.functions)):
         yield "dilated SAME pooling"

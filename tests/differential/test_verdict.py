@@ -10,6 +10,7 @@ import pytest
 from . import verdict
 from .case import Case, Feed
 from .engine import Answer, Claim
+from .exemptions import exemptions
 from .generate import generate
 from .graphs import tidy
 from .probes import without_skipped_concats
@@ -119,3 +120,15 @@ def test_finds_a_skipped_check_inside_a_body(join):
     runs = [case.run(RUNTIME, {"n": n, "k": k}) for n, k in [(1, 3), (0, 3), (0, 5)]]
     assert all(runs)
     assert without_skipped_concats(RUNTIME, case, runs) == runs[:2]
+
+
+@pytest.mark.parametrize(("scales", "is_exempt"), [("float[1] s = {0.5}", False), ("float[2] s = {0.5, 1}", True)])
+def test_an_empty_result_of_resize_excuses_only_a_wrong_number_of_scales(scales, is_exempt):
+    model = onnx.parser.parse_model(f"""
+    <ir_version: 10, opset_import: ["" : 14]>
+    g (float[] x) => (y) <{scales}> {{ y = Resize(x, "", s) }}
+    """)
+    tidy(model)
+    run = Case(model, {"x": Feed(np.dtype("float32"), ("n",))}, {}).run(RUNTIME, {"n": 1})
+    assert run.values["y"].shapes == ((0,),)
+    assert any(exemptions(model, run)) == is_exempt
