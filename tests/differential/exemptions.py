@@ -47,6 +47,12 @@ def _resize_skipped_a_check(model: onnx.ModelProto, node: onnx.NodeProto, run: R
     return 0 in result and scales != (len(attributes(node).get("axes", result)),)
 
 
+def _inverted_no_square(node: onnx.NodeProto, run: Run) -> bool:
+    """onnxruntime does not check this, and then reads and writes outside the matrix."""
+    seen = run.values.get(node.output[0]) if node.op_type == "Inverse" else None
+    return seen is not None and len(set(seen.shapes[0][-2:])) > 1
+
+
 def _pool_ignored_dilation(node: onnx.NodeProto, run: Run) -> bool:
     """onnxruntime leaves the dilation out of SAME padding. Inside a body, the result cannot be seen."""
     if operator(node) not in POOLS:
@@ -68,5 +74,7 @@ def exemptions(model: onnx.ModelProto, run: Run) -> Iterator[str]:
         yield "Concat skipped an empty operand"
     if any(_resize_skipped_a_check(model, node, run) for node in model.graph.node):
         yield "Resize skipped a check for an empty result"
+    if any(_inverted_no_square(node, run) for node in model.graph.node):
+        yield "Inverse of a matrix that is not square"
     if any(_pool_ignored_dilation(node, run) for node in walk(model.graph.node, model.functions)):
         yield "dilated SAME pooling"

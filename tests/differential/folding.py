@@ -19,7 +19,7 @@ from .runtime import Results, RunError, Runtime, describe
 from .verdict import ExemptError, Failure, Verdict, check_run
 
 RANDOM = re.compile("Bernoulli|Dropout|Multinomial|Random.*")
-UNSET_IF_EMPTY = re.compile("MatMul|Gemm|LSTM|GRU|RNN")
+UNSET_IF_EMPTY = re.compile("MatMul|Gemm|LSTM|GRU|RNN|ConvInteger|QLinearConv")
 """onnxruntime may leave their results unset when there is nothing to add up."""
 FOLDED_ALLOWANCE = 8
 """An original that only just meets the runtime's limits must not make its fold fail by chance."""
@@ -44,6 +44,10 @@ class Variant:
 
 def _input_dims(model: onnx.ModelProto) -> list[onnx.TensorShapeProto.Dimension]:
     return [dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim]
+
+
+def _opset(model: onnx.ModelProto) -> int:
+    return int(next(opset.version for opset in model.opset_import if not opset.domain))
 
 
 def _variants(case: Case, runs: list[Run]) -> Iterator[Variant]:
@@ -109,6 +113,10 @@ def _made_no_trip(case: Case, assumptions: list[dict[str, Any]], run: Run) -> bo
     return is_assumed and any(run.values[name].is_empty for top in loops for name in top.output if name)
 
 
+def _are_both_without_rows(got: Any, wanted: Any) -> bool:
+    return all(isinstance(each, np.ndarray) and each.shape[:1] == (0,) for each in (got, wanted))
+
+
 def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run: Run) -> Failure | None:
     feeds = {value.name: case.feeds[value.name].array(run.sizes) for value in variant.model.graph.input}
     try:
@@ -118,6 +126,8 @@ def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run:
     try:
         got = runtime.compute(folded, feeds, FOLDED_ALLOWANCE)
     except RunError as error:
+        if "Op (If) [ShapeInferenceError]" in str(error) and _opset(case.model) < 11:
+            raise ExemptError("the checks at load refuse an old If with two shapes") from error
         if "ShapeInferenceError" in str(error) and any(seen.is_empty for seen in run.values.values()):
             raise ExemptError("the checks at load refuse an empty tensor that they now see") from error
         return Failure("fold-fails", "", f"{variant.name}: the result runs", " ".join(str(error).split()), run.sizes)
@@ -128,6 +138,8 @@ def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run:
     if _magnifies_half_precision(case, run):
         raise ExemptError("a float16 is rounded to a whole number")
     maker = next(node for node in case.model.graph.node if name in node.output)
+    if name in got and maker.op_type == "Loop" and _are_both_without_rows(got[name][1], wanted[name][1]):
+        raise ExemptError("a scan output without rows has the sizes that were known at load")
     claimed, seen = (" ".join(str(results.get(name)).split())[:300] for results in (got, wanted))
     return Failure("fold-differs", operator(maker), f"{variant.name}: {name} = {claimed}", seen, run.sizes)
 

@@ -116,6 +116,12 @@ fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals)
                 format_args!("needs one type from both branches, but output {output} is {then} or {otherwise}");
             outcome = Err(node.fail(Code::TypeMismatch, message));
         }
+        if node.opset() < 11 && shapes_conflict(engine, a, b) {
+            node.warn_of_difference(format_args!(
+                "gives output {output} two shapes, which the standard allows only from opset 11; \
+                 onnxruntime refuses the model once they are declared or folded"
+            ));
+        }
         let ty = engine.intern(&then.join(&otherwise, &mut |&a, &b, place| joiner.size(a, b, place)));
         node.set_slot(output, Slot { ty, content: joiner.content(a, b), constant: a.constant.filter(|_| a == b) });
         if [a, b].iter().any(|slot| slot.is_shapeless()) {
@@ -136,6 +142,14 @@ fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals)
     engine.guard(own, then.cond);
     engine.guard(otherwise.claims, otherwise.cond);
     outcome.and(node.promote(shared))
+}
+
+/// Whether two tensors differ in rank or in a constant size.
+fn shapes_conflict(engine: &super::Engine, a: Slot, b: Slot) -> bool {
+    let Some((a, b)) = a.shape().zip(b.shape()) else { return false };
+    let store = engine.store.borrow();
+    let differ = |(a, b): (&Dim, &Dim)| a.constant().zip(b.constant()).is_some_and(|(a, b)| a != b);
+    a.len() != b.len() || store.dims(a).iter().zip(store.dims(b)).any(differ)
 }
 
 struct Joiner<'n, 'a> {
