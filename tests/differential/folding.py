@@ -14,7 +14,7 @@ import onnx
 from .case import Case, Run, Sizes
 from .engine import Answer, EngineError, ask, fold
 from .exemptions import had_nothing_to_check
-from .graphs import operator, reads, retain, walk
+from .graphs import operator, reads, retain, standard_opset, walk
 from .runtime import Results, RunError, Runtime, describe
 from .verdict import ExemptError, Failure, Verdict, check_run
 
@@ -44,10 +44,6 @@ class Variant:
 
 def _input_dims(model: onnx.ModelProto) -> list[onnx.TensorShapeProto.Dimension]:
     return [dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim]
-
-
-def _opset(model: onnx.ModelProto) -> int:
-    return int(next(opset.version for opset in model.opset_import if not opset.domain))
 
 
 def _variants(case: Case, runs: list[Run]) -> Iterator[Variant]:
@@ -126,7 +122,7 @@ def _compare(runtime: Runtime, case: Case, variant: Variant, folded: bytes, run:
     try:
         got = runtime.compute(folded, feeds, FOLDED_ALLOWANCE)
     except RunError as error:
-        if "Op (If) [ShapeInferenceError]" in str(error) and _opset(case.model) < 11:
+        if "Op (If) [ShapeInferenceError]" in str(error) and standard_opset(case.model) < 11:
             raise ExemptError("the checks at load refuse an old If with two shapes") from error
         if "ShapeInferenceError" in str(error) and any(seen.is_empty for seen in run.values.values()):
             raise ExemptError("the checks at load refuse an empty tensor that they now see") from error

@@ -51,6 +51,10 @@ def attributes(node: NodeProto) -> dict[str, Any]:
     return {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
 
 
+def standard_opset(model: ModelProto) -> int:
+    return max((int(opset.version) for opset in model.opset_import if not opset.domain), default=0)
+
+
 def retain(field: Any, kept: Iterable[bool]) -> None:
     """Deletes the items of a repeated field whose flag is false."""
     for index, keep in reversed(list(enumerate(kept))):

@@ -18,6 +18,8 @@ import onnx
 import onnxruntime
 from onnx.reference import ReferenceEvaluator
 
+from .graphs import standard_opset
+
 NEWEST_ONNXRUNTIME_OPSET = 28
 SECONDS = 2
 MEMORY_BYTES = 128 << 20
@@ -57,7 +59,7 @@ def tensor_kind(dtype: np.dtype[Any]) -> str:
 
 
 def needs_reference(model: onnx.ModelProto) -> bool:
-    return any(not opset.domain and opset.version > NEWEST_ONNXRUNTIME_OPSET for opset in model.opset_import)
+    return standard_opset(model) > NEWEST_ONNXRUNTIME_OPSET
 
 
 def _load(model: bytes) -> Callable[[dict[str, Any]], Results]:
