@@ -87,7 +87,7 @@ pub fn divide(call: &Call) -> Result<Tensor> {
 
 /// The remainder has the sign of the divisor or, with `fmod`, of the dividend.
 pub fn modulo(call: &Call) -> Result<Tensor> {
-    if call.flag("fmod", false)? {
+    if call.strict_flag("fmod")? {
         return division(call, |a, b| a % b, |a, b| a % b);
     }
     let on_floats = |a: f64, b: f64| match a % b {

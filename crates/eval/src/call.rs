@@ -63,8 +63,22 @@ impl<'a> Call<'a> {
         tensor: Tensor -> &'a Tensor;
     }
 
-    pub(crate) fn flag(&self, name: &str, default: bool) -> Result<bool> {
+    /// A flag that only 1 turns on. The standard has only 0 and 1, and each kernel of onnxruntime has its own test.
+    pub(crate) fn on_if_one(&self, name: &str, default: bool) -> Result<bool> {
+        Ok(self.int(name)?.map_or(default, |value| value == 1))
+    }
+
+    /// A flag that any value but 0 turns on.
+    pub(crate) fn on_unless_zero(&self, name: &str, default: bool) -> Result<bool> {
         Ok(self.int(name)?.map_or(default, |value| value != 0))
+    }
+
+    /// A flag that is off by default, and for which onnxruntime too takes only 0 and 1.
+    pub(crate) fn strict_flag(&self, name: &str) -> Result<bool> {
+        match self.int(name)?.unwrap_or(0) {
+            value @ (0 | 1) => Ok(value == 1),
+            _ => Err(invalid(format!("the attribute {name} should be 0 or 1"))),
+        }
     }
 
     /// The attribute `axis`, counted from the front.
@@ -123,7 +137,7 @@ impl<'a> Call<'a> {
     /// Two operands in their common shape. Before opset 7, `axis` says where the second one's axes start.
     pub(crate) fn aligned(&self, a: &Tensor, b: &Tensor) -> Result<[Tensor; 2]> {
         let mut b = b.clone();
-        if self.opset < 7 && self.flag("broadcast", false)? && self.int("axis")?.is_some() {
+        if self.opset < 7 && self.on_unless_zero("broadcast", false)? && self.int("axis")?.is_some() {
             let mut shape = b.shape().to_vec();
             shape.resize(b.rank().max(a.rank() - self.axis(0, a.rank())?), 1);
             b = index::reshaped(&b, &shape)?;

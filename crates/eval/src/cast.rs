@@ -78,7 +78,10 @@ pub fn to_float(
     shape: &[usize],
     values: impl Iterator<Item = f64> + Clone,
 ) -> Result<Tensor> {
-    let saturate = call.flag("saturate", true)?;
+    let saturate = match call.operator {
+        "QuantizeLinear" => call.on_unless_zero("saturate", true)?,
+        _ => call.on_if_one("saturate", true)?,
+    };
     let overflow = if saturate { Overflow::Saturate } else { Overflow::NonFinite };
     let one_zero = matches!(to, ElemType::Float8E4M3Fnuz | ElemType::Float8E5M2Fnuz);
     if one_zero && saturate && call.opset < 24 && values.clone().any(f64::is_infinite) {

@@ -78,7 +78,7 @@ pub fn gemm(call: &Call) -> Result<Tensor> {
         return Err(invalid("B should be a matrix, and so should A before opset 29"));
     }
     let operand = |input, transpose| match call.input(input)? {
-        x if x.rank() > 1 && call.flag(transpose, false)? => index::moved_axis(x, x.rank() - 1, x.rank() - 2),
+        x if x.rank() > 1 && call.on_unless_zero(transpose, false)? => index::moved_axis(x, x.rank() - 1, x.rank() - 2),
         x => Ok(x.clone()),
     };
     let product = Product::new(call, &operand(0, "transA")?, &operand(1, "transB")?)?;
@@ -107,7 +107,7 @@ fn scaled_sum<N: Number>(product: &Product, alpha: N, c: Option<Tensor>, beta: N
 pub fn triangle(call: &Call) -> Result<Tensor> {
     let x = call.operand()?;
     let &[.., rows, columns] = x.shape() else { return Err(invalid("the input should have at least two axes")) };
-    let (k, upper) = (call.optional(1).map_or(Ok(0), index::integer)?, call.flag("upper", true)?);
+    let (k, upper) = (call.optional(1).map_or(Ok(0), index::integer)?, call.on_unless_zero("upper", true)?);
     let source = |i: usize| {
         let diagonal = (i % columns) as i64 - (i / columns % rows) as i64;
         if diagonal == k || (diagonal > k) == upper { i } else { x.len() }

@@ -21,10 +21,10 @@ impl Groups {
     fn of(call: &Call) -> Result<Self> {
         let (x, axes) = (call.input(0)?, call.list("axes", 1)?.unwrap_or_default());
         let mut reduced = index::axis_mask(&axes, x.rank())?;
-        if axes.is_empty() && !call.flag("noop_with_empty_axes", false)? {
+        if axes.is_empty() && !call.on_if_one("noop_with_empty_axes", false)? {
             reduced.fill(true);
         }
-        let keep = call.flag("keepdims", true)?;
+        let keep = call.on_if_one("keepdims", true)?;
         let (inner, outer): (Vec<usize>, Vec<usize>) = (0..x.rank()).partition(|&axis| reduced[axis]);
         let size = |axis: usize| if reduced[axis] { keep.then_some(1) } else { Some(x.shape()[axis]) };
         let shape: Vec<usize> = (0..x.rank()).filter_map(size).collect();
@@ -104,7 +104,7 @@ pub fn extreme(call: &Call, wanted: Ordering) -> Result<Tensor> {
 pub fn cumulative_sum(call: &Call) -> Result<Tensor> {
     let x = call.operand()?;
     let (axis, last) = (index::axis(index::integer(call.input(1)?)?, x.rank())?, x.rank() - 1);
-    let (exclusive, reverse) = (call.flag("exclusive", false)?, call.flag("reverse", false)?);
+    let (exclusive, reverse) = (call.strict_flag("exclusive")?, call.strict_flag("reverse")?);
     let rows = index::moved_axis(x, axis, last)?;
     let sums = with_number!(x.elem(), N => {
         let mut values = N::read(&rows)?;

@@ -22,7 +22,7 @@ pub fn size(call: &Call) -> Result<Tensor> {
 /// An entry of 0 copies the input's size, unless `allowzero` is set, and one of -1 takes what is left.
 pub fn reshape(call: &Call) -> Result<Tensor> {
     let (x, target) = (call.input(0)?, call.required_list("shape", 1)?);
-    let (copies, free) = (!call.flag("allowzero", false)?, target.iter().position(|&entry| entry == -1));
+    let (copies, free) = (!call.on_if_one("allowzero", false)?, target.iter().position(|&entry| entry == -1));
     let size = |(axis, &entry): (usize, &i64)| match entry {
         0 if copies => x.shape().get(axis).copied().or_invalid("a 0 copies an axis that the input lacks"),
         _ if Some(axis) == free => Ok(1),

@@ -24,10 +24,10 @@ pub fn best<N: Number>(row: &[N], wanted: Ordering, last: bool) -> usize {
 
 pub fn arg_extreme(call: &Call, wanted: Ordering) -> Result<Tensor> {
     let x = call.input(0)?;
-    let (axis, last) = (call.axis(0, x.rank())?, call.flag("select_last_index", false)?);
+    let (axis, last) = (call.axis(0, x.rank())?, call.on_unless_zero("select_last_index", false)?);
     let mut shape = x.shape().to_vec();
     let size = shape.remove(axis);
-    if call.flag("keepdims", true)? {
+    if call.on_if_one("keepdims", true)? {
         shape.insert(axis, 1);
     }
     if size == 0 {
@@ -45,11 +45,11 @@ pub fn top_k(call: &Call) -> Result<Vec<Tensor>> {
     let x = call.input(0)?;
     let (axis, last) = (call.axis(-1, x.rank())?, x.rank() - 1);
     let k = call.optional(1).map(index::integer).transpose()?.or(call.int("k")?).or_invalid("k is missing")?;
-    let (k, size, largest) = (index::size(k)?, x.shape()[axis], call.flag("largest", true)?);
+    let (k, size, largest) = (index::size(k)?, x.shape()[axis], call.on_if_one("largest", true)?);
     if k > size {
         return Err(invalid(format!("k is {k}, but the axis has only {size} elements")));
     }
-    if k > 1 && !call.flag("sorted", true)? {
+    if k > 1 && !call.on_if_one("sorted", true)? {
         return Err(EvalError::Undefined("the order of an unsorted TopK"));
     }
     let rows = index::moved_axis(x, axis, last)?;

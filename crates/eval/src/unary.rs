@@ -25,6 +25,7 @@ pub fn predicate(call: &Call, holds: &dyn Fn(f64) -> bool) -> Result<Tensor> {
 }
 
 pub fn is_inf(call: &Call) -> Result<Tensor> {
-    let (negative, positive) = (call.flag("detect_negative", true)?, call.flag("detect_positive", true)?);
+    let (negative, positive) =
+        (call.on_unless_zero("detect_negative", true)?, call.on_unless_zero("detect_positive", true)?);
     predicate(call, &|x| x.is_infinite() && if x < 0.0 { negative } else { positive })
 }

@@ -193,7 +193,8 @@ fn divide(node: &Node) -> Outcome {
 fn modulo(node: &Node) -> Outcome {
     broadcasting(node)?;
     require_divisors(node)?;
-    fold_ints(node, |a, b| if node.flag("fmod") { a - a.trunc_div(b) * b } else { a.modulo(b) })
+    let truncates = node.strict_flag("fmod")?;
+    fold_ints(node, |a, b| if truncates { a - a.trunc_div(b) * b } else { a.modulo(b) })
 }
 
 fn power(node: &Node) -> Outcome {

@@ -239,7 +239,10 @@ fn rotary_embedding(node: &Node) -> Outcome {
         node.require_shape(POSITIONS, cache)?;
         let [rows, _] = node.dims(1)?;
         node.extremes(POSITIONS).map_or(Ok(()), |positions| node.require_indices(POSITIONS, positions, rows, 0))?;
-        node.require(length.at_most(rows), format_args!("no more tokens than the {rows} positions of its caches"))?;
+        node.require_in_kernel(
+            length.at_most(rows),
+            format_args!("no more tokens than the {rows} positions of its caches"),
+        )?;
         cache = shape![rows];
     }
     cache.push(rotated.floor_div(2));

@@ -133,7 +133,7 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
     let axis = node.axis_attribute("axis", shape.rank())?;
     let (size, is_listed) = (shape[axis], node.has_input(1) && node.rank(1).ok_or(Stop::UNKNOWN)? > 0);
     // onnxruntime drops the axis for a scalar `split` too, which must then be 1.
-    let drops_axis = !is_listed && !node.flag("keepdims");
+    let drops_axis = !is_listed && !node.on_unless_zero("keepdims");
     let part = |size: Dim<'a>| {
         let mut shape = shape.clone();
         if drops_axis {
@@ -144,7 +144,7 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
         Type::tensor(elem, shape)
     };
     if is_listed {
-        let [count] = node.dims(1)?;
+        let count = node.flat_length(1);
         let Some(parts) = node.elements(1) else { return node.set_type(0, &Type::sequence(part(Dim::UNKNOWN), count)) };
         require_parts(node, &parts, size)?;
         return node.set_type(0, &listing(parts.iter().map(|&size| part(size)).collect(), elem));
@@ -173,7 +173,7 @@ fn concat<'a>(node: &Node<'a>) -> Outcome {
     node.set_elem(0, sequence.element.elem());
     node.require(sequence.length.at_least(1), "a sequence that is not empty")?;
     blame_elements(node);
-    let stacks = node.flag("new_axis");
+    let stacks = node.on_unless_zero("new_axis");
     let items = sequence.items.as_deref().unwrap_or(std::slice::from_ref(&sequence.element));
     let rank = items.iter().find_map(Type::shape).ok_or(Stop::UNKNOWN)?.rank();
     let axis = node.axis_attribute("axis", rank + usize::from(stacks))?;

@@ -58,6 +58,8 @@ pub(super) fn softmax(node: &Node) -> Outcome {
 
 fn cumulative(node: &Node) -> Outcome {
     same_shape(node)?;
+    node.strict_flag("exclusive")?;
+    node.strict_flag("reverse")?;
     let axis = if node.has_input(1) { node.scalar(1)?.constant() } else { node.try_int("axis") };
     axis.zip(node.rank(0)).map_or(Ok(()), |(axis, rank)| node.axis(axis, rank).map(drop))
 }

@@ -55,7 +55,10 @@ fn constant_of_shape(node: &Node) -> Outcome {
     if let Some(count) = value.and_then(|value| node.engine.element_count(value)).filter(|&count| count != 1) {
         return Err(node.bad_attribute("value", "a tensor of one element", format_args!("one of {count}")));
     }
-    node.set_shape(0, node.sizes(0)?)?;
+    if node.rank(0) == Some(0) {
+        return Err(node.wrong_rank(0, 1, 0));
+    }
+    node.set_shape(0, node.flat_sizes(0)?)?;
     let Some(Ok(filling)) = value.and_then(|value| node.engine.known_elements(value)) else { return Ok(()) };
     let filling = node.read_list(filling)[0];
     match node.engine.element_count(node.output_slot(0)).filter(|_| node.tracks(0)) {
@@ -121,7 +124,7 @@ fn one_hot(node: &Node) -> Outcome {
         Some(precision) => node.to_integer(node.real_scalar(1), Rounding::TowardZero, precision),
         None => node.scalar(1)?,
     };
-    node.require(depth.at_least(1), format_args!("a depth of 1 or more, and has {depth}"))?;
+    node.require_in_kernel(depth.at_least(1), format_args!("its depth {depth} to be 1 or more"))?;
     let mut shape = node.shape(0)?;
     shape.insert(node.axis_attribute("axis", shape.rank() + 1)?, depth);
     node.set_shape(0, shape)

@@ -48,7 +48,12 @@ fn affine_grid(node: &Node) -> Outcome {
 /// The listed axes, or all, get the given sizes. onnxruntime takes a computed size that is negative for 0.
 fn center_crop_pad(node: &Node) -> Outcome {
     let (mut shape, axes) = listed_axes(node, node.count(1))?;
-    for (&axis, &size) in axes.iter().zip(&node.sizes_of_length(1, axes.len())?) {
+    let sizes = match node.rank(1) {
+        // onnxruntime takes a scalar for one size, but no matrix.
+        None | Some(0) => node.flat_sizes_of_length(1, axes.len())?,
+        Some(_) => node.sizes_of_length(1, axes.len())?,
+    };
+    for (&axis, &size) in axes.iter().zip(&sizes) {
         shape[axis] = if size.constant().is_some() { size } else { size.max(0) };
     }
     node.set_shape(0, shape)

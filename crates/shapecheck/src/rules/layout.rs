@@ -40,7 +40,7 @@ fn transpose(node: &Node) -> Outcome {
 
 /// The input and the target broadcast both ways.
 fn expand(node: &Node) -> Outcome {
-    let target = node.sizes(1)?;
+    let target = node.flat_sizes(1)?;
     for &size in target.iter().filter(|size| size.bounds().least < 0) {
         node.require(size.at_least(0), format_args!("the size {size} in its target not to be negative"))?;
     }
@@ -93,6 +93,10 @@ pub(super) fn pad(node: &Node) -> Outcome {
         Some(pads) => Some(pads.iter().map(|&pad| pad.into()).collect()),
         None => node.elements(1),
     };
+    // The kernel takes the pads as one row of a matrix too.
+    if node.try_shape(1).is_some_and(|shape| matches!(*shape, [rows, _] if rows.is(1))) {
+        node.allow_any_rank(1);
+    }
     let listed = node.listed("axes", 3);
     let mut shape = match (&listed, &pads) {
         (Listed::Absent, Some(pads)) if node.rank(0).is_none() => node.shape_of_rank(0, pads.rank() / 2)?,
@@ -126,9 +130,9 @@ fn require_enough_to_pad<'a>(node: &Node<'a>, size: Dim<'a>, head: Dim<'a>, tail
     }
     let (left, widest) = (size + head.min(0) + tail.min(0), head.max(tail));
     match mode {
-        "reflect" => node.require(
+        "reflect" => node.require_in_kernel(
             widest.at_most(0) | left.above(widest),
-            format_args!("more than {widest} entries to reflect, and has {left}"),
+            format_args!("its {left} entries to be more than the {widest} that it reflects"),
         ),
         "edge" | "wrap" | "symmetric" => {
             node.require(widest.at_most(0) | left.at_least(1), format_args!("an entry to copy, and has {left}"))

@@ -44,11 +44,11 @@ pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<S
         _ => node.shape_of_rank(a, 2)?,
     };
     let mut right = node.shape_of_rank(b, 2)?;
-    if node.flag("transA") && node.rank(a) != Some(1) {
+    if node.on_unless_zero("transA") && node.rank(a) != Some(1) {
         let last = left.rank() - 1;
         left.swap(last - 1, last);
     }
-    if node.flag("transB") {
+    if node.on_unless_zero("transB") {
         right.reverse();
     }
     product(node, &left, &right)
@@ -57,7 +57,7 @@ pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<S
 /// Multiplies each row by each of the matrices that its indices select.
 fn grouped_matmul(node: &Node) -> Outcome {
     let ([rows, inner], [groups, first, second], [_, selections]) = (node.dims(0)?, node.dims(1)?, node.dims(2)?);
-    let (weight_inner, columns) = if node.flag("transB") { (second, first) } else { (first, second) };
+    let (weight_inner, columns) = if node.on_unless_zero("transB") { (second, first) } else { (first, second) };
     node.set_shape(0, [rows, selections, columns])?;
     node.require_equal(inner, weight_inner, "inner sizes")?;
     node.require_shape(2, [rows, selections])?;

@@ -8,6 +8,7 @@ mod cast;
 mod concat;
 mod containers;
 mod control;
+mod differences;
 pub(crate) mod einsum;
 mod elements;
 mod elementwise;

@@ -23,13 +23,13 @@ fn keep_shape<'a>(node: &Node<'a>, least_rank: usize) -> Outcome<Shape<'a>> {
 /// The parameters and the statistics have one entry for each channel or, in old versions, for each activation.
 fn batch_normalization(node: &Node) -> Outcome {
     node.set_shape_like(0, 0);
-    let expected = if node.flag("training_mode") { 3 } else { 1 };
+    let expected = if node.on_unless_zero("training_mode") { 3 } else { 1 };
     if node.opset() >= 14 && node.output_count() != expected {
         let message = format_args!("needs 3 outputs with training_mode and 1 without, but has {}", node.output_count());
         return Err(node.fail(Code::BadArity, message));
     }
     let statistics = match node.rank(0) {
-        _ if node.try_int("spatial") == Some(0) && node.opset() >= 7 => node.shape_of_min_rank(0, 2)?[1..].into(),
+        _ if (7..9).contains(&node.opset()) && !node.on_if_one("spatial") => node.shape_of_min_rank(0, 2)?[1..].into(),
         Some(_) => shape![node.shape_of_min_rank(0, 1)?.get(1).copied().unwrap_or(1.into())],
         None => node.shape_of_rank(1, 1)?,
     };

@@ -27,7 +27,7 @@ pub(super) fn recurrence<'a>(node: &Node<'a>, hidden: Dim<'a>) -> Outcome<(Dim<'
     let direction = node.choice("direction", &["forward", "reverse", "bidirectional"])?;
     let directions = Dim::from(if direction == "bidirectional" { 2 } else { 1 });
     let [first, second, width] = node.dims(0)?;
-    let (batch, steps, state) = match node.flag("layout") {
+    let (batch, steps, state) = match node.strict_flag("layout")? {
         false => (second, shape![first, directions, second, hidden], [directions, second, hidden]),
         true => (first, shape![first, second, directions, hidden], [first, directions, hidden]),
     };

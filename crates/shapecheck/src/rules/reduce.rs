@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::elements::{Index, each_index, offset, static_shape};
 use super::{Entry, ONNX};
-use crate::Code;
 use crate::rule::{Dim, Listed, Node, Outcome, Shape, Stop};
+use crate::{Cause, Code};
 
 pub(super) const RULES: &[Entry] = &[
     (ONNX, &["ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"], |node| {
@@ -22,7 +22,7 @@ type Axes = SmallVec<[usize; 6]>;
 
 /// A shape without the axes, or with `keepdims` with a size of 1 on them.
 pub(super) fn reduced<'a>(node: &Node<'a>, shape: &[Dim<'a>], axes: &[usize]) -> Shape<'a> {
-    let keeps = node.flag("keepdims");
+    let keeps = node.on_if_one("keepdims");
     (0..shape.len())
         .filter_map(|axis| if axes.contains(&axis) { keeps.then_some(1.into()) } else { Some(shape[axis]) })
         .collect()
@@ -35,8 +35,8 @@ pub(super) fn reduce(node: &Node) -> Outcome<Axes> {
         Listed::Absent => SmallVec::new(),
         Listed::Fed(count) => return reduce_fed(node, count).and(Err(Stop::UNKNOWN)),
     };
-    let takes_all = axes.is_empty() && !node.flag("noop_with_empty_axes");
-    if takes_all && !node.flag("keepdims") {
+    let takes_all = axes.is_empty() && !node.on_if_one("noop_with_empty_axes");
+    if takes_all && !node.on_if_one("keepdims") {
         node.set_shape(0, [])?;
     }
     let shape = node.shape(0)?;
@@ -48,15 +48,19 @@ pub(super) fn reduce(node: &Node) -> Outcome<Axes> {
     Ok(axes)
 }
 
+/// An axis that is named twice is reduced once, so two fed axes may remove one axis or two.
 fn reduce_fed(node: &Node, count: Option<usize>) -> Outcome {
     let shape = node.shape(0)?;
-    if node.flag("keepdims") {
+    if node.on_if_one("keepdims") {
         return node
             .set_shape(0, shape.iter().map(|&size| if size.is(1) { size } else { Dim::UNKNOWN }).collect::<Shape>());
     }
     let count = count.ok_or(Stop::UNKNOWN)?;
     let too_many = || node.fail(Code::BadAxis, format_args!("cannot reduce {count} axes of {shape}"));
-    node.set_rank(0, shape.rank().checked_sub(count).ok_or_else(too_many)?)
+    match shape.rank().checked_sub(1).ok_or_else(too_many)? {
+        rank if rank == 0 || count == 1 => node.set_rank(0, rank),
+        _ => Err(node.give_up(Cause::Data)),
+    }
 }
 
 /// A reduction whose result on a small integer tensor is followed.

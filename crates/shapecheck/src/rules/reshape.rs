@@ -90,7 +90,7 @@ fn reshape(node: &Node) -> Outcome {
 
 /// The size that an entry other than a plain -1 asks for.
 fn entry<'a>(node: &Node<'a>, target: &[Dim<'a>], axis: usize, input: Option<&Shape<'a>>) -> Outcome<Dim<'a>> {
-    let (entry, copies_zero) = (target[axis], !node.flag("allowzero"));
+    let (entry, copies_zero) = (target[axis], !node.on_if_one("allowzero"));
     let copied = input.map_or(Some(Dim::UNKNOWN), |input| input.get(axis).copied());
     match entry.constant() {
         Some(..=-2) => return Err(node.fail(Code::BadValue, format_args!("cannot give an axis the size {entry}"))),
@@ -176,7 +176,7 @@ fn remainder<'a>(node: &Node<'a>, input: &[Dim<'a>], others: &[Dim<'a>], target:
     for &size in others.iter().filter(|size| size.bounds().least < 1) {
         if size.is(0) {
             node.require(size.at_least(1), "the sizes beside its -1 not to be 0")?;
-        } else if !node.flag("allowzero") {
+        } else if !node.on_if_one("allowzero") {
             node.require(size.at_least(1), format_args!("the size {size} not to be 0, to infer the -1 beside it"))?;
         } else if !node
             .assume(size.at_least(1), format_args!("that the size {size} is not 0, to infer the -1 beside it"))
@@ -252,13 +252,14 @@ fn squeeze(node: &Node) -> Outcome {
     set_reshaped(node, (0..shape.rank()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect())
 }
 
-/// Where just as many axes can be 1 as are fed, they are the ones.
+/// If only one axis can be 1, it is the one. Otherwise several fed axes leave the rank open, since they may repeat.
 fn squeeze_fed<'a>(node: &Node<'a>, shape: &Shape<'a>, count: usize) -> Outcome {
     let kept: Shape = shape.iter().copied().filter(|size| (!size.equals(1)).holds()).collect();
     let too_many = || node.fail(Code::BadAxis, format_args!("cannot remove {count} axes from {shape}"));
-    match shape.rank().checked_sub(count).ok_or_else(too_many)? {
+    match shape.rank().checked_sub(1).ok_or_else(too_many)? {
         rank if rank == kept.rank() => node.set_shape(0, kept),
-        rank => node.set_rank(0, rank),
+        rank if count == 1 => node.set_rank(0, rank),
+        _ => Err(node.give_up(Cause::Data)),
     }
 }
 

@@ -18,11 +18,11 @@ const MAX_ROUND_TRIP: i64 = 1 << 21;
 /// Each axis gets a size, or a scale. An empty tensor stands for the input that is not used.
 pub(super) fn resize(node: &Node) -> Outcome {
     if node.input_count() == 2 && node.opset() < 11 {
-        return by_scales(node, node.reals(1));
+        return by_scales(node, scales(node, 1));
     }
     let is_given = |input| node.has_input(input) && node.count(input) != Some(0);
     match (is_given(SCALES), is_given(SIZES)) {
-        (true, false) => by_scales(node, node.reals(SCALES)),
+        (true, false) => by_scales(node, scales(node, SCALES)),
         (false, false) => Err(node.fail(Code::BadArity, "needs scales or sizes")),
         (true, true) if node.count(SCALES).is_some() && node.count(SIZES).is_some() => {
             Err(node.fail(Code::BadArity, "needs scales or sizes, but not both"))
@@ -35,11 +35,16 @@ pub(super) fn resize(node: &Node) -> Outcome {
 pub(super) fn upsample(node: &Node) -> Outcome {
     let constants = |scales: &[f32]| scales.iter().map(|&scale| Real::Constant(scale.into())).collect();
     let scales = match (node.floats("scales"), node.float("height_scale").zip(node.float("width_scale"))) {
-        _ if node.has_input(1) => node.reals(1),
+        _ if node.has_input(1) => scales(node, 1),
         (_, Some((height, width))) => Some(constants(&[1.0, 1.0, height, width])),
         (scales, None) => scales.map(constants),
     };
     by_scales(node, scales)
+}
+
+fn scales<'a>(node: &Node<'a>, input: usize) -> Option<Vec<Real<'a>>> {
+    node.allow_any_rank(input);
+    node.reals(input)
 }
 
 /// The input's shape and the axes to change, of which there are `count`.
@@ -109,7 +114,7 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 
 fn by_sizes(node: &Node) -> Outcome {
     let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
-    let mut sizes = node.sizes_of_length(SIZES, axes.len())?;
+    let mut sizes = node.flat_sizes_of_length(SIZES, axes.len())?;
     let policy = node.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])?;
     if policy != "stretch" {
         if let Some(listed) = node.ints("axes").filter(|listed| listed.iter().any(|&axis| axis < 0)) {

@@ -51,9 +51,10 @@ fn along_axis<'a>(node: &Node<'a>) -> Outcome<(Shape<'a>, usize)> {
 }
 
 fn compress(node: &Node) -> Outcome {
-    let [conditions] = node.dims(1)?;
+    let conditions = node.flat_length(1);
     let (mut shape, axis) = along_axis(node)?;
-    let most = if shape[axis].is_known() { shape[axis].min(conditions) } else { conditions };
+    let most = [shape[axis], conditions].into_iter().filter(|size| size.is_known()).reduce(Dim::min);
+    let most = most.unwrap_or(Dim::UNKNOWN);
     let chosen = most.constant().and_then(|most| count_true(node, 1, most as usize)).filter(|_| shape[axis].is_known());
     shape[axis] = chosen.map_or_else(|| node.data_dependent(most), Dim::from);
     node.set_shape(0, shape)

@@ -22,8 +22,8 @@ fn require_real_or_complex<'a>(node: &Node<'a>, parts: Dim<'a>) -> Outcome {
 
 /// The result is complex, except that the inverse of one side is real.
 fn dft(node: &Node) -> Outcome {
-    let (mut shape, is_one_sided) = (node.shape_of_min_rank(0, 2)?, node.flag("onesided"));
-    let (last, gives_reals) = (shape.rank() - 1, is_one_sided && node.flag("inverse"));
+    let (mut shape, is_one_sided) = (node.shape_of_min_rank(0, 2)?, node.on_unless_zero("onesided"));
+    let (last, gives_reals) = (shape.rank() - 1, is_one_sided && node.on_unless_zero("inverse"));
     require_real_or_complex(node, shape[last])?;
     if gives_reals {
         node.require(shape[last].equals(2), "complex values for the inverse of one side")?;
@@ -62,7 +62,7 @@ fn stft(node: &Node) -> Outcome {
     node.require(step.at_least(1), "a positive frame_step")?;
     node.require(frame.at_least(1), "frames that are not empty")?;
     node.require(frame.at_most(length), format_args!("a signal of at least one frame of {frame}"))?;
-    let frequencies = if node.flag("onesided") { one_side(frame) } else { frame };
+    let frequencies = if node.on_unless_zero("onesided") { one_side(frame) } else { frame };
     node.set_shape(0, shape![batch, (length - frame).floor_div(step) + 1, frequencies, 2])
 }
 

@@ -31,7 +31,7 @@ fn string_normalizer(node: &Node) -> Outcome {
         [rows, words] => node.require(rows.equals(1), "one row of words").map(|()| words)?,
         _ => return Err(node.wrong_rank(0, "1 or 2", shape.rank())),
     };
-    node.require(words.at_least(1), "at least one word")?;
+    node.require_in_kernel(words.at_least(1), "at least one word")?;
     if node.strings("stopwords").is_some_and(|stopwords| !stopwords.is_empty()) && !words.is(1) {
         let kept = node.data_dependent(words);
         node.require(kept.at_least(1), "a result that is not empty")?;

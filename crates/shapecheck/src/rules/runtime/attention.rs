@@ -187,7 +187,7 @@ fn longformer(node: &Node, mask: usize) -> Outcome {
     let (input @ [batch, length, hidden], window) = (node.dims(0)?, Dim::from(node.positive("window")?));
     node.set_shape(0, input)?;
     share(node, hidden, node.positive("num_heads")?, "heads")?;
-    node.require(length.divisible_by(2 * window), format_args!("whole windows of {} tokens", 2 * window))?;
+    node.require_in_kernel(length.divisible_by(2 * window), format_args!("whole windows of {} tokens", 2 * window))?;
     node.require_shape(mask, [batch, length])
 }
 

@@ -88,5 +88,5 @@ fn dequantize_blocks(node: &Node) -> Outcome {
 }
 
 fn hash(node: &Node) -> Outcome {
-    converted(node, if node.try_int("positive").unwrap_or(1) == 1 { ElemType::Uint32 } else { ElemType::Int32 })
+    converted(node, if node.on_if_one("positive") { ElemType::Uint32 } else { ElemType::Int32 })
 }

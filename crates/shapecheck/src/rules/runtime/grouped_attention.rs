@@ -49,7 +49,7 @@ fn group_query(node: &Node) -> Outcome {
     let ([batch, queries, keys], Heads { count, shared, size }) = attend(node)?;
     let stored = if node.try_int("kv_cache_bit_width") == Some(4) { size.ceil_div(2) } else { size };
     let cached = if has_past { node.dims::<4>(3)?[2] } else { 0.into() };
-    let (is_window, is_padded) = (node.flag("sliding_window_cache"), node.has_input(16));
+    let (is_window, is_padded) = (node.on_if_one("sliding_window_cache"), node.has_input(16));
     let mut total = node.scalar(6)?;
     if !has_past {
         total = node.require_equal(keys, total, "numbers of new keys and of all keys, since it has no cache")?;
@@ -59,8 +59,8 @@ fn group_query(node: &Node) -> Outcome {
     node.set_shape(3, [batch, count, queries, total])?;
 
     (3..5).try_for_each(|input| node.require_shape(input, [batch, shared, cached, stored]))?;
-    node.require(size.divisible_by(8), format_args!("a head size that 8 divides, and has {size}"))?;
-    node.require(keys.equals(queries) | keys.equals(0), "a new key for each query, or none")?;
+    node.require_in_kernel(size.divisible_by(8), format_args!("its head size {size} to be a multiple of 8"))?;
+    node.require_in_kernel(keys.equals(queries) | keys.equals(0), "a new key for each query, or none")?;
     require_count(node, 5, batch)?;
     if !is_window {
         node.require(total.at_least(queries), "a total length that includes the new tokens")?;
@@ -71,7 +71,7 @@ fn group_query(node: &Node) -> Outcome {
     }
     if !is_padded {
         let is_supported = batch.equals(1) | queries.at_most(1) | queries.equals(total);
-        node.require(is_supported, "a batch of 1 where several new tokens follow cached ones")?;
+        node.require_in_kernel(is_supported, "a batch of 1 where several new tokens follow cached ones")?;
     }
     if node.has_input(7) {
         let table @ [rows, _] = node.dims(7)?;

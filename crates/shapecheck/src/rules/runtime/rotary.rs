@@ -29,8 +29,9 @@ fn rotate<'a>(node: &Node<'a>) -> Outcome<[Dim<'a>; 3]> {
     let input = shape_of_either_rank(node, 0, [3, 4])?;
     let (table @ [rows, _], length) = (node.dims(2)?, input[input.rank() - 2]);
     node.require_shape(3, table)?;
-    if !node.flag("is_packed_batching") {
-        require_rows(node, length, rows)?;
+    if !node.on_if_one("is_packed_batching") {
+        let what = format_args!("no more tokens than the {rows} rows of its tables");
+        node.require_in_kernel(length.at_most(rows), what).map_err(|stop| stop.about_sizes([rows, length]))?;
     }
     Ok([input[0], length, rows])
 }

@@ -118,7 +118,7 @@ fn causal_conv(node: &Node) -> Outcome {
     if node.try_int("ndim").is_some_and(|axes| axes != 1) {
         return same_shape(node);
     }
-    let is_last = node.flag("channels_last");
+    let is_last = node.strict_flag("channels_last")?;
     let mut shape = if is_last { node.shape_of_min_rank(0, 3)? } else { node.shape_of_rank(0, 3)? };
     if node.flag("input_channels") {
         let last = shape.rank() - 1;

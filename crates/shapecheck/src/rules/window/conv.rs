@@ -94,7 +94,7 @@ impl Convolution {
 
 fn stated_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, stated: i64) -> Outcome<Dim<'a>> {
     let what = format_args!("an input large enough for the {stated} in output_shape");
-    node.require(window.reach(size + 1).above(stated), what)?;
+    node.require_in_kernel(window.reach(size + 1).above(stated), what)?;
     Ok(stated.into())
 }
 
@@ -109,7 +109,7 @@ fn spread_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, extra: i6
         return Ok(size * window.stride + shortfall);
     }
     let spread = window.reach(size) + extra - window.head - window.tail;
-    node.require(spread.at_least(1), "a result that its pads leave something of")?;
+    node.require_in_kernel(spread.at_least(1), "a result that its pads leave something of")?;
     Ok(spread)
 }
 

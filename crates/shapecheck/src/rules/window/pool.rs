@@ -24,7 +24,7 @@ fn operands<'a>(node: &Node<'a>, layout: Layout) -> Outcome<(Image<'a>, Windows<
 
 /// One entry for each place of the window. MaxPool's indices have the same shape.
 pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
-    let ((input, windows), rounds_up) = (operands(node, layout)?, node.flag("ceil_mode"));
+    let ((input, windows), rounds_up) = (operands(node, layout)?, node.on_if_one("ceil_mode"));
     let spatial = each_axis(&windows, &input.spatial, |window, size| match window.padding {
         Padding::Same => Ok(places_with_same_padding(node, window, size, rounds_up)),
         _ if rounds_up => places_rounded_up(node, window, size),

@@ -1,0 +1,81 @@
+//! Where onnxruntime takes more than the standard allows, or less. The rules follow it, and say so.
+
+use std::fmt::Display;
+
+use super::reshape::count;
+use crate::rule::{Cond, Dim, Node, Outcome, Shape, Stop};
+
+impl<'a> Node<'a> {
+    /// A flag that only 1 turns on. Each kernel has its own test, so `keepdims = 2` is off and `transA = 2` is on.
+    pub(super) fn on_if_one(&self, name: &str) -> bool {
+        self.read_flag(name, false)
+    }
+
+    /// A flag that any value but 0 turns on.
+    pub(super) fn on_unless_zero(&self, name: &str) -> bool {
+        self.read_flag(name, true)
+    }
+
+    /// A flag for which onnxruntime too takes only 0 and 1.
+    pub(super) fn strict_flag(&self, name: &str) -> Outcome<bool> {
+        match self.try_int(name).unwrap_or(0) {
+            value @ (0 | 1) => Ok(value == 1),
+            value => Err(self.bad_attribute(name, "0 or 1", value)),
+        }
+    }
+
+    #[inline]
+    fn read_flag(&self, name: &str, others_are_on: bool) -> bool {
+        match self.try_int(name).unwrap_or(0) {
+            value @ (0 | 1) => value == 1,
+            value => {
+                let meaning = i64::from(others_are_on);
+                self.warn_of_difference(format_args!(
+                    "reads {name} = {value} as {meaning}, as onnxruntime does; the standard has only 0 and 1"
+                ));
+                others_are_on
+            }
+        }
+    }
+
+    /// Warns if an input is no vector, where the standard asks for one and onnxruntime reads any rank flat.
+    pub(super) fn allow_any_rank(&self, input: usize) {
+        if let Some(rank) = self.rank(input).filter(|&rank| rank != 1) {
+            self.warn_of_difference(format_args!(
+                "reads its input {} of rank {rank} flat, as onnxruntime does; the standard asks for a vector",
+                self.input_name(input)
+            ));
+        }
+    }
+
+    /// The number of elements in an input that is read flat.
+    pub(super) fn flat_length(&self, input: usize) -> Dim<'a> {
+        self.allow_any_rank(input);
+        self.try_shape(input).map_or(Dim::UNKNOWN, |shape| count(&shape))
+    }
+
+    /// Like [`Self::sizes`], for an input that is read flat.
+    pub(super) fn flat_sizes(&self, input: usize) -> Outcome<Shape<'a>> {
+        self.allow_any_rank(input);
+        if matches!(self.rank(input), Some(2..)) {
+            self.elements(input).ok_or(Stop::UNKNOWN)
+        } else {
+            self.sizes(input)
+        }
+    }
+
+    /// Like [`Self::sizes_of_length`], for an input that is read flat. An unknown rank stays unknown.
+    pub(super) fn flat_sizes_of_length(&self, input: usize, length: usize) -> Outcome<Shape<'a>> {
+        if self.rank(input) == Some(1) {
+            return self.sizes_of_length(input, length);
+        }
+        self.require_equal(self.flat_length(input), length as i64, "numbers of sizes and of axes")?;
+        let sizes = self.elements(input).filter(|sizes| sizes.rank() == length);
+        Ok(sizes.unwrap_or_else(|| (0..length).map(|_| self.unknown()).collect()))
+    }
+
+    /// Like [`Self::require`], for a limit that the operator does not have, and that another runtime may not have.
+    pub(super) fn require_in_kernel(&self, cond: Cond<'a>, what: impl Display) -> Outcome {
+        self.require(cond, format_args!("{what}, in onnxruntime's kernel"))
+    }
+}
