@@ -13,6 +13,18 @@ fn every_standard_operator_has_a_rule() {
     assert_eq!(lacking, [""; 0]);
 }
 
+/// `tests/runtime` holds the list equal to what its runs cover.
+#[test]
+fn ops_says_which_rules_were_never_run() {
+    let (table, document) = (run(&["ops"]).out, run(&["ops", "--json"]).json());
+    for (name, never_run) in [("Relu", false), ("LongformerAttention", true), ("EPContext", false)] {
+        let known = shapecheck::known_operators().into_iter().find(|operator| operator.name == name).unwrap();
+        let entry = document["operators"].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap();
+        let row = table.lines().find(|line| line.split_whitespace().next() == Some(name)).unwrap();
+        assert_eq!([known.never_run, entry["never_run"] == true, row.ends_with("never run")], [never_run; 3], "{name}");
+    }
+}
+
 #[test]
 fn ops_lists_what_a_model_uses_and_lacks() {
     let model = Scratch::new();

@@ -19,6 +19,9 @@ pub struct KnownOperator {
     pub standard: bool,
     /// Whether it has a built-in rule. A rule serves all versions.
     pub has_rule: bool,
+    /// Whether it has a rule that was never compared with a run, for want of a kernel that runs on any CPU. Such a rule
+    /// rests on the operator's schema, and on its shape inference or its kernel's source where it has those.
+    pub never_run: bool,
 }
 
 /// An operator that a model's nodes call.
@@ -72,6 +75,7 @@ pub fn known_operators() -> Vec<KnownOperator> {
         versions: versions.iter().map(|version| version.since).collect(),
         standard: versions.iter().any(|version| version.standard),
         has_rule: rules::find(versions[0].domain, versions[0].name).is_some(),
+        never_run: rules::never_run::contains(versions[0].domain, versions[0].name),
     };
     signatures.chunk_by(|a, b| (a.domain, a.name) == (b.domain, b.name)).map(operator).collect()
 }

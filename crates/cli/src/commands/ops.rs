@@ -32,7 +32,16 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
 
 fn print_known(operators: &[KnownOperator], as_json: bool, console: &mut Console) {
     if as_json {
-        let entry = |op: &KnownOperator| json!({"domain": op.domain, "name": op.name, "versions": op.versions, "standard": op.standard, "has_rule": op.has_rule});
+        let entry = |op: &KnownOperator| {
+            json!({
+                "domain": op.domain,
+                "name": op.name,
+                "versions": op.versions,
+                "standard": op.standard,
+                "has_rule": op.has_rule,
+                "never_run": op.never_run,
+            })
+        };
         return json::print(
             console,
             &json::document([json!({"operators": operators.iter().map(entry).collect::<Vec<_>>()})]),
@@ -52,10 +61,23 @@ fn print_known(operators: &[KnownOperator], as_json: bool, console: &mut Console
             table.row([
                 plain(format!("  {}", operator.name)),
                 cell(FAINT, versions.join(" ")),
-                cell(DOUBTFUL, if operator.has_rule { "" } else { "no rule" }),
+                cell(DOUBTFUL, caveat(operator)),
             ]);
         }
         table.print(console);
+    }
+    let never_run = operators.iter().filter(|operator| operator.never_run).count();
+    console.line(format_args!(
+        "\n{} never run against a runtime, for want of a kernel that runs on any CPU",
+        count(never_run, "rule")
+    ));
+}
+
+fn caveat(operator: &KnownOperator) -> &'static str {
+    match (operator.has_rule, operator.never_run) {
+        (false, _) => "no rule",
+        (true, true) => "never run",
+        (true, false) => "",
     }
 }
 

@@ -173,7 +173,7 @@ fn concat<'a>(node: &Node<'a>) -> Outcome {
     node.set_elem(0, sequence.element.elem());
     node.require(sequence.length.at_least(1), "a sequence that is not empty")?;
     blame_elements(node);
-    let stacks = node.on_unless_zero("new_axis");
+    let stacks = node.strict_flag("new_axis")?;
     let items = sequence.items.as_deref().unwrap_or(std::slice::from_ref(&sequence.element));
     let rank = items.iter().find_map(Type::shape).ok_or(Stop::UNKNOWN)?.rank();
     let axis = node.axis_attribute("axis", rank + usize::from(stacks))?;

@@ -16,7 +16,7 @@ impl<'a> Node<'a> {
         self.read_flag(name, true)
     }
 
-    /// A flag for which onnxruntime too takes only 0 and 1.
+    /// A flag for which onnxruntime too takes only 0 and 1, in its kernel or in the inference that runs at load.
     pub(super) fn strict_flag(&self, name: &str) -> Outcome<bool> {
         match self.try_int(name).unwrap_or(0) {
             value @ (0 | 1) => Ok(value == 1),
@@ -54,8 +54,17 @@ impl<'a> Node<'a> {
         self.try_shape(input).map_or(Dim::UNKNOWN, |shape| count(&shape))
     }
 
+    /// The kernels read a shape flat, but the inference that runs at load lets only a constant one be no vector.
+    pub(super) fn require_vector_or_constant(&self, input: usize) -> Outcome {
+        match self.rank(input) {
+            Some(rank) if rank != 1 && !self.slot(input).is_constant() => Err(self.wrong_rank(input, 1, rank)),
+            _ => Ok(()),
+        }
+    }
+
     /// Like [`Self::sizes`], for an input that is read flat.
     pub(super) fn flat_sizes(&self, input: usize) -> Outcome<Shape<'a>> {
+        self.require_vector_or_constant(input)?;
         self.allow_any_rank(input);
         if matches!(self.rank(input), Some(2..)) {
             self.elements(input).ok_or(Stop::UNKNOWN)

@@ -57,7 +57,7 @@ pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<S
 /// Multiplies each row by each of the matrices that its indices select.
 fn grouped_matmul(node: &Node) -> Outcome {
     let ([rows, inner], [groups, first, second], [_, selections]) = (node.dims(0)?, node.dims(1)?, node.dims(2)?);
-    let (weight_inner, columns) = if node.on_unless_zero("transB") { (second, first) } else { (first, second) };
+    let (weight_inner, columns) = if node.flag("transB") { (second, first) } else { (first, second) };
     node.set_shape(0, [rows, selections, columns])?;
     node.require_equal(inner, weight_inner, "inner sizes")?;
     node.require_shape(2, [rows, selections])?;

@@ -18,6 +18,7 @@ mod image;
 mod layout;
 mod matrix;
 mod ml;
+pub(crate) mod never_run;
 mod normalization;
 mod quantization;
 mod recurrent;

@@ -113,6 +113,7 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 }
 
 fn by_sizes(node: &Node) -> Outcome {
+    node.require_vector_or_constant(SIZES)?;
     let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
     let mut sizes = node.flat_sizes_of_length(SIZES, axes.len())?;
     let policy = node.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])?;

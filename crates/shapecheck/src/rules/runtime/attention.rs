@@ -6,7 +6,8 @@ use crate::rules::Entry;
 use crate::shape;
 
 pub(in crate::rules) const RULES: &[Entry] = &[
-    (MICROSOFT, &["Attention", "DecoderMaskedSelfAttention"], |node| attention(node, 3, 4, Some(5))),
+    (MICROSOFT, &["Attention"], |node| attention(node, 3, 4, Some(5))),
+    (MICROSOFT, &["DecoderMaskedSelfAttention"], decoder_self_attention),
     (MICROSOFT, &["QAttention"], |node| attention(node, 5, 8, None)),
     (MICROSOFT, &["MultiHeadAttention"], multi_head),
     (MICROSOFT, &["DecoderMaskedMultiHeadAttention"], decoder_multi_head),
@@ -74,6 +75,12 @@ fn attention(node: &Node, mask: usize, past: usize, bias: Option<usize>) -> Outc
         [_, _, _] => node.require_shape(mask, [batch, length, total]),
         _ => Ok(()),
     }
+}
+
+/// One step of decoding.
+fn decoder_self_attention(node: &Node) -> Outcome {
+    attention(node, 3, 4, Some(5))?;
+    node.require(node.dims::<3>(0)?[1].equals(1), "one token at a time")
 }
 
 /// The sizes of attention whose queries, keys and values are the first three inputs.
@@ -199,7 +206,9 @@ fn ordered(node: &Node) -> Outcome {
 
 fn position_bias(node: &Node) -> Outcome {
     let [_, heads] = node.dims(0)?;
-    node.set_shape(0, shape![1, heads, node.scalar(1)?, node.scalar(2)?])
+    let (queries, keys) = (node.scalar(1)?, node.scalar(2)?);
+    node.set_shape(0, shape![1, heads, queries, keys])?;
+    node.require_in_kernel(queries.equals(keys), "as many queries as keys")
 }
 
 /// The tokens are a padded batch, or are packed and come with their offsets.

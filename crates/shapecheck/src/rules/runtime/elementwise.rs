@@ -3,13 +3,14 @@
 use super::{MICROSOFT, rows_and_width, set_shapes_like, share, with_width};
 use crate::rule::{Node, Outcome, Shape};
 use crate::rules::elementwise::{broadcasting, identity, same_shape, softmax, triangle};
-use crate::rules::{Entry, ONNX, quantization};
+use crate::rules::{Entry, ONNX, quantization, reshape};
 use crate::{ElemType, shape};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
     (ONNX, &["MemcpyFromHost", "MemcpyToHost"], identity),
     (ONNX, &["Affine", "ParametricSoftplus", "Scale", "ScaledTanh", "DisentangledAttention_TRT"], same_shape),
-    (MICROSOFT, &["Gelu", "QuickGelu", "ScaledSiLU", "SampleOp", "BitmaskDropout", "BitmaskBiasDropout"], same_shape),
+    (MICROSOFT, &["Gelu", "QuickGelu", "ScaledSiLU", "SampleOp"], same_shape),
+    (MICROSOFT, &["BitmaskDropout", "BitmaskBiasDropout"], bitmask_dropout),
     (MICROSOFT, &["QOrderedGelu", "QuantizeWithOrder"], same_shape),
     (MICROSOFT, &["QLinearLeakyRelu", "QLinearSigmoid"], |node| broadcast_of(node, &[0])),
     (MICROSOFT, &["BiasSoftmax", "QLinearSoftmax"], softmax),
@@ -19,7 +20,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["BiasSplitGelu"], |node| biased(node).and_then(|()| halved(node))),
     (MICROSOFT, &["SwiGLU"], swiglu),
     (MICROSOFT, &["GatedAdd"], gated_add),
-    (MICROSOFT, &["ComplexMul", "ComplexMulConj"], broadcasting),
+    (MICROSOFT, &["ComplexMul", "ComplexMulConj"], complex_product),
     (MICROSOFT, &["MulInteger"], |node| broadcast_of(node, &[0, 2])),
     (MICROSOFT, &["QLinearAdd", "QLinearMul"], |node| broadcast_of(node, &[0, 3])),
     (MICROSOFT, &["QLinearWhere"], |node| broadcast_of(node, &[0, 1, 4])),
@@ -36,6 +37,20 @@ pub(in crate::rules) const RULES: &[Entry] = &[
 fn biased(node: &Node) -> Outcome {
     same_shape(node)?;
     node.require_shape(1, [rows_and_width(node, 0)?.1])
+}
+
+/// The mask has one bit for each element, in words of 32.
+fn bitmask_dropout(node: &Node) -> Outcome {
+    same_shape(node)?;
+    node.set_rank(1, 1)?;
+    node.set_shape(1, [reshape::count(&node.shape(0)?).ceil_div(32)])
+}
+
+fn complex_product(node: &Node) -> Outcome {
+    broadcasting(node)?;
+    (0..2).try_for_each(|input| {
+        node.require(rows_and_width(node, input)?.1.equals(2), "a real and an imaginary part on its last axis")
+    })
 }
 
 /// One half of the last axis gates the other.

@@ -93,7 +93,7 @@ fn sparse(node: &Node) -> Outcome {
 
 /// The caches are buffers, which are made if there are none.
 fn dynamic_sparse(node: &Node) -> Outcome {
-    node.set_elem(0, if node.flag("output_bf16") { Some(ElemType::Bfloat16) } else { node.elem(0) });
+    node.set_elem(0, if node.on_if_one("output_bf16") { Some(ElemType::Bfloat16) } else { node.elem(0) });
     node.set_shape(3, shape![1])?;
     let ([batch, ..], heads) = attend(node)?;
     if node.has_input(3) {

@@ -107,7 +107,7 @@ fn upsample(node: &Node) -> Outcome {
 /// The parameters and the statistics have one entry for each channel.
 fn normalize_channels(node: &Node) -> Outcome {
     same_shape(node)?;
-    if node.try_int("spatial") == Some(0) {
+    if node.try_int("spatial").is_some_and(|spatial| spatial != 1) {
         return Ok(());
     }
     let (_, channels) = rows_and_width(node, 0)?;

@@ -1,6 +1,6 @@
 //! Fused and quantised matrix products.
 
-use super::{MICROSOFT, require_count, rows_and_width, share, with_width};
+use super::{MICROSOFT, require_count, rows_and_width, shape_of_either_rank, share, with_width};
 use crate::rule::{Dim, Node, Outcome, Shape, Stop};
 use crate::rules::Entry;
 use crate::rules::matrix::{gemm, gemm_product, product};
@@ -14,7 +14,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["GemmFastGelu"], |node| with_bias(node, 1, 2)),
     (MICROSOFT, &["DynamicQuantizeMatMul"], |node| with_bias(node, 1, 4)),
     (MICROSOFT, &["MatMulIntegerToFloat"], |node| with_bias(node, 1, 6)),
-    (MICROSOFT, &["QOrderedMatMul"], |node| with_bias(node, 2, 5)),
+    (MICROSOFT, &["QOrderedMatMul"], ordered),
     (MICROSOFT, &["MatMulInteger16"], integer16),
     (MICROSOFT, &["MatMulNBits"], n_bits),
     (MICROSOFT, &["MatMulNBitsQLoRA", "MatMulPacked"], |node| stated(node, 0, "K", "N")),
@@ -71,6 +71,14 @@ fn with_bias(node: &Node, right: usize, bias: usize) -> Outcome {
     let (a, b) = (node.shape_of_min_rank(0, 1)?, node.shape_of_min_rank(right, 1)?);
     node.set_shape(0, product(node, &a, &b)?)?;
     if let [.., _, columns] = *b { require_count(node, bias, columns) } else { Ok(()) }
+}
+
+/// Unlike in a MatMul, a batch of weights adds no axis to the result.
+fn ordered(node: &Node) -> Outcome {
+    let weights = shape_of_either_rank(node, 2, [2, 3])?;
+    let [rows, columns] = [2, 1].map(|from_end| weights[weights.rank() - from_end]);
+    project(node, 0, [rows, columns])?;
+    node.require_shape(5, [columns])
 }
 
 fn integer16(node: &Node) -> Outcome {

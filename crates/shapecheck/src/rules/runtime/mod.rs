@@ -22,11 +22,11 @@ pub(super) mod text;
 use super::window::Layout;
 use crate::rule::{Dim, Node, Outcome, Shape};
 
-const MICROSOFT: &str = "com.microsoft";
+pub(super) const MICROSOFT: &str = "com.microsoft";
 /// Images whose channels are stored in blocks, as wide as the processor's vectors.
 const BLOCKED: &str = "com.microsoft.nchwc";
 /// Standard operators on images whose channels come last. Their weights keep the standard layout.
-const CHANNELS_LAST: &str = "com.ms.internal.nhwc";
+pub(super) const CHANNELS_LAST: &str = "com.ms.internal.nhwc";
 
 /// The leading axes of an input, and its last one.
 fn rows_and_width<'a>(node: &Node<'a>, input: usize) -> Outcome<(Shape<'a>, Dim<'a>)> {

@@ -1,6 +1,6 @@
 //! Rotary position embeddings, whose tables bound the positions.
 
-use super::{MICROSOFT, set_shapes_like, shape_of_either_rank, with_width};
+use super::{MICROSOFT, shape_of_either_rank, with_width};
 use crate::rule::{Dim, Node, Outcome};
 use crate::rules::Entry;
 use crate::{ElemType, shape};
@@ -8,7 +8,7 @@ use crate::{ElemType, shape};
 pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["RotaryEmbedding"], rotary),
     (MICROSOFT, &["MRotaryEmbedding"], multimodal),
-    (MICROSOFT, &["GemmaRotaryEmbedding"], |node| set_shapes_like(node, &[(0, 1), (1, 3)])),
+    (MICROSOFT, &["GemmaRotaryEmbedding"], gemma),
     (MICROSOFT, &["RMSNormRotary"], normalized),
 ];
 
@@ -52,11 +52,18 @@ fn multimodal(node: &Node) -> Outcome {
     node.require_shape(1, shape![3, batch, length])
 }
 
+/// The kernel gives the rotated keys the shape of the queries, too.
+fn gemma(node: &Node) -> Outcome {
+    let queries @ [batch, _, length, width] = node.dims(1)?;
+    (0..2).try_for_each(|output| node.set_shape(output, queries))?;
+    node.require_shape(0, [batch, length, width])
+}
+
 /// Normalises and rotates a slice of each head, and joins the heads.
 fn normalized(node: &Node) -> Outcome {
-    node.set_elem(0, if node.flag("output_fp16") { ElemType::Float16 } else { ElemType::Bfloat16 });
+    node.set_elem(0, if node.on_if_one("output_fp16") { ElemType::Float16 } else { ElemType::Bfloat16 });
     let ([batch, length, heads, _], [width]) = (node.dims(0)?, node.dims(1)?);
     node.set_shape(1, [batch, length, heads, width])?;
-    let tokens = if node.flag("flatten_batch") { [1.into(), batch * length] } else { [batch, length] };
+    let tokens = if node.strict_flag("flatten_batch")? { [1.into(), batch * length] } else { [batch, length] };
     node.set_shape(0, with_width(&tokens, heads * width))
 }

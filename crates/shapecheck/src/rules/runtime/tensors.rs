@@ -79,15 +79,17 @@ fn time_warping(node: &Node) -> Outcome {
     node.set_shape(0, shape![2, node.data_dependent(longest)])
 }
 
-/// Half of the spectrum, as pairs of a real and an imaginary part.
+/// The spectrum, or by default half of it, as pairs of a real and an imaginary part.
 fn real_fourier(node: &Node) -> Outcome {
     let (rows, length) = rows_and_width(node, 0)?;
-    node.set_shape(0, with_width(&with_width(&rows, length.floor_div(2) + 1), 2))
+    let frequencies = if node.on_unless_zero("onesided") { length.floor_div(2) + 1 } else { length };
+    node.set_shape(0, with_width(&with_width(&rows, frequencies), 2))
 }
 
+/// From `m` frequencies of one side, the schema gives `2*m - 2` samples and some CUDA kernels `2*m - 1`.
 fn inverse_real_fourier(node: &Node) -> Outcome {
     let shape = node.shape_of_min_rank(0, 2)?;
     let (rows, spectrum) = shape.split_at(shape.rank() - 2);
-    node.set_shape(0, with_width(rows, 2 * (spectrum[0] - 1)))?;
+    node.set_shape(0, with_width(rows, if node.on_unless_zero("onesided") { Dim::UNKNOWN } else { spectrum[0] }))?;
     node.require(spectrum[1].equals(2), "a real and an imaginary part on its last axis")
 }
