@@ -10,6 +10,9 @@ use serde_json::Value as Json;
 
 use crate::expectation;
 
+/// The lines that test something. `runtime/` checks those that start with `run`.
+const ASSERTIONS: [&str; 7] = ["expect", "says", "never", "reports", "requires", "assumes", "run"];
+
 struct Run {
     status: u8,
     out: String,
@@ -36,24 +39,49 @@ fn texts<'j>(list: &'j Json, key: &str) -> Vec<&'j str> {
     list.as_array().into_iter().flatten().filter_map(|entry| entry[key].as_str()).collect()
 }
 
+/// The rest of each line that starts with `# word `.
+fn lines_of<'t>(text: &'t str, word: &str) -> Vec<&'t str> {
+    text.lines().filter_map(|line| line.strip_prefix("# ")?.strip_prefix(word)?.strip_prefix(' ')).collect()
+}
+
+/// Holds a command's reply against the `exit`, `says` and `never` lines that belong to it.
+fn reply_faults(done: &Run, text: &str) -> Vec<String> {
+    let (said, status) = (format!("{}{}", done.out, done.err), lines_of(text, "exit").pop().unwrap_or("0"));
+    let exit = (done.status.to_string() != status).then(|| format!("exit {}, expected {status}", done.status));
+    let missing = lines_of(text, "says").into_iter().filter(|&words| !said.contains(words));
+    let unwanted = lines_of(text, "never").into_iter().filter(|&words| said.contains(words));
+    let words =
+        missing.map(|words| format!("never says {words:?}")).chain(unwanted.map(|words| format!("says {words:?}")));
+    exit.into_iter().chain(words).collect()
+}
+
+/// Runs the command on the first line of a block, in which `OUT` is a scratch file.
+fn block_faults(path: &Path, block: &str) -> Result<Vec<String>, String> {
+    let (line, scratch) = (block.lines().next().unwrap_or_default(), tempfile::tempdir().map_err(|it| it.to_string())?);
+    let out = scratch.path().join("out.onnx").to_string_lossy().into_owned();
+    let words = shlex::split(line).ok_or("a command has an open quote")?;
+    let words: Vec<String> = words.into_iter().map(|word| if word == "OUT" { out.clone() } else { word }).collect();
+    let (command, flags) = words.split_first().ok_or("a `# shapecheck` line has no command")?;
+    let done = run(command, path, flags);
+    Ok(reply_faults(&done, block)
+        .into_iter()
+        .map(|fault| format!("{line}: {fault}\n{}{}", done.out, done.err))
+        .collect())
+}
+
 pub fn check(path: &Path) -> Result<(), String> {
-    let source = fs::read_to_string(path).map_err(|error| error.to_string())?;
-    let lines = |word: &str| -> Vec<&str> {
-        source.lines().filter_map(|line| line.strip_prefix("# ")?.strip_prefix(word)?.strip_prefix(' ')).collect()
-    };
+    let source = format!("\n{}", fs::read_to_string(path).map_err(|error| error.to_string())?);
+    let mut parts = source.split("\n# shapecheck ");
+    let (head, blocks): (&str, Vec<&str>) = (parts.next().unwrap_or_default(), parts.collect());
+    let lines = |word: &str| lines_of(head, word);
     let flags = shlex::split(&lines("flags").join(" ")).ok_or("the flags have an open quote")?;
     let command = lines("command").pop().unwrap_or("infer");
     let done = run(command, path, &flags);
     let said = format!("{}{}", done.out, done.err);
-    let mut faults = Vec::new();
-
-    let status = lines("exit").pop().unwrap_or("0");
-    if done.status.to_string() != status {
-        faults.push(format!("exit {}, expected {status}", done.status));
+    let mut faults = reply_faults(&done, head);
+    for block in &blocks {
+        faults.extend(block_faults(path, block)?);
     }
-    faults.extend(
-        lines("says").iter().filter(|&&words| !said.contains(words)).map(|words| format!("never says {words:?}")),
-    );
     let codes: BTreeSet<&str> = done
         .err
         .lines()
@@ -84,7 +112,7 @@ pub fn check(path: &Path) -> Result<(), String> {
         Ok(expected) if expected != said => {
             faults.push(format!("differs from {}; BLESS=1 rewrites it", snapshot.display()))
         }
-        Err(_) if ["expect", "says", "reports", "requires", "assumes"].iter().all(|word| lines(word).is_empty()) => {
+        Err(_) if blocks.is_empty() && ASSERTIONS.iter().all(|word| lines(word).is_empty()) => {
             faults.push("asserts nothing".into());
         }
         _ => {}

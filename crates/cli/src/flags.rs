@@ -25,6 +25,9 @@ pub struct AnalysisFlags {
     /// Give custom operators the rules in this file; a later file wins
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
+    /// Give each axis of the inputs a size of its own, whatever the model names it
+    #[arg(long)]
+    separate_axes: bool,
     /// Make a declared type that differs from the inferred one an error
     #[arg(long)]
     strict: bool,
@@ -60,6 +63,7 @@ impl AnalysisFlags {
 
     pub fn options(&self) -> Result<Options, Failure> {
         let mut options = Options::new()
+            .separate_axes(self.separate_axes)
             .strict(self.strict)
             .trust_declared(self.trust_declared)
             .freeze_initializers(self.freeze_initializers);

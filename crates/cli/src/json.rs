@@ -78,6 +78,8 @@ pub fn rejection(rejection: Option<&Rejection>) -> Json {
     json!({
         "broken": clauses(rejection.map_or(&[], |rejection| &rejection.broken)),
         "nearest": rejection.iter().flat_map(|rejection| &rejection.nearest).map(nearest).collect::<Vec<_>>(),
+        "together": Map::from_iter(rejection.iter().flat_map(|it| &it.together).map(|(name, size)| (name.clone(), Json::from(*size)))),
+        "offers_are_checked": rejection.map(|rejection| rejection.offers_are_checked),
     })
 }
 
@@ -110,10 +112,12 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) -> Vec<Json> {
 /// The keys that every command's JSON has for a model.
 pub fn overview(path: &std::path::Path, analysis: &Analysis) -> Json {
     let aliases = analysis.aliases().into_iter().map(|alias| json!({"name": alias.name, "original": alias.original}));
+    let dropped = analysis.dropped_names().into_iter().map(|it| json!({"name": it.name, "sizes": it.sizes}));
     json!({
         "model": path.to_string_lossy(),
         "consistent": analysis.is_consistent(),
         "input_sizes": analysis.input_sizes(),
         "aliases": aliases.collect::<Vec<_>>(),
+        "dropped_names": dropped.collect::<Vec<_>>(),
     })
 }

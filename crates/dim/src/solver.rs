@@ -177,6 +177,20 @@ impl Solver {
         symbols
     }
 
+    /// The greatest magnitude of a number that occurs in `dim`.
+    pub fn largest_number(&self, dim: Dim) -> u64 {
+        let Dim::Term(TermId(id)) = dim else { return dim.constant().map_or(0, i64::unsigned_abs) };
+        let term = self.store.term(id);
+        let own = match term {
+            Term::Sum { constant, coefficients, .. } => {
+                coefficients.iter().chain([constant]).map(|it| it.unsigned_abs()).max()
+            }
+            Term::Constant(value) => Some(value.unsigned_abs()),
+            _ => None,
+        };
+        term.children().iter().map(|&child| self.largest_number(self.store.dim(child))).chain(own).max().unwrap_or(0)
+    }
+
     /// A number that names the current facts: while it is the same, so is every result.
     #[inline]
     pub fn epoch(&self) -> u32 {

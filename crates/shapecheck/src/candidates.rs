@@ -8,6 +8,7 @@ use crate::Solver;
 pub(crate) const MAX_TRIED: i64 = 1 << 14;
 
 /// The values from 1 on that meet the bounds and the congruence known of a size, in ascending order.
+#[derive(Clone, Copy)]
 pub(crate) struct Candidates {
     first: i64,
     step: i64,

@@ -86,11 +86,18 @@ codes! {
     ExternalData = "external-data",
     /// A limit on work or size was reached.
     Budget = "budget",
+    /// The names of the input sizes cannot be true, so they were dropped.
+    UntrueName = "untrue-name",
+    /// The file breaks a rule of the format that has no bearing on the types.
+    BadFormat = "bad-format",
+    /// A written model keeps some declarations as they were, since a runtime would act on better ones.
+    KeptDeclarations = "kept-declarations",
 }
 
 impl Code {
     /// Whether such an error only strikes a run that reaches the node. Any other stops the model from loading.
-    pub(crate) fn strikes_at_run_time(self) -> bool {
+    #[doc(hidden)]
+    pub fn strikes_at_run_time(self) -> bool {
         matches!(self, Self::ShapeMismatch | Self::RankMismatch | Self::BadAxis | Self::BadValue | Self::Overflow)
     }
 }
@@ -113,6 +120,8 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// The values that the two sides of a clash go back to. Errors that share one have one cause.
     pub(crate) roots: Vec<shapecheck_onnx::ValueId>,
+    /// Whether it is a warning about a file that no runtime loads. The analysis can go on past such a fault.
+    pub(crate) stops_loading: bool,
 }
 
 /// A node, as a person would look for it.
@@ -155,7 +164,17 @@ impl Diagnostic {
             operands: Vec::new(),
             notes: Vec::new(),
             roots: Vec::new(),
+            stops_loading: false,
         }
+    }
+
+    /// A fault for which onnxruntime and onnx's checker both refuse the file.
+    pub(crate) fn unloadable(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message).stopping_the_load()
+    }
+
+    pub(crate) fn stopping_the_load(self) -> Self {
+        Self { stops_loading: true, ..self }.note("onnxruntime and onnx's checker refuse the file for this")
     }
 
     pub(crate) fn at(self, node: impl Into<Option<Location>>) -> Self {

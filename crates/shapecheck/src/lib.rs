@@ -42,8 +42,8 @@ mod tensor;
 mod types;
 
 pub use analysis::{
-    Alias, Analysis, Bounds, Cause, Clause, Contract, Explanation, Gap, Nearest, Precision, Rejection, Role, Step,
-    Unknown, Value,
+    Alias, Analysis, Bounds, Cause, Clause, Contract, DroppedName, Explanation, Gap, Nearest, Precision, Rejection,
+    Role, Step, Unknown, Value,
 };
 #[doc(hidden)]
 pub use analysis::{Origin, Provenance};

@@ -20,6 +20,10 @@ pub struct Options {
     pub(crate) trust_declared: bool,
     pub(crate) freeze_initializers: bool,
     pub(crate) max_passes: Option<usize>,
+    pub(crate) separate_axes: bool,
+    pub(crate) require_loadable: bool,
+    /// The size names to drop, where an earlier analysis of the model has settled that.
+    pub(crate) dropped_names: Option<Vec<String>>,
 }
 
 impl Options {
@@ -74,5 +78,24 @@ impl Options {
     pub fn max_passes(mut self, passes: usize) -> Self {
         self.max_passes = Some(passes);
         self
+    }
+
+    /// Gives each axis of the inputs a size of its own, also where the model gives several axes one name, or names
+    /// one by a formula. See [`Analysis::dropped_names`](crate::Analysis::dropped_names).
+    pub fn separate_axes(mut self, separate: bool) -> Self {
+        self.separate_axes = separate;
+        self
+    }
+
+    /// Makes a fault for which onnxruntime and onnx's checker both refuse the file an error, and not a warning.
+    /// `shapecheck check` does so.
+    pub fn require_loadable(mut self, require: bool) -> Self {
+        self.require_loadable = require;
+        self
+    }
+
+    /// Whether the user has said anything about the input sizes.
+    pub(crate) fn chooses_sizes(&self) -> bool {
+        !(self.dims.is_empty() && self.inputs.is_empty() && self.assumptions.is_empty())
     }
 }

@@ -6,11 +6,11 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 use shapecheck::{Analysis, Clause, Nearest, Options, Rejection, Role, printable};
 
-use super::clause_row;
-use crate::console::{BAD, Console, FAINT, Failure, GOOD, HEADING, Status, count};
+use super::{clause_row, name_rows};
+use crate::console::{BAD, Console, DOUBTFUL, Failure, GOOD, HEADING, Status, count};
 use crate::flags::{AnalysisFlags, open};
 use crate::json;
-use crate::table::{Table, cell, plain};
+use crate::table::Table;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,7 +57,7 @@ impl Checked {
 }
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
-    let options = flags.analysis.options()?;
+    let options = flags.analysis.options()?.require_loadable(true);
     let (mut worst, mut documents) = (Status::Consistent, Vec::new());
     let is_alone = flags.models.len() == 1;
     for (position, path) in flags.models.iter().enumerate() {
@@ -73,7 +73,9 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
                     print(flags, &checked, console)
                 }
                 // The broken requirement says more than the error that it leads to.
-                let is_news = |found: &&shapecheck::Diagnostic| checked.rejection.is_none() || !found.is_error();
+                let is_news = |found: &&shapecheck::Diagnostic| {
+                    checked.rejection.is_none() || !found.is_error() || !found.code.strikes_at_run_time()
+                };
                 console
                     .diagnostics(&checked.analysis.diagnostics().iter().filter(is_news).cloned().collect::<Vec<_>>());
                 worst = worst.max(checked.status());
@@ -99,21 +101,27 @@ fn print(flags: &Flags, checked: &Checked, console: &mut Console) {
         return console.line(format_args!("{BAD}the model is in error{BAD:#}"));
     }
     let (contract, mut table) = (checked.analysis.contract(), Table::default());
-    for alias in checked.analysis.aliases() {
-        table.row([plain("alias"), plain(alias.name), cell(FAINT, format!("stands for \"{}\"", alias.original))]);
-    }
+    name_rows(&mut table, &checked.analysis);
     contract.requirements.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
     contract.assumptions.iter().for_each(|clause| clause_row(&mut table, "assumes", clause));
     table.print(console);
     contract.guarded.chunk_by(|a, b| guard(a) == guard(b)).for_each(|clauses| print_guarded(clauses, console));
     let is_open = !contract.requirements.is_empty() || !contract.guarded.is_empty();
+    let unchecked = checked.analysis.unchecked_nodes();
+    let known = if unchecked.is_empty() { "" } else { "known " };
     match (flags.analysis.chooses_sizes(), is_open) {
-        (true, false) => console.line(format_args!("{GOOD}these sizes meet every requirement{GOOD:#}")),
+        (true, false) => console.line(format_args!("{GOOD}these sizes meet every {known}requirement{GOOD:#}")),
         (true, true) => {
-            console.line(format_args!("{GOOD}these sizes break no requirement{GOOD:#}; those above remain"))
+            console.line(format_args!("{GOOD}these sizes break no {known}requirement{GOOD:#}; those above remain"))
         }
-        (false, false) => console.line(format_args!("{GOOD}no requirement on the input sizes{GOOD:#}")),
+        (false, false) => console.line(format_args!("{GOOD}no {known}requirement on the input sizes{GOOD:#}")),
         (false, true) => {}
+    }
+    if let Some(first) = unchecked.first() {
+        let nodes = count(unchecked.len(), "node");
+        console.line(format_args!(
+            "{DOUBTFUL}{nodes} could not be checked{DOUBTFUL:#}, first {first}; `shapecheck explain` says why"
+        ));
     }
     if let Some(first) = checked.inexact.first() {
         let all = count(checked.inexact.len(), "value");
@@ -140,8 +148,11 @@ fn print_guarded(clauses: &[Clause], console: &mut Console) {
 pub fn print_rejection(rejection: &Rejection, console: &mut Console) {
     console.line(format_args!("{BAD}the model does not run at these sizes{BAD:#}"));
     let mut table = Table::default();
-    rejection.broken.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
+    let (always, guarded): (Vec<Clause>, Vec<Clause>) =
+        rejection.broken.iter().cloned().partition(|it| it.guard.is_none());
+    always.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
     table.print(console);
+    guarded.chunk_by(|a, b| a.guard == b.guard).for_each(|clauses| print_guarded(clauses, console));
     for Nearest { name, refused, below, above, .. } in &rejection.nearest {
         match (below, above) {
             (Some(below), Some(above)) => {
@@ -155,6 +166,13 @@ pub fn print_rejection(rejection: &Rejection, console: &mut Console) {
             }
         }
     }
+    if !rejection.together.is_empty() {
+        let pins: Vec<String> = rejection.together.iter().map(|(name, size)| format!("{name} = {size}")).collect();
+        console.line(format_args!("these work together: {}", pins.join(", ")));
+    }
+    if !rejection.offers_are_checked {
+        console.line(format_args!("{DOUBTFUL}some nodes could not be checked at the sizes offered{DOUBTFUL:#}"));
+    }
 }
 
 fn to_json(path: &Path, Checked { analysis, rejection, inexact }: &Checked) -> Json {
@@ -166,6 +184,7 @@ fn to_json(path: &Path, Checked { analysis, rejection, inexact }: &Checked) -> J
     });
     let findings = json!({
         "inexact": inexact,
+    "unchecked": analysis.unchecked_nodes().iter().map(|node| json::located(Some(node))).collect::<Vec<_>>(),
         "diagnostics": json::diagnostics(analysis.diagnostics()),
     });
     [keys, json::rejection(rejection.as_ref()), findings].into_iter().fold(json::overview(path, analysis), json::merged)

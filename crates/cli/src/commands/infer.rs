@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use shapecheck::{Analysis, Precision, Role, Value, printable};
+use shapecheck::{Analysis, Diagnostic, Precision, Role, Value, printable};
 use wildmatch::WildMatch;
 
-use super::{bounded, clause_row, site};
+use super::{bounded, clause_row, name_rows, site};
 use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
 use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
@@ -54,15 +54,17 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
         console.make_way_for(target);
         analysis.save(target)?;
     }
+    let withheld = target.and_then(|_| analysis.withheld());
+    let diagnostics: Vec<_> = analysis.diagnostics().iter().cloned().chain(withheld).collect();
     if flags.json {
-        print_json(flags, &analysis, console);
+        print_json(flags, &analysis, &diagnostics, console);
     } else if !flags.quiet {
         if flags.output.is_none() {
             print_values(flags, &analysis, console);
         }
         print_summary(&analysis, console);
     }
-    console.diagnostics(analysis.diagnostics());
+    console.diagnostics(&diagnostics);
     match (target, &flags.output) {
         (Some(target), _) => warn_of_left_data(&flags.model, target, &analysis, console),
         (None, Some(skipped)) => {
@@ -133,9 +135,7 @@ fn print_summary(analysis: &Analysis, console: &mut Console) {
     let gaps: String = gaps.into_iter().filter(|gap| gap.0 > 0).map(|gap| format!(", {}", gap.1)).collect();
     console.line(format_args!("{style}{exact} of {} exact{style:#}{gaps}", count(all, "computed value")));
     let mut table = Table::default();
-    for alias in analysis.aliases() {
-        table.row([plain("alias"), plain(alias.name), cell(FAINT, format!("stands for \"{}\"", alias.original))]);
-    }
+    name_rows(&mut table, analysis);
     for unknown in unknowns.iter().take(MAX_LISTED) {
         table.row([
             cell(DOUBTFUL, "unknown"),
@@ -156,7 +156,7 @@ fn print_summary(analysis: &Analysis, console: &mut Console) {
     }
 }
 
-fn print_json(flags: &Flags, analysis: &Analysis, console: &mut Console) {
+fn print_json(flags: &Flags, analysis: &Analysis, diagnostics: &[Diagnostic], console: &mut Console) {
     let value = |(value, is_output): (Value, bool)| {
         let keys =
             json!({"name": value.name(), "scope": value.scope(), "role": value.role().name(), "output": is_output});
@@ -168,7 +168,7 @@ fn print_json(flags: &Flags, analysis: &Analysis, console: &mut Console) {
         "summary": {"computed": all, "exact": exact},
         "unknowns": analysis.unknowns().iter().map(json::unknown).collect::<Vec<_>>(),
         "assumptions": json::clauses(&analysis.contract().assumptions),
-        "diagnostics": json::diagnostics(analysis.diagnostics()),
+        "diagnostics": json::diagnostics(diagnostics),
     });
     json::print(console, &json::document([json::overview(&flags.model, analysis), keys]));
 }

@@ -8,10 +8,23 @@ pub mod infer;
 pub mod ops;
 pub mod report;
 
-use shapecheck::{Clause, Location, Unknown};
+use shapecheck::{Analysis, Clause, Location, Unknown};
 
 use crate::console::{DOUBTFUL, FAINT};
 use crate::table::{Table, cell, plain};
+
+/// Adds a line for each name of the model's that formulas do not use.
+fn name_rows(table: &mut Table, analysis: &Analysis) {
+    const MAX_LISTED: usize = 6;
+    for alias in analysis.aliases() {
+        table.row([plain("alias"), plain(alias.name), cell(FAINT, format!("stands for \"{}\"", alias.original))]);
+    }
+    for dropped in analysis.dropped_names().into_iter().filter(|dropped| !dropped.sizes.is_empty()) {
+        let (shown, rest) = dropped.sizes.split_at(dropped.sizes.len().min(MAX_LISTED));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        table.row([plain("dropped"), plain(&dropped.name), cell(FAINT, format!("is now {}{more}", shown.join(", ")))]);
+    }
+}
 
 /// Adds a line of a contract: its kind, its condition, and the node with its reason.
 fn clause_row(table: &mut Table, kind: &str, clause: &Clause) {

@@ -12,7 +12,7 @@ use crate::{
         type_proto,
     },
     signature,
-    wire::{payloads, tag, with_field},
+    wire::{Lenient, payloads, tag, with_field},
 };
 
 /// The first opset whose Constant can hold a sparse tensor.
@@ -50,7 +50,7 @@ impl TensorData {
     }
 
     fn of_encoded(encoded: Bytes) -> Option<Self> {
-        let proto = TensorProto::decode(encoded.clone()).ok()?;
+        let proto = TensorProto::read(encoded.clone()).ok()?;
         Some(Self { encoded, sparse: false, elem: ElemType::from_code(proto.data_type().into()), dims: proto.dims })
     }
 

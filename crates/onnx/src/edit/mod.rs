@@ -98,7 +98,7 @@ impl std::fmt::Debug for Draft {
     }
 }
 
-/// Names are checked to be UTF-8 when a model is read.
+/// A name that is not UTF-8 is kept as it is in the model, and cannot be spelled.
 fn text(name: &[u8]) -> &str {
     str::from_utf8(name).unwrap_or_default()
 }

@@ -51,6 +51,8 @@ pub struct Model {
     pub(crate) ints: Vec<i64>,
     pub(crate) floats: Vec<f32>,
     pub(crate) strings: Vec<Span>,
+    /// The spelling of each name that is not UTF-8, by where it starts.
+    pub(crate) escaped: FxHashMap<u32, String>,
     pub(crate) faults: Vec<Fault>,
     pub(crate) data_files: Vec<(External, Span)>,
     pub(crate) detached: detached::Detached,
@@ -289,10 +291,10 @@ impl Model {
         }
     }
 
-    /// The reader has checked that names are UTF-8.
+    /// Text that is neither UTF-8 nor a name reads as empty.
     #[inline]
     pub(crate) fn text(&self, span: Span) -> &str {
-        str::from_utf8(span.of(&self.bytes)).unwrap_or_default()
+        str::from_utf8(span.of(&self.bytes)).unwrap_or_else(|_| self.escaped.get(&span.start).map_or("", |it| it))
     }
 
     fn text_field(&self, message: Span, tag: u32) -> &str {

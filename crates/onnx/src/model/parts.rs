@@ -181,4 +181,15 @@ pub enum FaultKind {
     Cycle,
     /// A tensor's type, shape and data do not fit together.
     BadTensor,
+    /// Two initializers have one name. onnxruntime takes the last, and so do we.
+    RepeatedInitializer,
+    /// The model has a clear meaning, but onnxruntime and onnx's checker both refuse it.
+    Unloadable,
+}
+
+impl FaultKind {
+    /// Whether nothing says what a model with this fault would compute.
+    pub fn leaves_no_meaning(self) -> bool {
+        !matches!(self, Self::RepeatedInitializer | Self::Unloadable)
+    }
 }

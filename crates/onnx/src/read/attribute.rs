@@ -10,6 +10,9 @@ use crate::{
     wire::{Span, tag::attribute as tag},
 };
 
+/// The first IR version in which an attribute must state its type.
+const TYPED_ATTRIBUTES: i64 = 2;
+
 impl Reader<'_> {
     /// Also returns the attribute's graph, which the caller reads once its own names are known.
     pub fn read_attribute(&mut self, encoded: Span, node: Option<NodeId>) -> Result<(AttributeId, Option<Span>)> {
@@ -23,8 +26,8 @@ impl Reader<'_> {
             let field = field?;
             let payload = field.payload;
             match field.tag {
-                tag::NAME => name = self.name(payload)?,
-                tag::REFERENCE => reference = self.name(payload)?,
+                tag::NAME => name = self.name(payload),
+                tag::REFERENCE => reference = self.name(payload),
                 tag::KIND => stated = field.varint as i32,
                 tag::INT => (int, present) = (field.varint, Kind::Int),
                 tag::FLOAT => (float, present) = (first_float(payload.of(self.bytes)), Kind::Float),
@@ -53,6 +56,10 @@ impl Reader<'_> {
         }
 
         let kind = if stated == 0 { present } else { Kind::try_from(stated).unwrap_or(Kind::Undefined) };
+        if stated == 0 && self.model.ir_version >= TYPED_ATTRIBUTES && reference.is_empty() && node.is_some() {
+            let message = format!("the attribute `{}` does not state its type", self.model.text(name));
+            self.fault(FaultKind::Unloadable, node, message);
+        }
         let place = Some((node, name));
         let value = match (kind, tensor, sparse) {
             _ if !reference.is_empty() => AttributeValue::Reference(reference),

@@ -49,11 +49,11 @@ pub enum ReadError {
     /// Subgraphs go deeper than [`MAX_GRAPH_DEPTH`].
     #[error("graphs are nested past the limit of {MAX_GRAPH_DEPTH} levels: flatten the control flow")]
     TooDeep,
-    /// The name or text at that offset is not UTF-8.
+    /// The text model at that offset is not UTF-8.
     #[error("the text at byte {0} is invalid UTF-8: export or save the model again")]
     NotUtf8(u32),
-    /// The graph, tensor or type at that offset continues an earlier one.
-    #[error("a graph, tensor or type is stored in two parts (byte {0}): load and save the model with onnx")]
+    /// The graph, tensor or type at that offset continues an earlier one. The reader then joins all such parts.
+    #[error("a graph, tensor or type is stored in two parts (byte {0})")]
     SplitMessage(u32),
     /// The text syntax is broken.
     #[error(transparent)]

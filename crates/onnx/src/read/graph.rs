@@ -54,7 +54,7 @@ impl Reader<'_> {
         let inputs = inputs.collect::<Result<_>>()?;
         let initializers = outline.initializers.iter();
         let initializers = initializers.map(|&(tensor, sparse)| self.read_initializer(&mut scope, tensor, sparse));
-        let initializers = initializers.collect::<Result<_>>()?;
+        let initializers = initializers.filter_map(Result::transpose).collect::<Result<_>>()?;
         let (mut deferred, mut only_nodes) = (Deferred::default(), outline.nodes);
         for field in self.fields(outline.nodes) {
             let field = field?;
@@ -85,6 +85,7 @@ impl Reader<'_> {
             children: Vec::new(),
         };
         self.declare_types(&outline, &record);
+        self.check_outer_names(&record);
         self.model.graphs.push(record);
 
         for (node, attribute, subgraph) in deferred.subgraphs {
@@ -169,15 +170,27 @@ impl Reader<'_> {
         Scope::with_capacity(values)
     }
 
-    fn read_initializer(&mut self, scope: &mut Scope, encoded: Span, sparse: bool) -> Result<ValueId> {
+    /// Gives the initializer's value, unless an earlier one has given it.
+    fn read_initializer(&mut self, scope: &mut Scope, encoded: Span, sparse: bool) -> Result<Option<ValueId>> {
         let (tensor, name) = self.read_tensor(encoded, sparse, None)?;
-        match self.find(scope, name) {
-            Some(input) if self.model.value_source(input) == Source::Input => {
-                self.model.values[input.index()].source = Source::DefaultedInput(tensor);
-                Ok(input)
-            }
-            _ => self.define(scope, name, Source::Initializer(tensor)),
+        let Some(value) = self.find(scope, name) else {
+            return self.define(scope, name, Source::Initializer(tensor)).map(Some);
+        };
+        let ty = |tensor| Some(self.model.tensor(tensor)).map(|stored| (stored.elem, stored.dims, stored.sparse));
+        let earlier = self.model.value_source(value);
+        self.model.values[value.index()].source = match earlier {
+            Source::Input | Source::DefaultedInput(_) => Source::DefaultedInput(tensor),
+            // onnxruntime takes the type from the first, and the elements from the last.
+            Source::Initializer(first) if ty(first) == ty(tensor) => Source::Initializer(tensor),
+            _ => return self.define(scope, name, Source::Initializer(tensor)).map(Some),
+        };
+        if earlier == Source::Input {
+            return Ok(Some(value));
         }
+        let message =
+            format!("the initializer `{}` is stored twice, and the last counts", self.model.value_name(value));
+        self.fault(FaultKind::RepeatedInitializer, None, message);
+        Ok(None)
     }
 
     /// Enters the declarations from the weakest to the strongest.

@@ -17,7 +17,7 @@ pub use error::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
 use memmap2::Mmap;
 use prost::Message;
 
-use crate::{Model, model::records::SourceText, text};
+use crate::{Model, model::records::SourceText, text, wire::with_parts_joined};
 
 impl Model {
     /// Reads a file: as text if its extension is `.onnxtxt` or `.onnxtext`, and as binary otherwise.
@@ -51,7 +51,11 @@ impl Model {
     /// Reads an encoded `ModelProto`. An ill-formed model is read too, and has [`Self::faults`].
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self, ReadError> {
         let bytes = bytes.into();
-        check_size(bytes.len()).and_then(|()| reader::read(&bytes)).map_err(|error| error.explained(&bytes))
+        let read = match check_size(bytes.len()).and_then(|()| reader::read(&bytes)) {
+            Err(ReadError::SplitMessage(_)) => reader::read(&with_parts_joined(&bytes)),
+            read => read,
+        };
+        read.map_err(|error| error.explained(&bytes))
     }
 
     /// Reads ONNX's text syntax.

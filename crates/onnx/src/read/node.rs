@@ -36,7 +36,7 @@ impl Reader<'_> {
                     self.model.edges.push(value);
                 }
                 tag::node::OUTPUT => self.output_names.push(payload),
-                tag::node::NAME => drop(self.name(payload)?),
+                tag::node::NAME => _ = self.name(payload),
                 tag::node::OP_TYPE => op_type = payload,
                 tag::node::DOMAIN => domain = plain_domain(self.bytes, payload),
                 tag::node::OVERLOAD => overload = payload,
@@ -79,7 +79,7 @@ impl Reader<'_> {
             *self.other_operators.entry([domain, name, overload].map(|span| span.of(bytes))).or_insert(next)
         };
         if id == next {
-            let (domain, name, overload) = (self.string(domain)?, self.string(name)?, self.string(overload)?);
+            let (domain, name, overload) = (self.string(domain), self.string(name), self.string(overload));
             self.model.operators.push(Operator { domain, name, overload });
         }
         Ok(id)

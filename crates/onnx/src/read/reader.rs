@@ -1,12 +1,14 @@
 //! The reader's state, and the top level of a model: opsets, the main graph and functions.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
-use hashbrown::{DefaultHashBuilder, HashMap};
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
 use super::{ReadError, scope::Scope};
 use crate::{
     model::*,
-    wire::{Field, Fields, Span, WireError, tag},
+    wire::{Field, Fields, Span, WireError, readable, tag},
 };
 
 pub(super) type Result<T> = std::result::Result<T, ReadError>;
@@ -72,15 +74,20 @@ impl<'a> Reader<'a> {
         Fields::new(self.bytes, message)
     }
 
-    /// Passes a span that holds UTF-8.
+    /// Passes a name, and notes its spelling if it is not UTF-8.
     #[inline(always)]
-    pub fn name(&self, span: Span) -> Result<Span> {
+    pub fn name(&mut self, span: Span) -> Span {
         let name = span.of(self.bytes);
-        if name.is_ascii() || str::from_utf8(name).is_ok() { Ok(span) } else { Err(ReadError::NotUtf8(span.start)) }
+        if !name.is_ascii()
+            && let Cow::Owned(escaped) = readable(name)
+        {
+            self.model.escaped.insert(span.start, escaped);
+        }
+        span
     }
 
-    pub fn string(&self, span: Span) -> Result<String> {
-        Ok(self.model.text(self.name(span)?).to_owned())
+    pub fn string(&self, span: Span) -> String {
+        readable(span.of(self.bytes)).into_owned()
     }
 
     pub fn fault(&mut self, kind: FaultKind, node: Option<NodeId>, message: String) {
@@ -104,7 +111,21 @@ impl<'a> Reader<'a> {
         }
         self.model.opsets = opsets;
         self.read_graph(graph.ok_or(ReadError::NoGraph)?, Owner::Model)?;
-        functions.into_iter().try_for_each(|function| self.read_function(function))
+        functions.into_iter().try_for_each(|function| self.read_function(function))?;
+        self.check_header();
+        Ok(())
+    }
+
+    fn check_header(&mut self) {
+        let mut faults = Vec::from_iter((self.model.ir_version == 0).then(|| "the model states no IR version".into()));
+        let mut seen = HashSet::new();
+        for Function { domain, name, overload, .. } in &self.model.functions {
+            if !seen.insert((domain, name, overload)) {
+                faults.push(format!("the function {domain}.{name} is defined twice"));
+            }
+        }
+        drop(seen);
+        faults.into_iter().for_each(|message| self.fault(FaultKind::Unloadable, None, message));
     }
 
     fn read_opset(&self, encoded: Span) -> Result<Opset> {
@@ -112,7 +133,7 @@ impl<'a> Reader<'a> {
         for field in self.fields(encoded) {
             let field = field?;
             match field.tag {
-                tag::opset::DOMAIN => opset.domain = self.string(plain_domain(self.bytes, field.payload))?,
+                tag::opset::DOMAIN => opset.domain = self.string(plain_domain(self.bytes, field.payload)),
                 tag::opset::VERSION => opset.version = field.varint as i64,
                 _ => {}
             }
@@ -128,9 +149,9 @@ impl<'a> Reader<'a> {
         for field in self.fields(encoded) {
             let Field { tag, payload, .. } = field?;
             match tag {
-                tag::function::NAME => function.name = self.string(payload)?,
-                tag::function::DOMAIN => function.domain = self.string(plain_domain(self.bytes, payload))?,
-                tag::function::OVERLOAD => function.overload = self.string(payload)?,
+                tag::function::NAME => function.name = self.string(payload),
+                tag::function::DOMAIN => function.domain = self.string(plain_domain(self.bytes, payload)),
+                tag::function::OVERLOAD => function.overload = self.string(payload),
                 tag::function::OPSET => function.opsets.push(self.read_opset(payload)?),
                 tag::function::DEFAULT => {
                     let (attribute, graph) = self.read_attribute(payload, None)?;

@@ -6,7 +6,10 @@ use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
 
 use super::reader::{Reader, Result};
 use crate::{
-    model::{records::ValueRecord, *},
+    model::{
+        records::{GraphRecord, ValueRecord},
+        *,
+    },
     wire::Span,
 };
 
@@ -100,9 +103,32 @@ impl Reader<'_> {
         Ok(value)
     }
 
+    /// Checks that a subgraph neither computes a name that is in sight already, nor returns an outer value as it is.
+    pub fn check_outer_names(&mut self, record: &GraphRecord) {
+        let Owner::Attribute(host, _) = record.graph.owner else { return };
+        for value in record.values.range().map(ValueId::from_index) {
+            let ValueRecord { name, source: Source::Node(node) } = self.model.values[value.index()] else { continue };
+            let is_in_sight = |scope: &Scope| match self.find(scope, name).map(|it| self.model.value_source(it)) {
+                Some(Source::Node(maker)) => Some(maker) < scope.host,
+                other => other.is_some(),
+            };
+            if self.outer.iter().any(is_in_sight) {
+                let message = format!("`{}` is defined in a subgraph, and also around it", self.model.text(name));
+                self.fault(FaultKind::Unloadable, Some(node), message);
+            }
+        }
+        for &output in record.graph.outputs.iter().filter(|it| it.index() < record.values.start as usize) {
+            if self.model.value_source(output) != Source::Undefined {
+                let name = self.model.value_name(output);
+                let message = format!("a subgraph returns the outer value `{name}` without an Identity node");
+                self.fault(FaultKind::Unloadable, Some(host), message);
+            }
+        }
+    }
+
     #[inline(always)]
     fn push_value(&mut self, name: Span, source: Source) -> Result<ValueId> {
-        let name = self.name(name)?;
+        let name = self.name(name);
         self.model.values.push(ValueRecord { name, source });
         Ok(ValueId::from_index(self.model.values.len() - 1))
     }

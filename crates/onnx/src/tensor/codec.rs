@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use bytes::Bytes;
-use prost::Message;
 
 use super::{External, Tensor, TensorError, Words, element_count};
 use crate::ElemType;
@@ -75,13 +74,13 @@ impl Header {
         Ok(raw)
     }
 
-    /// The low bytes of entries that fit `bits`. Writers differ on the sign of an entry that is only a bit pattern.
+    /// The low bytes of each entry. Writers differ on its sign, and runtimes cut an integer down to its type.
     fn narrowed(&self, entries: &[impl Copy + Into<i128>], bits: u32) -> Result<Vec<u8>, TensorError> {
-        let range = self.elem.integer_range().filter(|_| self.elem.bits() == Some(bits));
-        let (least, greatest) = range.unwrap_or((-(1 << (bits - 1)), (1 << bits) - 1));
+        let is_integer = self.elem.is_integer() && self.elem.bits() == Some(bits);
         let mut raw = Vec::new();
         for value in entries.iter().map(|&entry| entry.into()) {
-            if !(least..=greatest).contains(&value) {
+            let value = if self.elem == ElemType::Bool { i128::from(value != 0) } else { value };
+            if !is_integer && !(-(1 << (bits - 1))..1 << bits).contains(&value) {
                 return Err(TensorError::Value { elem: self.elem, value });
             }
             raw.extend_from_slice(&(value & ((1 << bits) - 1)).to_le_bytes()[..bits.div_ceil(8) as usize]);
@@ -167,8 +166,8 @@ impl Tensor {
     }
 }
 
-fn parse<M: Message + Default>(encoded: Bytes) -> Result<M, TensorError> {
-    M::decode(encoded).map_err(|error| TensorError::Protobuf(error.to_string()))
+fn parse<M: crate::wire::Lenient>(encoded: Bytes) -> Result<M, TensorError> {
+    M::read(encoded).map_err(|error| TensorError::Protobuf(error.to_string()))
 }
 
 fn dims(shape: &[usize]) -> Vec<i64> {

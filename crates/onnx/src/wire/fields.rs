@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+/// The wire types that open and close a group, and how deep protobuf lets messages nest.
+const GROUP_START: u32 = 3;
+const GROUP_END: u32 = 4;
+const DEEPEST_GROUP: usize = 100;
+
 /// A range of positions in a buffer of less than 4 GiB, or in an arena.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
@@ -110,6 +115,26 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// Passes over a group, the old way of nesting a message. ONNX has none, so it is an unknown field.
+    #[cold]
+    fn group(&mut self, tag: u32, start: u32) -> Result<Field, WireError> {
+        let (from, mut open) = (self.at, vec![tag]);
+        while let Some(&innermost) = open.last() {
+            let before = self.at;
+            let next = u32::try_from(self.varint(start)?).map_err(|_| WireError::Invalid(start))?;
+            match next & 7 {
+                GROUP_START if open.len() < DEEPEST_GROUP => open.push(next),
+                GROUP_END if next >> 3 == innermost >> 3 => _ = open.pop(),
+                GROUP_START | GROUP_END => return Err(WireError::Invalid(start)),
+                _ => {
+                    self.at = before;
+                    self.field()?;
+                }
+            }
+        }
+        Ok(Field { tag, start, payload: Span::new(from, self.at), varint: 0 })
+    }
+
     #[inline(always)]
     fn field(&mut self) -> Result<Field, WireError> {
         let start = self.at as u32;
@@ -124,6 +149,8 @@ impl<'a> Fields<'a> {
             let from = self.at;
             let varint = self.varint(start)?;
             return Ok(Field { tag, start, payload: Span::new(from, self.at), varint });
+        } else if tag & 7 == GROUP_START {
+            return self.group(tag, start);
         } else if tag & 3 == 1 {
             if tag & 4 == 0 { 8 } else { 4 }
         } else {

@@ -20,6 +20,11 @@ pub trait Annotations {
     /// A function's outputs take their types from here too, since they have only value_info entries.
     fn value_type(&self, value: ValueId) -> Option<&[u8]>;
 
+    /// Whether a value's input and value_info entries stay as they are, and it gets no new one.
+    fn keeps(&self, _value: ValueId) -> bool {
+        false
+    }
+
     /// The type of a graph's output. None keeps what is declared.
     fn output_type(&self, graph: GraphId, position: usize) -> Option<&[u8]>;
 }
@@ -94,6 +99,7 @@ impl<A: Annotations> Annotator<'_, A> {
         let mut splice = Splice::new(&model.bytes, record.encoded);
         let mut children = &record.children[..];
         let (mut inputs, mut outputs, mut described) = (record.graph.inputs.iter(), 0.., record.described.iter());
+        let is_open = |&value: &ValueId| !annotations.keeps(value);
         // Nodes that lie together and hold no graph need not be walked.
         let skipped = if children.is_empty() { record.only_nodes } else { Span::default() };
         let parts = [Span { end: skipped.start, ..record.encoded }, Span { start: skipped.end, ..record.encoded }];
@@ -101,13 +107,13 @@ impl<A: Annotations> Annotator<'_, A> {
         for field in parts.iter().flat_map(|&part| Fields::new(&model.bytes, part).flatten()) {
             // The outer None keeps the entry, and the inner one removes its type.
             let ty = if field.tag == value_info {
-                described.next().copied().flatten().and_then(|value| match model.value_source(value) {
+                described.next().copied().flatten().filter(is_open).and_then(|value| match model.value_source(value) {
                     Source::Node(_) => Some(annotations.value_type(value)),
                     Source::Input if is_function => annotations.value_type(value).map(Some),
                     _ => None,
                 })
             } else if field.tag == tag::graph::INPUT && !is_function {
-                inputs.next().and_then(|&value| annotations.value_type(value)).map(Some)
+                inputs.next().copied().filter(is_open).and_then(|value| annotations.value_type(value)).map(Some)
             } else if field.tag == tag::graph::OUTPUT && !is_function {
                 outputs.next().and_then(|position| annotations.output_type(id, position)).map(Some)
             } else {
@@ -144,6 +150,7 @@ impl<A: Annotations> Annotator<'_, A> {
             };
             if needs_entry
                 && !has_entry
+                && !self.annotations.keeps(value)
                 && model.duplicates.binary_search(&value).is_err()
                 && let Some(ty) = self.annotations.value_type(value)
             {

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::{
-    atomic::follow_links,
+    atomic::{links_away, replaces_link},
     data_file::{Content, DataFile},
     write_atomically,
 };
@@ -20,11 +20,8 @@ use crate::{
     ElemType, MAX_FILE_SIZE, Model, Pieces, Tensor,
     proto::{StringStringEntryProto, TensorProto},
     tensor::{External, TensorError},
-    wire::{fields_of, last_field, put_varint, replace_tensors, rewrite, tag::tensor},
+    wire::{Lenient, fields_of, last_field, put_varint, replace_tensors, rewrite, tag::tensor},
 };
-
-/// Smaller tensors stay in the model, where other tools look for shapes and axes.
-const SMALLEST_SPILLED: usize = 1024;
 
 /// The bytes that are written between two reports of progress.
 pub(super) const STEP: usize = 4 << 20;
@@ -81,6 +78,10 @@ pub enum SaveError {
     NotAFile,
     #[error("it links into another folder, and a data file can lie beside only one of the two: name the file itself")]
     LinksAway,
+    #[error(
+        "it and its external data are links to files that others may share: write to another folder, and copy the data there"
+    )]
+    DataBehindLinks,
     #[error("this file holds the external data of the model: choose another")]
     OverData,
     #[error("the save was cancelled")]
@@ -133,19 +134,30 @@ impl Model {
         if self.data_files().any(|(data, _)| holds_data(data)) { Err(SaveError::OverData) } else { Ok(()) }
     }
 
+    /// Fails if the model, written to `path` with its references as they are, would lose sight of its data. In a
+    /// cache, the data is reached through links that count only while the model is such a link too.
+    pub fn protect_links(&self, path: &Path) -> Result<(), SaveError> {
+        let folder = path::absolute(path)?.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
+        let lies_away =
+            |data: &External| folder.join(&data.location).canonicalize().is_ok_and(|it| !it.starts_with(&folder));
+        let is_lost =
+            replaces_link(path, is_same(self.path(), Some(path))) && self.data_files().any(|it| lies_away(it.0));
+        if is_lost { Err(SaveError::DataBehindLinks) } else { Ok(()) }
+    }
+
     fn save_metered(&self, path: &Path, options: &SaveOptions, meter: &mut Meter) -> Result<Saved, SaveError> {
         let source = self.path().map(path::absolute).transpose()?;
         let replaces_input = is_same(source.as_deref(), Some(path));
-        let in_place = replaces_input && is_same(source.as_deref().and_then(Path::parent), path.parent());
+        let in_place = replaces_input
+            && is_same(source.as_deref().and_then(Path::parent), path.parent())
+            && self.protect_links(path).is_ok();
         let whole = self.encode();
         let plan = Plan::new(self, in_place, whole.len() > options.spill_above.min(MAX_FILE_SIZE))?;
         self.protect_data(path)?;
         if plan.data.len() > 0 && fs::metadata(path).is_ok_and(|target| !target.is_file()) {
             return Err(SaveError::NotAFile);
         }
-        // A model that replaces its own link is already opened by that path.
-        let folder = |path: &Path| path.parent().and_then(|folder| folder.canonicalize().ok());
-        if plan.data.len() > 0 && !in_place && folder(&follow_links(path)) != folder(path) {
+        if plan.data.len() > 0 && links_away(path) && !replaces_link(path, replaces_input) {
             return Err(SaveError::LinksAway);
         }
         meter.progress.total = plan.data.len() + plan.encode("")?.len() as u64;
@@ -203,7 +215,7 @@ impl<'a> Plan<'a> {
                     }
                     Err(error) => return Err(failed(error)),
                 },
-                None if spill && encoded.len() >= SMALLEST_SPILLED => inline_data(encoded).map_err(failed)?,
+                None if spill && !must_stay(encoded) => inline_data(encoded).map_err(failed)?,
                 None => None,
             };
             offsets.push(content.map(|content| data.add(content)));
@@ -224,11 +236,33 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// Whether a runtime may read a tensor's elements as it loads the model, which it cannot do from a data file.
+/// That goes for shapes, axes and scales, and for the sizes of a Split, which may be many.
+pub fn may_be_read_at_load(elem: Option<ElemType>, rank: usize, bytes: usize) -> bool {
+    const SMALL: usize = 1 << 10;
+    const LONGEST_LIST: usize = 1 << 17;
+    bytes < SMALL || elem == Some(ElemType::Int64) && rank == 1 && bytes <= LONGEST_LIST
+}
+
+fn must_stay(encoded: &Bytes) -> bool {
+    let (mut elem, mut rank) = (None, 0);
+    for field in fields_of(encoded) {
+        match field.tag {
+            tensor::DATA_TYPE => elem = ElemType::from_code(field.varint as i64),
+            tensor::DIMS | tensor::PACKED_DIMS => {
+                rank += field.payload.of(encoded).iter().filter(|&&it| it < 0x80).count()
+            }
+            _ => {}
+        }
+    }
+    may_be_read_at_load(elem, rank, encoded.len())
+}
+
 fn reference(encoded: &Bytes) -> Result<Option<External>, TensorError> {
     if !fields_of(encoded).any(|field| field.tag == tensor::LOCATION && field.varint == 1) {
         return Ok(None);
     }
-    External::of(&TensorProto::decode(encoded.clone()).map_err(|error| TensorError::Protobuf(error.to_string()))?)
+    External::of(&TensorProto::read(encoded.clone()).map_err(|error| TensorError::Protobuf(error.to_string()))?)
 }
 
 /// The raw data of a tensor that can be stored in a file.

@@ -1,12 +1,13 @@
 //! How a size came about, and where knowledge was lost.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_dim::{Dim, Symbol};
-use shapecheck_onnx::{Source, ValueId};
+use shapecheck_dim::Symbol;
+use shapecheck_onnx::ValueId;
 
 use super::{Analysis, Cause, Precision, Role, Unknown, Value, unknowns};
 use crate::engine::Engine;
 use crate::engine::symbols::Loss;
+use crate::engine::trace::{Holder, Settlers};
 use crate::{Formula, Location};
 
 /// The most steps that are given for one size.
@@ -81,7 +82,8 @@ impl Value<'_> {
     pub fn explain(&self) -> Explanation {
         let description = self.analysis.descriptions.of(self.id);
         let sizes = description.dims.shape().map_or(&[][..], |shape| shape);
-        let axes = sizes.iter().map(|&size| self.derive(size)).collect();
+        let axes =
+            sizes.iter().enumerate().map(|(axis, &size)| self.derive(Holder::on_axis(self.id, axis, size))).collect();
         let engine = self.analysis.engine();
         let own: Vec<Loss> = losses(&engine, self.analysis, self.id).into_iter().map(|(loss, _)| loss).collect();
         drop(engine);
@@ -89,19 +91,21 @@ impl Value<'_> {
         Explanation { axes, gaps: gaps.into_iter().map(|(_, gap)| gap).collect() }
     }
 
-    fn derive(&self, size: Dim) -> Vec<Step> {
-        let (mut steps, mut pending, mut seen) = (Vec::new(), vec![(self.id, size)], FxHashSet::default());
-        while let Some((value, size)) = pending.pop().filter(|_| steps.len() < MAX_STEPS) {
-            if !seen.insert(size) {
+    fn derive(&self, holder: Holder) -> Vec<Step> {
+        let (mut steps, mut pending, mut seen) = (Vec::new(), vec![holder], FxHashSet::default());
+        let settlers = Settlers::new();
+        while let Some(holder) = pending.pop().filter(|_| steps.len() < MAX_STEPS) {
+            let engine = self.analysis.engine();
+            let first = engine.first_holder(holder, &settlers);
+            // One formula has one explanation, and one number may have many.
+            if !seen.insert((first.size, first.size.constant().map(|_| first))) {
                 continue;
             }
-            let engine = self.analysis.engine();
-            let origin = engine.origin_of_size(value, size);
-            let parts = ingredients(&engine, origin, size);
-            let axis = axis_of(&engine, origin, size);
-            let (size, from) = (engine.formula(size), parts.iter().map(|&(_, part)| engine.formula(part)).collect());
+            let (parts, axis) = (engine.ingredients(first), engine.axis_of(first));
+            let (size, from) =
+                (engine.formula(first.size), parts.iter().map(|part| engine.formula(part.size)).collect());
             drop(engine);
-            let origin = Value { id: origin, ..*self };
+            let origin = Value { id: first.value, ..*self };
             steps.push(Step {
                 size,
                 value: origin.name().into(),
@@ -114,36 +118,6 @@ impl Value<'_> {
         }
         steps
     }
-}
-
-pub(super) fn axis_of(engine: &Engine, value: ValueId, size: Dim) -> Option<usize> {
-    engine.type_of(engine.slot(value).ty).shape()?.iter().position(|&other| other == size)
-}
-
-/// The sizes in a node's inputs from which it made this one, each with a value that has it.
-pub(super) fn ingredients(engine: &Engine, value: ValueId, size: Dim) -> Vec<(ValueId, Dim)> {
-    if !matches!(engine.model.value_source(value), Source::Node(_)) {
-        return Vec::new();
-    }
-    let (symbols, kept) = (engine.solver().symbols(size), engine.sizes_in(engine.slot(value)));
-    let offered = engine
-        .feeders(value)
-        .into_iter()
-        .flat_map(|input| engine.sizes_in(engine.slot(input)).into_iter().map(move |part| (input, part)));
-    let is_part = |part: Dim| match part.constant() {
-        // A number came from those that the node used up.
-        Some(number) => symbols.is_empty() && number > 1 && !kept.contains(&part),
-        None => engine.solver().symbols(part).iter().any(|symbol| symbols.contains(symbol)),
-    };
-    let mut seen = FxHashSet::default();
-    let mut parts: Vec<_> = offered.filter(|&(_, part)| is_part(part) && seen.insert(part)).collect();
-    // A size that is passed on is no part of a new one, unless nothing else explains it.
-    if parts.iter().any(|(_, part)| !kept.contains(part)) {
-        parts.retain(|(_, part)| {
-            !kept.contains(part) || engine.slot(value).shape().is_some_and(|shape| shape.len() == 0)
-        });
-    }
-    parts
 }
 
 /// What keeps a value from being exact, with the symbol that stands for it if there is one.

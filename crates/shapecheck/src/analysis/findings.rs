@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Diagnostic;
 use crate::engine::Engine;
+use crate::{Diagnostic, Severity};
 
 /// How many of the other nodes with the same fault are named.
 const NAMED_ECHOES: usize = 3;
@@ -32,6 +32,9 @@ pub(super) fn distinct(engine: &Engine) -> Vec<Diagnostic> {
     }
     let mut diagnostics: Vec<Diagnostic> =
         kept.into_iter().map(|(first, echoes)| with_echoes(first, &echoes)).collect();
+    for diagnostic in diagnostics.iter_mut().filter(|it| it.stops_loading && engine.options.require_loadable) {
+        diagnostic.severity = Severity::Error;
+    }
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     diagnostics
 }

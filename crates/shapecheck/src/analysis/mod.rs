@@ -20,12 +20,12 @@ pub use explain::{Explanation, Gap, Step};
 pub use provenance::{Origin, Provenance};
 pub use questions::Bounds;
 use rustc_hash::FxHashMap;
-use shapecheck_onnx::ValueId;
-pub use unknowns::{Alias, Cause, Unknown};
+use shapecheck_onnx::{NodeId, ValueId};
+pub use unknowns::{Alias, Cause, DroppedName, Unknown};
 pub use value::{Precision, Role, Value};
 
 use crate::engine::Engine;
-use crate::{Cost, Diagnostic, Error, Formula, Model, Options};
+use crate::{Cost, Diagnostic, Error, Formula, Location, Model, Options};
 
 /// What is known of a model: the type of every value, the sizes that it accepts, and what is wrong with it.
 ///
@@ -50,6 +50,7 @@ impl Analysis {
         let (given, model) = (model.clone(), options.rules.supply_bodies(model)?);
         let engine = Engine::run(&model.0, options)?;
         engine.check_declarations();
+        engine.check_loading();
         Ok(Self {
             given,
             model,
@@ -93,6 +94,20 @@ impl Analysis {
         self.contract.get_or_init(|| Contract::new(&self.engine()))
     }
 
+    /// The nodes at which the model may fail on sizes that meet the contract, in the order of the model. Each has no
+    /// rule, or reads a value whose shape is not a formula of the input sizes.
+    pub fn unchecked_nodes(&self) -> Vec<Location> {
+        let (model, engine) = (&self.model.0, self.engine());
+        let is_inexact = |&value: &ValueId| !self.descriptions.of(value).precision.is_exact();
+        let runs = |&value: &ValueId| self.descriptions.of(value).precision != Precision::Unreachable;
+        let is_unchecked = |&node: &NodeId| {
+            model.node_outputs(node).iter().flatten().any(runs)
+                && (engine.lacks_rule(node) || model.node_inputs(node).iter().flatten().any(is_inexact))
+        };
+        let nodes = (0..self.given.0.node_count()).map(NodeId::from_index);
+        nodes.filter(is_unchecked).map(|node| engine.locate(node)).collect()
+    }
+
     /// The model's parameters, FLOPs and memory as formulas. A model in error has none.
     pub fn cost(&self) -> Result<&Cost, Error> {
         match self.diagnostics.iter().find(|found| found.is_error()) {
@@ -108,11 +123,13 @@ impl Analysis {
 
     /// The names of the input sizes that are not pinned, in order of appearance.
     pub fn input_sizes(&self) -> Vec<String> {
-        let engine = self.engine();
-        let is_free = |name: &&std::sync::Arc<str>| {
-            engine.symbols.borrow().find(name).map(|entry| entry.dim) == engine.inputs.size(name)
-        };
-        engine.inputs.names.iter().filter(is_free).map(|name| name.to_string()).collect()
+        self.engine().free_sizes()
+    }
+
+    /// The size names that tie no axes together: placeholders such as `None`, names that cannot be true, and with
+    /// [`Options::separate_axes`] all that are shared or are formulas.
+    pub fn dropped_names(&self) -> Vec<DroppedName> {
+        self.engine().inputs.dropped.clone()
     }
 
     /// The input sizes whose own names cannot stand in a formula.

@@ -2,14 +2,12 @@
 //! are no part of the library's stable interface.
 
 use rustc_hash::FxHashMap;
-use shapecheck_dim::Dim;
-use shapecheck_onnx::ValueId;
 
-use super::explain::{axis_of, ingredients, losses};
+use super::explain::losses;
 use super::{Analysis, Gap, Value};
 use crate::Formula;
 use crate::engine::Engine;
-use crate::engine::origin::Settlers;
+use crate::engine::trace::{Holder, Settlers};
 
 /// What [`Value::explain`] gives, for every value. The steps are shared, so it takes time and memory in proportion to
 /// the model, where asking each value in turn would trace the same paths again and again.
@@ -40,9 +38,6 @@ pub struct Origin<'a> {
     pub from: Vec<usize>,
 }
 
-/// A size, and a value that has it.
-type Holder = (ValueId, Dim);
-
 struct Tracer<'e> {
     engine: &'e Engine,
     settlers: Settlers,
@@ -52,25 +47,24 @@ struct Tracer<'e> {
 }
 
 impl Tracer<'_> {
-    fn place(&mut self, (mut value, size): Holder) -> usize {
+    fn place(&mut self, mut holder: Holder) -> usize {
         let (next, mut passed) = (self.firsts.len(), Vec::new());
         // Marking the way at once also ends a walk around a cycle.
         let place = loop {
-            if let Some(&known) = self.places.get(&(value, size)) {
+            if let Some(&known) = self.places.get(&holder) {
                 break known;
             }
-            self.places.insert((value, size), next);
-            passed.push(value);
-            let carries = |feeder: &ValueId| self.engine.carries(self.engine.slot(*feeder), size);
-            match self.engine.feeders(value).into_iter().find(carries) {
-                Some(earlier) => value = earlier,
+            self.places.insert(holder, next);
+            passed.push(holder);
+            match self.engine.earlier_holder(holder) {
+                Some(earlier) => holder = earlier,
                 None => break next,
             }
         };
         if place == next {
-            self.firsts.push((self.engine.teacher(value, size, &self.settlers).unwrap_or(value), size));
+            self.firsts.push(self.engine.teacher(holder, &self.settlers).unwrap_or(holder));
         } else {
-            self.places.extend(passed.into_iter().map(|value| ((value, size), place)));
+            self.places.extend(passed.into_iter().map(|holder| (holder, place)));
         }
         place
     }
@@ -90,16 +84,16 @@ impl Analysis {
             let mut gaps: Vec<usize> = lost.iter().filter_map(|(loss, _)| causes.get(loss).copied()).collect();
             gaps.sort_unstable();
             gaps.dedup();
-            (sizes.map(|&size| tracer.place((value.id, size))).collect(), gaps)
+            (sizes.enumerate().map(|(axis, &size)| tracer.place(Holder::on_axis(value.id, axis, size))).collect(), gaps)
         };
         let (value_origins, value_gaps) = values.map(of_value).unzip();
         let mut origins = Vec::new();
-        while let Some(&(id, size)) = tracer.firsts.get(origins.len()) {
+        while let Some(&first) = tracer.firsts.get(origins.len()) {
             origins.push(Origin {
-                size: engine.formula(size),
-                value: Value { analysis: self, id },
-                axis: axis_of(engine, id, size),
-                from: ingredients(engine, id, size).into_iter().map(|part| tracer.place(part)).collect(),
+                size: engine.formula(first.size),
+                value: Value { analysis: self, id: first.value },
+                axis: engine.axis_of(first),
+                from: engine.ingredients(first).into_iter().map(|part| tracer.place(part)).collect(),
             });
         }
         Provenance { origins, gaps, value_origins, value_gaps }

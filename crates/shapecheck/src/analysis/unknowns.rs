@@ -98,6 +98,16 @@ pub struct Alias {
     pub original: String,
 }
 
+/// A name of the model's that is not believed to stand for one size, or for its formula.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DroppedName {
+    /// The name in the model. A pin or an assumption that uses it applies to each of its axes.
+    pub name: String,
+    /// The names that those axes have instead.
+    pub sizes: Vec<String>,
+}
+
 impl Analysis {
     /// The made-up names that occur in the types, in the order of the model.
     pub fn unknowns(&self) -> Vec<Unknown> {

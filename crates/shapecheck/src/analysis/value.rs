@@ -115,10 +115,7 @@ impl<'a> Value<'a> {
 
     /// The node that computes it.
     pub fn node(&self) -> Option<Location> {
-        match self.analysis.model.0.value_source(self.id) {
-            Source::Node(node) => Some(self.analysis.engine().locate(node)),
-            _ => None,
-        }
+        self.analysis.engine().locate_maker(self.id)
     }
 
     /// The values that it is made from: its node's inputs, and then the results of that node's subgraphs. An input of

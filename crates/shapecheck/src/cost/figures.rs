@@ -32,6 +32,9 @@ pub struct Figures {
     pub peak_node: Option<String>,
 }
 
+/// The most sizes at which a fit analyses the model.
+const MAX_ANALYSES: usize = 128;
+
 /// The given sizes, with those that follow from them.
 struct Point<'c> {
     values: FxHashMap<String, i64>,
@@ -105,9 +108,23 @@ impl Cost {
                 _ => small = middle,
             }
         }
-        let end = candidates.up_to(candidates.at(small).saturating_add(WIDEST_DIP));
-        let found = last(0..end, &|point| point.broken.is_none() && has_room(point))?;
-        Ok(found.map(|(position, _)| candidates.at(position)))
+        let mut end = candidates.up_to(candidates.at(small).saturating_add(WIDEST_DIP));
+        // The contract may lack a requirement that shows once the size is a number.
+        for _ in 0..MAX_ANALYSES {
+            match last(0..end, &|point| point.broken.is_none() && has_room(point))? {
+                Some((position, point)) if !self.runs_at(&point) => end = position,
+                found => return Ok(found.map(|(position, _)| candidates.at(position))),
+            }
+        }
+        let reason = format!("the model fails at the {MAX_ANALYSES} largest values that fit");
+        Err(Error::Invalid(format!("the search for {size} gave up: {reason}")))
+    }
+
+    fn runs_at(&self, point: &Point) -> bool {
+        let (model, options) = &self.analysed;
+        let pins = self.input_sizes.iter().filter_map(|name| Some((name, *point.values.get(name)?)));
+        let options = pins.fold(options.clone().strict(false), |options, (name, size)| options.dim(name, size));
+        model.analyze(&options).is_ok_and(|analysis| analysis.is_consistent())
     }
 
     fn candidates(&self, size: &str, others: &[(&str, i64)]) -> Result<Candidates, Error> {

@@ -29,7 +29,7 @@ use self::order::Order;
 use self::profile::Profile;
 use self::sizes::Sizes;
 use crate::engine::Context;
-use crate::{Analysis, Clause, Location, Unknown};
+use crate::{Analysis, Clause, Location, Model, Options, Unknown};
 
 /// A model's parameters, FLOPs and memory, for all input sizes at once.
 ///
@@ -76,6 +76,8 @@ pub struct Cost {
     input_sizes: Vec<String>,
     /// The requirements, the assumptions and the bounds of the unknowns.
     clauses: Vec<Clause>,
+    /// What was analysed, to check a size before it is offered.
+    analysed: (Model, Options),
 }
 
 /// A candidate for the peak of activation memory.
@@ -104,6 +106,8 @@ impl Cost {
         symbols.sort_unstable();
         let unknowns: Vec<_> = symbols.into_iter().filter_map(|symbol| Unknown::of(engine, symbol)).collect();
         let stated = contract.requirements.iter().chain(&contract.assumptions).cloned();
+        let unguarded = |it: &Clause| Some(Clause { condition: Some(it.unguarded()?), guard: None, ..it.clone() });
+        let stated = stated.chain(contract.guarded.iter().filter_map(unguarded));
         let clauses = stated.chain(unknowns.iter().filter_map(figures::within_bound)).collect();
         Self {
             total: tally.total,
@@ -123,6 +127,7 @@ impl Cost {
             names,
             input_sizes,
             clauses,
+            analysed: (analysis.model().clone(), engine.settled_options()),
         }
     }
 

@@ -35,6 +35,7 @@ impl Editor {
         self.original.as_ref().map_or_else(|| refuse_text_target(path), |original| original.check_target(path))?;
         let mut analysis = self.analyze(options)?;
         analysis.warn(analysis.model().missing_data("are not copied, and keep their references"));
+        analysis.warn(analysis.withheld());
         let typed = analysis.model().0.with_annotations(&analysis.encoded());
         let typed = typed.map_err(|error| Error::Invalid(format!("the model cannot be encoded: {error}")))?;
         let saved = typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(()));

@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Cond, Dim, Interval};
 
+use super::hazard::HazardKind;
 use super::log::{Claim, ClaimKind};
-use super::scope::Locals;
+use super::scope::{Failed, Locals};
 use super::store::{Content, Either, Slot, Ty};
 use super::symbols::{Loss, Site};
 use crate::rule::{Node, Outcome, Subgraph};
@@ -43,15 +44,20 @@ pub(crate) fn branch(node: &Node) -> Outcome {
         [node.subgraph(BRANCHES[0], 0, node.output_count())?, node.subgraph(BRANCHES[1], 0, node.output_count())?];
     let cond = node.truth(0)?;
     if let Some(truth) = node.decide(cond) {
-        let (taken, other) = if truth { (&branches[0], &branches[1]) } else { (&branches[1], &branches[0]) };
-        engine.forget(other.graph);
+        let side = usize::from(!truth);
+        let taken = &branches[side];
         engine.run_graph(taken.graph, taken.context);
         node.take_results(taken, &taken.results());
+        check_other(node, &branches, side, &taken.results(), false);
         return Ok(());
     }
     let locals = Locals(engine.solver().next_symbol());
     let conds = [cond, !cond];
-    match [0, 1].map(|side| explore(node, &branches[side], conds[side].raw)) {
+    let explored = |side: usize| {
+        let cond = conds[side].raw;
+        engine.unless_it_fails(cond, || explore(node, &branches[side], cond))
+    };
+    match [0, 1].map(explored) {
         [Ok(then), Ok(otherwise)] => join(node, &branches, [then, otherwise], locals),
         [Ok(path), Err(error)] => only(node, &branches, 0, path, error),
         [Err(error), Ok(path)] => only(node, &branches, 1, path, error),
@@ -64,8 +70,8 @@ pub(crate) fn branch(node: &Node) -> Outcome {
     }
 }
 
-/// Infers a branch under its condition. One that cannot complete gives its error, if it got as far as one.
-fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Box<Diagnostic>>> {
+/// Infers a branch under its condition.
+fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Failed> {
     let engine = node.engine;
     let trial = engine.enter();
     let is_possible = engine.solver().learn(cond).is_ok();
@@ -74,7 +80,7 @@ fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Bo
     }
     if !is_possible || engine.has_failed(&trial) {
         engine.forget(branch.graph);
-        return Err(engine.abandon(trial));
+        return Err(engine.abandon_as_failed(trial));
     }
     let mut results = branch.results();
     let claims = engine.close(trial, &mut results, &mut []);
@@ -84,6 +90,7 @@ fn explore(node: &Node, branch: &Subgraph, cond: Cond) -> Result<Path, Option<Bo
 /// The other branch cannot complete, so every run that does takes this one.
 fn only(node: &Node, branches: &[Subgraph; 2], side: usize, path: Path, error: Option<Box<Diagnostic>>) -> Outcome {
     let other = BRANCHES[1 - side];
+    check_other(node, branches, side, &path.results, error.is_some());
     if let Some(error) = error {
         node.warn_of_failure(&format!("the {other}"), &error);
     }
@@ -91,6 +98,41 @@ fn only(node: &Node, branches: &[Subgraph; 2], side: usize, path: Path, error: O
     node.promote(path.claims)?;
     node.take_results(&branches[side], &path.results);
     Ok(())
+}
+
+/// Checks the branch that never completes as a runtime does at load, beside the results of the one on `side`.
+fn check_other(node: &Node, branches: &[Subgraph; 2], side: usize, results: &[Slot], has_failed: bool) {
+    let others = node.check_at_load(&branches[1 - side], has_failed, || {});
+    for (output, (&own, other)) in results.iter().zip(others).enumerate() {
+        let pair = if side == 0 { [own, other] } else { [other, own] };
+        if let Some(clash) = type_clash(node.engine, output, pair) {
+            let fault = Diagnostic::unloadable(Code::TypeMismatch, format!("If {clash}"));
+            node.engine.report(fault.at(node.engine.locate(node.id)));
+        }
+        watch_old_merge(node, branches, pair);
+    }
+}
+
+/// What is wrong, if the branches give an output different element types or kinds of value.
+fn type_clash(engine: &super::Engine, output: usize, pair: [Slot; 2]) -> Option<String> {
+    let [then, otherwise] = pair.map(|slot| engine.type_of(slot.ty).skeleton(&"?"));
+    let clashes = then.unify(&otherwise, &mut |&size, _, _| Ok(size)).is_err();
+    clashes.then(|| format!("needs one type from both branches, but output {output} is {then} or {otherwise}"))
+}
+
+/// Before opset 11, onnxruntime takes a rank or a number that it finds in either branch to hold of both.
+fn watch_old_merge(node: &Node, branches: &[Subgraph; 2], pair: [Slot; 2]) {
+    if node.opset() >= 11 {
+        return;
+    }
+    let numbers = |slot: Slot| {
+        let shape = node.read_list(slot.shape()?);
+        shape.iter().for_each(|size| node.engine.doubt(size.raw));
+        Some(shape.iter().map(|size| size.constant()).collect::<Vec<_>>())
+    };
+    if numbers(pair[0]) != numbers(pair[1]) {
+        branches.iter().for_each(|branch| node.note_hazard(branch.graph, HazardKind::TwoShapes));
+    }
 }
 
 fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals) -> Outcome {
@@ -110,16 +152,14 @@ fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals)
     let mut outcome = Ok(());
     for (output, (a, b)) in pairs().enumerate() {
         let (then, otherwise) = (engine.type_of(a.ty), engine.type_of(b.ty));
-        if then.skeleton(&()).unify(&otherwise.skeleton(&()), &mut |_, _, _| Ok(())).is_err() {
-            let [then, otherwise] = [&then, &otherwise].map(|ty| ty.skeleton(&"?"));
-            let message =
-                format_args!("needs one type from both branches, but output {output} is {then} or {otherwise}");
-            outcome = Err(node.fail(Code::TypeMismatch, message));
+        if let Some(clash) = type_clash(engine, output, [a, b]) {
+            outcome = Err(node.fail(Code::TypeMismatch, clash));
         }
+        watch_old_merge(node, branches, [a, b]);
         if node.opset() < 11 && shapes_conflict(engine, a, b) {
             node.warn_of_difference(format_args!(
                 "gives output {output} two shapes, which the standard allows only from opset 11; \
-                 onnxruntime refuses the model once they are declared or folded"
+                 onnxruntime runs the model only while it cannot see them"
             ));
         }
         let ty = engine.intern(&then.join(&otherwise, &mut |&a, &b, place| joiner.size(a, b, place)));

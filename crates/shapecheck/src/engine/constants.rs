@@ -66,7 +66,9 @@ impl Engine {
 
     fn add_recipe(&self, node: &Node) {
         let holder = |id| Some((id, node.context.follow(&self.model, id)?.0));
-        let attributes = self.model.node_attributes(node.id).filter_map(holder).collect();
+        // Of a Constant's attributes, only the first counts.
+        let counted = if node.operator.is_constant { 1 } else { usize::MAX };
+        let attributes = self.model.node_attributes(node.id).filter_map(holder).take(counted).collect();
         let mut inputs: SmallVec<[Slot; 2]> = (0..node.input_count()).map(|position| node.slot(position)).collect();
         if node.operator() == "CastLike" {
             inputs[1] = Slot::of(inputs[1].ty);

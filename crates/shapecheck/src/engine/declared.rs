@@ -21,6 +21,7 @@ impl Engine {
         let loss = if lacks_rule { Loss { site, cause: Cause::NoRule } } else { node.loss() };
         let inferred = self.type_of(slot.ty);
         let sizes = declared.map_sizes(&mut |size, place| match size {
+            Spelled::Text(text) if self.inputs.distrusts(text) => Dim::Unknown,
             Spelled::Text(text) if place == Place::Single => {
                 self.declared_size(size).unwrap_or_else(|| self.declared_unknown(text, site, loss))
             }
@@ -54,6 +55,7 @@ impl Engine {
         match size {
             Spelled::Number(size) => Some(Dim::Const(*size)),
             Spelled::Anonymous => None,
+            Spelled::Text(text) if self.inputs.distrusts(text) => None,
             Spelled::Text(text) => self.inputs.size(text).or_else(|| {
                 let expr = text.parse::<Expr>().ok().filter(|expr| !expr.is_condition())?;
                 self.solver().import(&expr, &mut |name| self.inputs.size(name)).ok().filter(|dim| dim.is_known())
@@ -85,6 +87,7 @@ impl Engine {
         if entry.name.is_none()
             && matches!(entry.meaning, Meaning::Size { .. })
             && symbols.is_free(name)
+            && !self.inputs.distrusts(name)
             && !says_nothing
         {
             symbols.christen(symbol, name.into());
@@ -97,7 +100,11 @@ impl Engine {
         let model = &self.model;
         let computed = (0..model.value_count()).map(ValueId::from_index);
         let of_values = computed.filter_map(|value| Some((value, model.declared_type(value)?)));
-        let of_values = of_values.filter(|&(value, _)| matches!(model.value_source(value), Source::Node(_)));
+        let of_values = of_values.filter(|&(value, bytes)| match model.value_source(value) {
+            Source::Node(_) => true,
+            Source::Input => self.is_refused_declaration(value, bytes),
+            _ => false,
+        });
         let of_outputs = (0..model.graph_count()).map(GraphId::from_index).flat_map(|graph| {
             let outputs = model.graph(graph).outputs.iter().enumerate();
             outputs.filter_map(move |(position, &value)| Some((value, model.declared_output_type(graph, position)?)))
@@ -108,7 +115,8 @@ impl Engine {
             let ty = self.slot(value).ty;
             *verdicts.entry((bytes, ty)).or_insert_with(|| self.is_stale(value, bytes, ty))
         });
-        stale.sort();
+        // One that keeps the file from loading must not hide behind a harmless one.
+        stale.sort_by_cached_key(|&(value, bytes)| (!self.is_refused_declaration(value, bytes), value, bytes));
         stale.dedup_by_key(|(value, _)| *value);
         if let Some(&(value, bytes)) = stale.first() {
             self.report(self.stale_diagnostic(value, bytes, stale.len() - 1));
@@ -153,11 +161,10 @@ impl Engine {
         let severity = if self.options.strict { Severity::Error } else { Severity::Warning };
         let (name, declared) = (self.model.value_name(value), wire::decode(bytes).unwrap_or(Type::Unknown));
         let message = format!("{name} is declared as {declared}, but it is {}", self.shown_type(value));
-        let diagnostic =
-            Diagnostic::new(severity, Code::StaleDeclaration, message).at(match self.model.value_source(value) {
-                Source::Node(node) => Some(self.locate(node)),
-                _ => None,
-            });
+        let mut diagnostic = Diagnostic::new(severity, Code::StaleDeclaration, message).at(self.locate_maker(value));
+        if self.is_refused_declaration(value, bytes) {
+            diagnostic = diagnostic.stopping_the_load();
+        }
         match others {
             0 => diagnostic,
             1 => diagnostic.note("1 more declaration differs"),

@@ -3,7 +3,7 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_dim::{Dim, Symbol};
+use shapecheck_dim::{Dim, Interval, Symbol};
 use shapecheck_onnx::{self as onnx, Attribute, AttributeId, FunctionId, GraphId, Model, NodeId, Owner, ValueId};
 
 use super::Engine;
@@ -68,6 +68,9 @@ struct Returned {
     results: Vec<(Slot, Option<Loss>)>,
     /// The unknowns of the call that was inferred. Another call has others.
     locals: std::ops::Range<Symbol>,
+    /// The bounds of those in the results, as the call left them. What later nodes require of one call's results
+    /// says nothing of the next call's.
+    bounds: FxHashMap<Symbol, Interval>,
 }
 
 #[derive(Default)]
@@ -233,26 +236,40 @@ impl Engine {
 
     fn infer_call(&self, node: &Node, key: &CallKey) -> Outcome<Returned> {
         if self.is_over_budget() || node.check_depth().is_err() {
-            if !std::mem::replace(&mut self.functions.borrow_mut().skipped, true) {
+            if !self.rehearsing.get() && !std::mem::replace(&mut self.functions.borrow_mut().skipped, true) {
                 let message = "functions nest too deeply or have too many distinct calls, so some results are unknown";
                 self.report_once(Diagnostic::new(Severity::Note, Code::Budget, message).at(self.locate(node.id)));
             }
             return Err(node.give_up(Cause::Budget));
         }
         let (first, trail) = (self.solver().next_symbol(), self.log.borrow().trail.len());
-        let body = self.model.graph(self.run_body(node, key, &Context::of_call(node, key.function)));
+        let id = self.run_body(node, key, &Context::of_call(node, key.function));
         let result = |&value: &ValueId| match self.slot(value) {
             Slot { ty: Ty::Absent | Ty::Unreachable, .. } => (Slot::UNKNOWN, None),
             slot => {
                 (self.map_slot(slot, &mut |dim| self.resolve(dim)), self.loss_of(value).filter(|_| slot.is_shapeless()))
             }
         };
-        let results = body.outputs.iter().map(result).collect();
+        let results: Vec<_> = self.model.graph(id).outputs.iter().map(result).collect();
         let graphs = self.log.borrow_mut().trail.split_off(trail);
-        for value in graphs.into_iter().flat_map(|graph| self.values_of(graph)) {
-            self.generalise(value, Locals(first));
+        if self.rehearsing.get() {
+            self.forget(id);
+            self.restore_slots_of(id);
+        } else {
+            let values = graphs.into_iter().flat_map(|graph| self.values_of(graph));
+            values.for_each(|value| self.generalise(value, Locals(first)));
         }
-        Ok(Returned { results, locals: first..self.solver().next_symbol() })
+        let (locals, mut bounds) = (first..self.solver().next_symbol(), FxHashMap::default());
+        for &(slot, _) in results.iter().filter(|_| !locals.is_empty()) {
+            self.map_slot(slot, &mut |dim| {
+                for symbol in self.solver().symbols(dim).into_iter().filter(|symbol| locals.contains(symbol)) {
+                    let own = self.symbols.borrow().entry(symbol).dim;
+                    bounds.insert(symbol, self.solver().bounds(own));
+                }
+                dim
+            });
+        }
+        Ok(Returned { results, locals, bounds })
     }
 
     /// Joins what a value is in this call into what it is in all calls.
@@ -269,7 +286,7 @@ impl Engine {
     }
 
     /// The results of a remembered call, with unknowns of their own.
-    fn renew(&self, Returned { mut results, locals }: Returned) -> Vec<(Slot, Option<Loss>)> {
+    fn renew(&self, Returned { mut results, locals, bounds }: Returned) -> Vec<(Slot, Option<Loss>)> {
         if locals.is_empty() {
             return results;
         }
@@ -278,11 +295,7 @@ impl Engine {
             *slot = self.map_slot(*slot, &mut |dim| {
                 let symbols = self.solver().symbols(dim);
                 for symbol in symbols.into_iter().filter(|symbol| locals.contains(symbol)) {
-                    renewed.entry(symbol).or_insert_with(|| {
-                        let old = self.symbols.borrow().entry(symbol).dim;
-                        let bounds = self.solver().bounds(old);
-                        self.fresh(bounds, self.meaning(symbol))
-                    });
+                    renewed.entry(symbol).or_insert_with(|| self.fresh(bounds[&symbol], self.meaning(symbol)));
                 }
                 self.solver().substitute(dim, &mut |symbol| renewed.get(&symbol).copied())
             });
@@ -291,6 +304,16 @@ impl Engine {
             }
         }
         results
+    }
+
+    /// What [`Self::restore_function_slots`] does, for one graph and those in it.
+    fn restore_slots_of(&self, graph: GraphId) {
+        let calls = self.functions.borrow();
+        for (value, &slot) in self.values_of(graph).filter_map(|value| Some((value, calls.common.get(&value)?))) {
+            self.set_slot(value, if calls.skipped { Slot::UNKNOWN } else { slot });
+        }
+        let nodes = self.model.graph(graph).nodes.iter();
+        nodes.flat_map(|&node| self.subgraphs(node)).for_each(|inner| self.restore_slots_of(inner));
     }
 
     /// Leaves in each function's slots only what holds for all its calls.

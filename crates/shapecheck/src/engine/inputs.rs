@@ -8,14 +8,17 @@ use shapecheck_onnx::{Source, ValueId};
 
 use super::Engine;
 use super::log::ClaimKind;
+use super::names::{is_placeholder, vouched_names};
 use super::store::Slot;
 use super::symbols::{Loss, Meaning, Site};
 use crate::types::Place;
 use crate::types::wire::{self, Spelled};
-use crate::{Alias, Cause, Code, Diagnostic, Error, Formula, Severity, Type};
+use crate::{Alias, Cause, Code, Diagnostic, DroppedName, Error, Formula, Severity, Type};
 
 /// How many pins may lead through one another.
 const MAX_PIN_DEPTH: usize = 64;
+/// How many conditions one assumption may stand for, once its dropped names are each of their axes in turn.
+const MAX_INSTANCES: usize = 1 << 12;
 
 #[derive(Default)]
 pub(crate) struct Inputs {
@@ -26,12 +29,54 @@ pub(crate) struct Inputs {
     pub aliases: Vec<Alias>,
     /// The type of each input as the user must see it: with pins and aliases, but without what the nodes demand.
     pub types: Vec<(ValueId, Type)>,
+    /// The model's names that are believed to tie axes together, with the formulas last.
+    pub ties: Vec<Tie>,
+    /// Those that are not believed.
+    pub dropped: Vec<DroppedName>,
+    /// Whether the user has given an input another element type, and so asks about another model than the file's.
+    pub are_retyped: bool,
+}
+
+/// A name that several axes share, or that is a formula of other names.
+#[derive(Clone)]
+pub(crate) struct Tie {
+    pub name: String,
+    pub is_formula: bool,
+    /// The inputs that have it.
+    pub inputs: Vec<ValueId>,
 }
 
 impl Inputs {
     pub fn size(&self, name: &str) -> Option<Dim> {
         self.sizes.get(name).copied()
     }
+
+    pub fn dropped_names(&self) -> Vec<String> {
+        self.dropped.iter().map(|dropped| dropped.name.clone()).collect()
+    }
+
+    /// Whether a name says nothing where the model declares a type with it.
+    pub fn distrusts(&self, name: &str) -> bool {
+        is_placeholder(name) || self.dropped.iter().any(|dropped| dropped.name == name)
+    }
+
+    /// The names of the sizes that the user means by this one: itself, and each axis that it was dropped from.
+    fn meant_by<'n>(&'n self, name: &'n str) -> Vec<&'n str> {
+        let dropped = self.dropped.iter().filter(|dropped| dropped.name == name);
+        let own = self.sizes.contains_key(name).then_some(name);
+        dropped.flat_map(|dropped| &dropped.sizes).map(String::as_str).chain(own).collect()
+    }
+
+    pub fn sizes_named(&self, name: &str) -> Vec<Dim> {
+        self.meant_by(name).into_iter().filter_map(|name| self.size(name)).collect()
+    }
+}
+
+/// An input's type, as the model or else the user spells it.
+struct Declared {
+    value: ValueId,
+    ty: Type<Spelled>,
+    is_the_users: bool,
 }
 
 /// The work of reading the inputs.
@@ -46,7 +91,9 @@ impl Engine {
     pub(super) fn read_inputs(&self) -> Result<Inputs, Error> {
         let declared = self.declared_inputs()?;
         let mut reader = Reader { engine: self, inputs: Inputs::default(), formulas: FxHashMap::default() };
-        let named = reader.name_sizes(&declared);
+        reader.inputs.are_retyped = declared.iter().any(|input| input.is_the_users && self.is_retyped(input));
+        let untied = reader.sort_ties(&declared);
+        let named = reader.name_sizes(&declared, &untied);
         let equations = reader.pin()?;
         for (value, ty) in named {
             reader.fill(value, &ty)?;
@@ -60,8 +107,13 @@ impl Engine {
         Ok(reader.inputs)
     }
 
+    fn is_retyped(&self, input: &Declared) -> bool {
+        let own = self.model.declared_type(input.value).and_then(|bytes| wire::decode(bytes).ok());
+        own.is_none_or(|own| own.skeleton(&()) != input.ty.skeleton(&()))
+    }
+
     /// The type of each input that is not a constant. Those that are get their slots.
-    fn declared_inputs(&self) -> Result<Vec<(ValueId, Type<Spelled>)>, Error> {
+    fn declared_inputs(&self) -> Result<Vec<Declared>, Error> {
         let inputs = &self.model.graph(self.model.main_graph()).inputs;
         let names = || inputs.iter().map(|&value| self.model.value_name(value));
         if let Some((name, _)) = self.options.inputs.iter().find(|(name, _)| !names().any(|real| real == name)) {
@@ -88,51 +140,100 @@ impl Engine {
             if ty.sizes().iter().any(|size| matches!(size, Spelled::Number(..0))) {
                 return Err(Error::Invalid(format!("the input {name} cannot have a negative size")));
             }
-            declared.push((value, if ty == Type::Unreachable { Type::Unknown } else { ty }));
+            let ty = if ty == Type::Unreachable { Type::Unknown } else { ty };
+            declared.push(Declared { value, ty, is_the_users: replaced.is_some() });
         }
         Ok(declared)
     }
 }
 
 impl Reader<'_> {
+    /// Notes the model's ties that are believed, and returns the names of the others.
+    fn sort_ties(&mut self, declared: &[Declared]) -> FxHashSet<String> {
+        // Each name in order of appearance, with the number of axes that have it.
+        let (mut uses, mut places) = (Vec::<(Tie, usize)>::new(), FxHashMap::<String, usize>::default());
+        for input in declared {
+            input.ty.map_sizes(&mut |size, place| {
+                let Spelled::Text(name) = size else { return };
+                let at = places.get(name).copied().unwrap_or_else(|| {
+                    uses.push((Tie { name: name.clone(), is_formula: false, inputs: Vec::new() }, 0));
+                    *places.entry(name.clone()).or_insert(uses.len() - 1)
+                });
+                let (tie, axes) = &mut uses[at];
+                // A container's elements are many.
+                *axes += if place == Place::Single { 1 } else { 2 };
+                if !input.is_the_users && tie.inputs.last() != Some(&input.value) {
+                    tie.inputs.push(input.value);
+                }
+            });
+        }
+        let (options, mut untied) = (&self.engine.options, FxHashSet::default());
+        let vouched = vouched_names(options);
+        for (mut tie, axes) in uses.into_iter().filter(|(tie, _)| !tie.inputs.is_empty()) {
+            tie.is_formula = !is_name(&tie.name) && as_formula(&tie.name, |name| places.contains_key(name)).is_some();
+            let is_dropped = match &options.dropped_names {
+                Some(names) => names.contains(&tie.name),
+                None => (options.separate_axes || is_placeholder(&tie.name)) && !vouched.contains(&*tie.name),
+            };
+            match is_dropped {
+                _ if axes == 1 && !tie.is_formula => {}
+                true => _ = untied.insert(tie.name),
+                false => self.inputs.ties.push(tie),
+            }
+        }
+        self.inputs.ties.sort_by_key(|tie| tie.is_formula);
+        untied
+    }
+
     /// Gives a symbol to each name, and a name to each size that lacks a usable one.
-    fn name_sizes(&mut self, declared: &[(ValueId, Type<Spelled>)]) -> Vec<(ValueId, Type<Spelled>)> {
+    fn name_sizes(&mut self, declared: &[Declared], untied: &FxHashSet<String>) -> Vec<(ValueId, Type<Spelled>)> {
+        let is_untied = |input: &Declared, text: &String| !input.is_the_users && untied.contains(text);
         // Real names come first, so that none that we make up can take one.
-        for (_, ty) in declared {
-            ty.map_sizes(&mut |size, _| match size {
-                Spelled::Text(text) if is_name(text) && self.inputs.size(text).is_none() => {
+        for input in declared {
+            input.ty.map_sizes(&mut |size, _| match size {
+                Spelled::Text(text) if is_name(text) && !is_untied(input, text) && self.inputs.size(text).is_none() => {
                     self.add(text.as_str().into())
                 }
                 _ => {}
             });
         }
         let real: FxHashSet<Arc<str>> = self.inputs.names.iter().cloned().collect();
-        let mut renamed = FxHashMap::<String, String>::default();
-        let mut rename = |value: ValueId, ty: &Type<Spelled>| {
-            let input = self.engine.model.value_name(value);
+        let (mut renamed, mut dropped) = (FxHashMap::<String, String>::default(), FxHashMap::default());
+        let mut rename = |declared: &Declared| {
+            let (input, ty) = (self.engine.model.value_name(declared.value), &declared.ty);
             let holds_sequence = [Some(ty), ty.inner()].iter().any(|ty| matches!(ty, Some(Type::Sequence(_))));
-            let mut axis = 0..;
-            ty.map_sizes(&mut |size, place| match (size, axis.next().unwrap_or_default()) {
-                (Spelled::Anonymous, axis) if place == Place::Single => {
-                    let stem = if holds_sequence { format!("{input}_length") } else { format!("{input}_{axis}") };
-                    Spelled::Text(self.make_up(&stem))
+            let mut axes = 0..;
+            ty.map_sizes(&mut |size, place| {
+                let axis = axes.next().unwrap_or_default();
+                let mut own_name = || {
+                    let stem = || if holds_sequence { format!("{input}_length") } else { format!("{input}_{axis}") };
+                    (place == Place::Single).then(|| self.make_up(&stem()))
+                };
+                match size {
+                    Spelled::Anonymous => own_name().map_or(Spelled::Anonymous, Spelled::Text),
+                    Spelled::Text(text) if is_untied(declared, text) => {
+                        let (name, all) = (own_name(), &mut self.inputs.dropped);
+                        let at = *dropped.entry(text.clone()).or_insert_with(|| {
+                            all.push(DroppedName { name: text.clone(), sizes: Vec::new() });
+                            all.len() - 1
+                        });
+                        all[at].sizes.extend(name.clone());
+                        name.map_or(Spelled::Anonymous, Spelled::Text)
+                    }
+                    Spelled::Text(text) if !real.contains(text.as_str()) => {
+                        let name = renamed.entry(text.clone());
+                        Spelled::Text(name.or_insert_with(|| self.read_odd_name(text, &real, input, axis)).clone())
+                    }
+                    _ => size.clone(),
                 }
-                (Spelled::Text(text), axis) if !real.contains(text.as_str()) => Spelled::Text(
-                    renamed.entry(text.clone()).or_insert_with(|| self.read_odd_name(text, &real, input, axis)).clone(),
-                ),
-                _ => size.clone(),
             })
         };
-        declared.iter().map(|(value, ty)| (*value, rename(*value, ty))).collect()
+        declared.iter().map(|input| (input.value, rename(input))).collect()
     }
 
     /// What to call a size whose name cannot stand in a formula: the name itself if it is a formula, or an alias.
     fn read_odd_name(&mut self, text: &str, real: &FxHashSet<Arc<str>>, input: &str, axis: usize) -> String {
-        let is_formula = |expr: &Expr| {
-            let names = expr.names();
-            !expr.is_condition() && !names.is_empty() && names.iter().all(|name| real.contains(*name))
-        };
-        if let Some(expr) = text.parse().ok().filter(is_formula) {
+        if let Some(expr) = as_formula(text, |name| real.contains(name)) {
             let reason = format!("axis {axis} of {input} is {expr}, as its name says");
             self.engine.claim(ClaimKind::Proviso, Cond::UNKNOWN, None, reason);
             self.formulas.insert(text.into(), expr);
@@ -172,8 +273,8 @@ impl Reader<'_> {
                         "pinned by the user",
                     ));
                 }
-                None if self.inputs.size(name).is_some() => _ = pins.insert(name.as_str().into(), size),
-                None => return Err(self.no_such_size(name)),
+                None if self.inputs.meant_by(name).is_empty() => return Err(self.no_such_size(name)),
+                None => pins.extend(self.inputs.meant_by(name).into_iter().map(|name| (name.into(), size.clone()))),
             }
         }
         let mut defined: Vec<Arc<str>> = pins.keys().chain(self.formulas.keys()).cloned().collect();
@@ -236,9 +337,25 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// A condition on a dropped name holds of each of its axes.
     fn assume(&mut self, condition: &Expr, reason: &'static str) -> Result<(), Error> {
-        let imported = self.engine.solver().import_cond(condition, &mut |name| self.inputs.size(name));
-        self.learn(imported.map_err(|name| self.no_such_size(name))?, reason, condition)
+        let mut instances = vec![FxHashMap::<&str, Dim>::default()];
+        for name in condition.names() {
+            let sizes = self.inputs.sizes_named(name);
+            if sizes.is_empty() {
+                return Err(self.no_such_size(name));
+            }
+            if instances.len() * sizes.len() > MAX_INSTANCES {
+                return Err(Error::Invalid(format!("`{condition}` stands for too many axes: name each by itself")));
+            }
+            let with = |(instance, size): (&FxHashMap<_, _>, Dim)| instance.clone().into_iter().chain([(name, size)]);
+            let pairs = instances.iter().flat_map(|instance| sizes.iter().map(move |&size| (instance, size)));
+            instances = pairs.map(|pair| with(pair).collect()).collect();
+        }
+        instances.into_iter().try_for_each(|sizes| {
+            let imported = self.engine.solver().import_cond(condition, &mut |name| sizes.get(name).copied());
+            self.learn(imported.map_err(|name| self.no_such_size(name))?, reason, condition)
+        })
     }
 
     fn learn(&self, cond: Cond, reason: &'static str, shown: &dyn std::fmt::Display) -> Result<(), Error> {
@@ -254,4 +371,12 @@ impl Reader<'_> {
     fn no_such_size(&self, name: &str) -> Error {
         Error::no_such_name("input size", name, self.inputs.names.iter().map(|name| &**name))
     }
+}
+
+/// A name such as `past + seq`, if it is a formula of real names.
+fn as_formula(text: &str, is_real: impl Fn(&str) -> bool) -> Option<Expr> {
+    text.parse().ok().filter(|expr: &Expr| {
+        let names = expr.names();
+        !expr.is_condition() && !names.is_empty() && names.into_iter().all(is_real)
+    })
 }

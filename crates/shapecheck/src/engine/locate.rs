@@ -1,6 +1,6 @@
 //! Saying where a node or a graph is, in a person's terms.
 
-use shapecheck_onnx::{GraphId, NodeId, Owner, ValueId};
+use shapecheck_onnx::{GraphId, NodeId, Owner, Source, ValueId};
 
 use super::Engine;
 use super::operators::full_name;
@@ -24,6 +24,11 @@ impl Engine {
             module: self.recorded_module(node).map(Into::into),
             trace: self.recorded(node, STACK_TRACE).or(old_trace).map(Into::into),
         }
+    }
+
+    /// The node that computes a value, if one does.
+    pub fn locate_maker(&self, value: ValueId) -> Option<Location> {
+        if let Source::Node(node) = self.model.value_source(value) { Some(self.locate(node)) } else { None }
     }
 
     fn recorded(&self, node: NodeId, key: &str) -> Option<&str> {

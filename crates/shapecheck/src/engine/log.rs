@@ -7,6 +7,7 @@ use shapecheck_dim::{Cond, Dim, Symbol};
 use shapecheck_onnx::{GraphId, NodeId};
 
 use super::Engine;
+use super::hazard::Hazard;
 use crate::{Code, Diagnostic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,13 @@ pub(crate) struct Claim {
     pub reason: Arc<str>,
 }
 
+impl Claim {
+    /// Whether a rule chose it, and so would do without it in a cautious analysis.
+    pub fn is_a_rules_choice(&self) -> bool {
+        self.kind != ClaimKind::Requirement && self.node.is_some() && self.cond != Cond::UNKNOWN
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Log {
     pub claims: Vec<Claim>,
@@ -39,6 +47,7 @@ pub(crate) struct Log {
     pub lasting: Vec<Diagnostic>,
     /// What rules would have liked to be constants.
     pub doubts: Vec<Dim>,
+    pub hazards: Vec<Hazard>,
     /// The graphs that ran, so that a scope or a call can find its values.
     pub trail: Vec<GraphId>,
     /// The trips that each loop made when it last ran, and the symbol for the number of one.
@@ -51,13 +60,14 @@ pub(crate) struct Mark {
     pub claims: usize,
     pub diagnostics: usize,
     pub trail: usize,
+    pub hazards: usize,
     doubts: usize,
 }
 
 impl Log {
     pub fn mark(&self) -> Mark {
         let (claims, diagnostics) = (self.claims.len(), self.diagnostics.len());
-        Mark { claims, diagnostics, doubts: self.doubts.len(), trail: self.trail.len() }
+        Mark { claims, diagnostics, doubts: self.doubts.len(), trail: self.trail.len(), hazards: self.hazards.len() }
     }
 
     pub fn has_only_claims_since(&self, mark: Mark) -> bool {
@@ -69,11 +79,14 @@ impl Log {
         self.diagnostics.truncate(mark.diagnostics);
         self.doubts.truncate(mark.doubts);
         self.trail.truncate(mark.trail);
+        self.hazards.truncate(mark.hazards);
     }
 
     /// Prepares for another walk. Facts stay, so their claims do, and the warnings about what they now hide.
+    /// So does all that was assumed in a branch: a fact may rest on it, and keep the next walk out of that branch.
     pub fn start_again(&mut self) {
-        self.claims.retain(|claim| claim.guard == Cond::TRUE);
+        self.claims.retain(|claim| claim.guard == Cond::TRUE || claim.kind != ClaimKind::Requirement);
+        self.hazards.clear();
         self.diagnostics.retain(|diagnostic| diagnostic.code == Code::FailingBranch);
         self.doubts.clear();
         self.trail.clear();

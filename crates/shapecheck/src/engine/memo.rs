@@ -144,6 +144,16 @@ impl Engine {
     }
 }
 
+/// A hash that nodes which [are alike](are_alike) share.
+pub(super) fn likeness(model: &Model, node: NodeId) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write_usize(model.node_operator(node).index());
+    if hash_attributes(model, node, &mut hasher).is_none() {
+        hasher.write_usize(node.index());
+    }
+    hasher.finish()
+}
+
 /// `None` for an attribute that is too large, or is not a plain value.
 #[inline]
 fn hash_attributes(model: &Model, node: NodeId, hasher: &mut FxHasher) -> Option<()> {
@@ -163,7 +173,7 @@ fn hash_attributes(model: &Model, node: NodeId, hasher: &mut FxHasher) -> Option
 }
 
 #[inline]
-fn are_alike(model: &Model, a: NodeId, b: NodeId) -> bool {
+pub(super) fn are_alike(model: &Model, a: NodeId, b: NodeId) -> bool {
     let have_one_value = |a, b| match (model.attribute(a), model.attribute(b)) {
         (Attribute::Int(a), Attribute::Int(b)) => a == b,
         (Attribute::Float(a), Attribute::Float(b)) => a.to_bits() == b.to_bits(),

@@ -5,30 +5,36 @@
 
 pub(crate) mod branch;
 pub(crate) mod constants;
+pub(crate) mod credit;
 mod declared;
 pub(crate) mod fixed_point;
 mod function;
-mod inputs;
+pub(crate) mod hazard;
+pub(crate) mod inputs;
+mod loading;
 mod locate;
 pub(crate) mod log;
 mod memo;
+pub(crate) mod names;
 pub(crate) mod operators;
 pub(crate) mod origin;
-mod scope;
+mod rehearsal;
+pub(crate) mod scope;
 mod shared;
 mod signature;
 pub(crate) mod store;
 pub(crate) mod symbols;
+pub(crate) mod trace;
 mod visit;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 pub(crate) use function::{CallKey, Context};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Cond, Dim};
 use shapecheck_onnx::tensor::TensorError;
-use shapecheck_onnx::{FaultKind, Model, NodeId, ValueId};
+use shapecheck_onnx::{FaultKind, GraphId, Model, NodeId, ValueId};
 
 use self::log::{ClaimKind, Log};
 use self::scope::Locals;
@@ -59,14 +65,19 @@ pub(crate) struct Engine {
     pub inputs: inputs::Inputs,
     constants: RefCell<constants::Constants>,
     memo: RefCell<memo::Memo>,
+    ledger: RefCell<credit::Ledger>,
     operators: Vec<OnceCell<operators::Operator>>,
     functions: RefCell<function::Calls>,
     /// The states at which each loop last settled, while an enclosing loop may come to it again.
     settled: RefCell<FxHashMap<NodeId, Vec<fixed_point::State>>>,
     /// Which graphs have slots that are filled in.
     ran: Vec<Cell<bool>>,
+    /// The subgraphs that a kernel feeds on its own, such as BeamSearch's decoder.
+    pub kernel_fed: RefCell<FxHashSet<GraphId>>,
     /// Whether rules must do without assumptions of their own.
-    pub cautious: bool,
+    pub cautious: Cell<bool>,
+    /// Whether the walk is in a [rehearsal], of which nothing may last.
+    pub rehearsing: Cell<bool>,
     pub progress: Progress,
 }
 
@@ -88,19 +99,32 @@ pub(crate) struct Progress {
 impl Engine {
     /// Analyses a model.
     pub fn run(model: &Arc<Model>, options: &Options) -> Result<Self, Error> {
+        names::analyse(model, options)
+    }
+
+    /// An analysis that is not in error merely because of what a rule assumed.
+    fn with_safe_assumptions(model: &Arc<Model>, options: &Options) -> Result<Self, Error> {
         let engine = Self::attempt(model, options, false)?;
-        // An assumption of ours must not be what makes a model fail.
-        let log = engine.log.borrow();
-        let failed = log.diagnostics.iter().any(|found| found.is_error() && found.code.strikes_at_run_time());
-        let assumed = log.claims.iter().any(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_some());
-        drop(log);
-        if failed && assumed {
-            let cautious = Self::attempt(model, options, true)?;
-            if !cautious.log.borrow().has_errors() && cautious.breaks_assumption_of(&engine) {
-                return Ok(cautious);
-            }
+        if !engine.fails_at_run_time() || !engine.log.borrow().claims.iter().any(log::Claim::is_a_rules_choice) {
+            return Ok(engine);
+        }
+        let cautious = Self::attempt(model, options, true)?;
+        if cautious.log.borrow().has_errors() {
+            return Ok(engine);
+        }
+        if cautious.breaks_assumption_of(&engine) {
+            return Ok(cautious);
+        }
+        // Without the assumptions the error may only be out of sight. It stays, and says what it rests on.
+        if let Some(error) = engine.log.borrow_mut().diagnostics.iter_mut().find(|found| found.is_error()) {
+            error.notes.push("this rests on the assumptions; pin the sizes to check one that breaks them".into());
         }
         Ok(engine)
+    }
+
+    /// Whether some node fails on every run.
+    pub fn fails_at_run_time(&self) -> bool {
+        self.log.borrow().diagnostics.iter().any(|found| found.is_error() && found.code.strikes_at_run_time())
     }
 
     /// Whether this analysis leaves room for a run that the other assumed away.
@@ -127,11 +151,14 @@ impl Engine {
             inputs: inputs::Inputs::default(),
             constants: RefCell::default(),
             memo: RefCell::default(),
+            ledger: RefCell::default(),
             operators: model.operators().iter().map(|_| OnceCell::new()).collect(),
             functions: RefCell::default(),
             settled: RefCell::default(),
             ran: vec![Cell::new(false); model.graph_count()],
-            cautious,
+            kernel_fed: RefCell::default(),
+            cautious: Cell::new(cautious),
+            rehearsing: Cell::new(false),
             progress: Progress::default(),
         };
         engine.report_faults();
@@ -172,14 +199,16 @@ impl Engine {
 
     fn report_faults(&self) {
         for fault in self.model.faults() {
-            let code = match fault.kind {
-                FaultKind::UndefinedName => Code::UndefinedName,
-                FaultKind::DuplicateName => Code::DuplicateName,
-                FaultKind::Cycle => Code::Cycle,
-                FaultKind::BadTensor => Code::BadTensor,
+            let (severity, code) = match fault.kind {
+                FaultKind::UndefinedName => (Severity::Error, Code::UndefinedName),
+                FaultKind::DuplicateName => (Severity::Error, Code::DuplicateName),
+                FaultKind::Cycle => (Severity::Error, Code::Cycle),
+                FaultKind::BadTensor => (Severity::Error, Code::BadTensor),
+                FaultKind::RepeatedInitializer => (Severity::Warning, Code::DuplicateName),
+                FaultKind::Unloadable => (Severity::Warning, Code::BadFormat),
             };
-            let location = fault.node.map(|node| self.locate(node));
-            self.report_once(Diagnostic::new(Severity::Error, code, &fault.message).at(location));
+            let found = Diagnostic::new(severity, code, &fault.message).at(fault.node.map(|node| self.locate(node)));
+            self.report_once(if fault.kind == FaultKind::Unloadable { found.stopping_the_load() } else { found });
         }
         // A file that is missing, or that may not be read, matters only where a shape depends on it.
         for (data, name) in self.model.data_files() {
@@ -213,7 +242,7 @@ impl Engine {
     }
 
     /// Whether a graph may run. One that cannot, or that can only fail, has no slots.
-    pub fn may_run(&self, graph: shapecheck_onnx::GraphId) -> bool {
+    pub fn may_run(&self, graph: GraphId) -> bool {
         self.ran[graph.index()].get()
     }
 
@@ -223,7 +252,7 @@ impl Engine {
     }
 
     /// Whether the walk has visited far more nodes than the model has. Loops and calls then give up.
-    fn is_over_budget(&self) -> bool {
+    pub fn is_over_budget(&self) -> bool {
         const SPARE_VISITS: usize = 1 << 20;
         const VISITS_PER_NODE: usize = 64;
         self.progress.visits.get() > SPARE_VISITS + VISITS_PER_NODE * self.model.node_count()

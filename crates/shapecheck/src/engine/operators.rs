@@ -1,20 +1,19 @@
 //! Finding what stands behind a node's operator: a signature, and a rule or a function.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use shapecheck_onnx::signature::{self, Signature};
 use shapecheck_onnx::{self as onnx, FunctionId, NodeId, Opset};
 
 use super::{Context, Engine};
-use crate::rule::{BuiltIn, Custom};
+use crate::rule::{BuiltIn, Custom, Node};
 use crate::{Code, Diagnostic, Severity, rules};
 
 pub(crate) enum Behaviour {
     BuiltIn(BuiltIn),
     Custom(Custom),
     Function(FunctionId),
-    /// No rule. The cell is set once the user has been told.
-    Missing(OnceCell<()>),
+    Missing,
 }
 
 /// An operator in one opset.
@@ -28,9 +27,25 @@ pub(crate) struct Operator {
     pub has_kernel: bool,
     /// Whether it is the standard's Constant.
     pub is_constant: bool,
+    /// What the first node that calls it must tell the user.
+    complaints: Vec<Complaint>,
+    /// Whether that is still to be done.
+    pub has_news: Cell<bool>,
     /// The same operator in another opset, since each function has its own.
     other: OnceCell<Box<Operator>>,
 }
+
+enum Complaint {
+    Unimported,
+    /// It came with this later opset.
+    TooEarly(i64),
+    /// It was withdrawn in this opset.
+    Withdrawn(i64),
+    NoRule,
+}
+
+/// Operators of early opsets that onnx's checker still lets pass, and that the signature table lacks.
+const EXPERIMENTAL: [&str; 2] = ["ATen", "ConstantFill"];
 
 /// The name by which a person knows an operator.
 pub(crate) fn full_name(operator: &onnx::Operator) -> String {
@@ -58,27 +73,29 @@ impl Engine {
             |opsets: &[Opset]| opsets.iter().rfind(|opset| opset.domain == named.domain).map(|opset| opset.version);
         let own = context.function().and_then(|function| version(&self.model.functions()[function.index()].opsets));
         let imported = own.or_else(|| version(self.model.opsets()));
-        let mut operator = self.operators[id.index()].get_or_init(|| self.look_up(named, imported, node));
+        let mut operator = self.operators[id.index()].get_or_init(|| self.look_up(named, imported));
         while operator.imported != imported {
-            operator = operator.other.get_or_init(|| Box::new(self.look_up(named, imported, node)));
+            operator = operator.other.get_or_init(|| Box::new(self.look_up(named, imported)));
         }
         operator
     }
 
-    fn look_up(&self, named: &onnx::Operator, imported: Option<i64>, node: NodeId) -> Operator {
+    pub fn lacks_rule(&self, node: NodeId) -> bool {
+        matches!(self.operator(node, &Context::MAIN).behaviour, Behaviour::Missing)
+    }
+
+    /// Whether a node has a built-in rule, for an operator that onnx defines.
+    pub(super) fn has_standard_rule(&self, node: NodeId) -> bool {
+        let operator = self.operator(node, &Context::MAIN);
+        let is_standard = operator.signature.as_ref().is_some_and(|signature| signature.standard);
+        is_standard && matches!(operator.behaviour, Behaviour::BuiltIn(_))
+    }
+
+    fn look_up(&self, named: &onnx::Operator, imported: Option<i64>) -> Operator {
         let (domain, name) = (named.domain.as_str(), named.name.as_str());
-        let complain = |severity, message: String| {
-            self.report_once(Diagnostic::new(severity, Code::BadOpset, message).at(self.locate(node)));
-        };
-        let newest = signature::newest_opset(domain);
-        let mut opset = imported.or(newest).unwrap_or(1);
+        let mut complaints = Vec::from_iter(imported.is_none().then_some(Complaint::Unimported));
+        let mut opset = imported.or(signature::newest_opset(domain)).unwrap_or(1);
         let function = self.function_named(named);
-        if imported.is_none() && self.functions.borrow_mut().unimported.insert(domain.into()) {
-            complain(
-                Severity::Error,
-                format!("the domain {} is not in the model's opset imports", domain_name(domain)),
-            );
-        }
         let mut signature =
             signature::lookup(domain, name, opset).filter(|_| named.overload.is_empty() || function.is_none());
         let custom = self.options.rules.find(domain, name, opset);
@@ -87,21 +104,18 @@ impl Engine {
             && function.is_none()
             && let Some(&first) = signature::versions(domain, name).first()
         {
-            complain(
-                Severity::Error,
-                format!("{} came with opset {first}, but the model imports {opset}", full_name(named)),
-            );
+            complaints.push(Complaint::TooEarly(first));
             (opset, signature) = (first, signature::lookup(domain, name, first));
         }
-        if let Some(withdrawn) = signature.as_ref().filter(|signature| signature.deprecated) {
-            complain(Severity::Warning, format!("{} was withdrawn in opset {}", full_name(named), withdrawn.since));
-        }
+        complaints.extend(signature.as_ref().filter(|it| it.deprecated).map(|it| Complaint::Withdrawn(it.since)));
         let built_in = signature.as_ref().and_then(|_| rules::find(domain, name));
         let behaviour = (custom.map(Behaviour::Custom).or(built_in.map(Behaviour::BuiltIn)))
             .or(function.map(Behaviour::Function))
-            .unwrap_or(Behaviour::Missing(OnceCell::new()));
-        if let Behaviour::Function(_) = behaviour {
-            signature = None;
+            .unwrap_or(Behaviour::Missing);
+        match behaviour {
+            Behaviour::Function(_) => signature = None,
+            Behaviour::Missing => complaints.push(Complaint::NoRule),
+            _ => {}
         }
         let has_kernel =
             matches!(behaviour, Behaviour::BuiltIn(_)) && domain.is_empty() && shapecheck_eval::has_kernel(name);
@@ -112,6 +126,8 @@ impl Engine {
             behaviour,
             has_kernel,
             is_constant: has_kernel && name == "Constant",
+            has_news: Cell::new(!complaints.is_empty()),
+            complaints,
             other: OnceCell::new(),
         }
     }
@@ -133,5 +149,60 @@ impl Engine {
             let message = format!("the model's opset is newer than the rules: {}", newer.join(", "));
             self.report_once(Diagnostic::new(Severity::Warning, Code::NewerOpset, message));
         }
+    }
+}
+
+impl Node<'_> {
+    /// Reports what is wrong with the node's operator, once for all its nodes.
+    #[cold]
+    pub(super) fn tell_news(&self) {
+        let (engine, is_rehearsal) = (self.engine, self.engine.rehearsing.get());
+        self.operator.has_news.set(is_rehearsal);
+        for found in self.operator.complaints.iter().filter_map(|complaint| self.explain_complaint(complaint)) {
+            let found = found.at(engine.locate(self.id));
+            if is_rehearsal { engine.report(found) } else { engine.report_once(found) }
+        }
+    }
+
+    fn explain_complaint(&self, complaint: &Complaint) -> Option<Diagnostic> {
+        let (engine, named) = (self.engine, self.engine.model.operator_of(self.id));
+        let (name, domain, newest) = (full_name(named), &*named.domain, signature::newest_opset(&named.domain));
+        Some(match *complaint {
+            Complaint::Unimported => {
+                if !engine.rehearsing.get() && !engine.functions.borrow_mut().unimported.insert(domain.into()) {
+                    return None;
+                }
+                let message = format!("the domain {} is not in the model's opset imports", domain_name(domain));
+                // onnxruntime imports the domains that it knows by itself, unless the model imports none at all.
+                match newest.filter(|_| !engine.model.opsets().is_empty()) {
+                    Some(newest) => Diagnostic::new(Severity::Warning, Code::BadOpset, message)
+                        .note(format!("it is read as opset {newest}, the newest, as onnxruntime does")),
+                    None => Diagnostic::new(Severity::Error, Code::BadOpset, message),
+                }
+            }
+            Complaint::TooEarly(first) => {
+                let imported = self.operator.imported.unwrap_or(first);
+                let message = format!("{name} came with opset {first}, but the model imports {imported}");
+                Diagnostic::new(Severity::Error, Code::BadOpset, message)
+            }
+            Complaint::Withdrawn(since) => {
+                let message = format!("{name} was withdrawn in opset {since}");
+                // onnxruntime has a schema of its own for the first GroupNormalization.
+                let loads = name == "GroupNormalization" || matches!(self.operator.behaviour, Behaviour::Custom(_));
+                let warning = Diagnostic::new(Severity::Warning, Code::BadOpset, message);
+                if loads { warning } else { warning.stopping_the_load() }
+            }
+            Complaint::NoRule => {
+                let message = format!("{name} has no rule, so its outputs have only their declared types");
+                let warning = Diagnostic::new(Severity::Warning, Code::NoRule, message)
+                    .note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self)));
+                // The standard's domains are closed: an operator that an opset lacks does not exist.
+                let is_made_up = matches!(domain, "" | "ai.onnx.ml")
+                    && self.operator.signature.is_none()
+                    && newest.is_some_and(|newest| self.opset() <= newest)
+                    && !EXPERIMENTAL.contains(&&*name);
+                if is_made_up { warning.stopping_the_load() } else { warning }
+            }
+        })
     }
 }

@@ -1,13 +1,9 @@
-//! Tracing a size or an element type back to where it came from, and the diagnostic of a node that failed.
+//! What a value is made from, and the diagnostic of a node that failed.
 
-use std::cell::OnceCell;
-
-use rustc_hash::FxHashMap;
-use shapecheck_dim::{Cond, Dim, Symbol};
+use shapecheck_dim::Dim;
 use shapecheck_onnx::{Attribute, NodeId, Owner, Source, ValueId};
 
 use super::Engine;
-use super::log::{Claim, ClaimKind};
 use super::store::{Content, Slot, Ty};
 use crate::rule::{Clash, Failure, Node};
 use crate::{Diagnostic, Operand, Severity};
@@ -17,9 +13,6 @@ const MAX_TRACED_ERRORS: usize = 200;
 
 /// The most inputs that a diagnostic lists.
 const MAX_OPERANDS: usize = 10;
-
-/// For each symbol, the last node that required something of it. It is found when first needed.
-pub(crate) type Settlers = OnceCell<FxHashMap<Symbol, NodeId>>;
 
 impl Engine {
     /// The values that one is made from: its node's inputs and the results of its subgraphs or, for an input of a
@@ -68,35 +61,6 @@ impl Engine {
         self.sizes_in(slot).contains(&size)
     }
 
-    /// The first value on the way to `value` that has this size.
-    pub fn origin_of_size(&self, value: ValueId, size: Dim) -> ValueId {
-        let first = self.trace(value, |slot| self.carries(slot, size));
-        self.teacher(first, size, &OnceCell::new()).unwrap_or(first)
-    }
-
-    /// For a value that has a number only because some node requires it, the first value that has it by itself.
-    pub fn teacher(&self, value: ValueId, size: Dim, settlers: &Settlers) -> Option<ValueId> {
-        size.constant()?;
-        let stored = self.stored_sizes_in(self.slot(value));
-        if stored.contains(&size) {
-            return None;
-        }
-        let learner = self.solver().as_symbol(stored.into_iter().find(|&own| self.resolve(own) == size)?)?;
-        let settler = settlers.get_or_init(|| self.last_requirers()).get(&learner)?;
-        let has_it = |slot| self.stored_sizes_in(slot).contains(&size);
-        let input = self.model.node_inputs(*settler).iter().flatten().find(|&&input| has_it(self.slot(input)))?;
-        Some(self.trace(*input, has_it)).filter(|&first| !matches!(self.model.value_source(first), Source::Node(_)))
-    }
-
-    /// A symbol that has been replaced occurs in no later claim.
-    fn last_requirers(&self) -> FxHashMap<Symbol, NodeId> {
-        let log = self.log.borrow();
-        let required =
-            log.claims.iter().filter(|claim| claim.kind == ClaimKind::Requirement && claim.guard == Cond::TRUE);
-        let symbols = |claim: &Claim| self.solver().symbols(claim.cond.indicator());
-        required.flat_map(|claim| symbols(claim).into_iter().filter_map(|symbol| Some((symbol, claim.node?)))).collect()
-    }
-
     fn origin_of_elem(&self, value: ValueId) -> ValueId {
         let elem = self.slot(value).elem();
         self.trace(value, |slot| slot.elem() == elem)
@@ -119,7 +83,7 @@ impl Node<'_> {
         let engine = self.engine;
         let mut diagnostic = Diagnostic::new(Severity::Error, failure.code, failure.message).at(engine.locate(self.id));
         diagnostic.notes = failure.notes;
-        let traced = engine.log.borrow().diagnostics.len() < MAX_TRACED_ERRORS;
+        let traced = !engine.rehearsing.get() && engine.log.borrow().diagnostics.len() < MAX_TRACED_ERRORS;
         let mut origins = if traced { self.origins(failure.clash) } else { Vec::new() };
         diagnostic.roots = origins.iter().map(|origin| origin.root).collect();
         for (position, value) in self.inputs.iter().enumerate() {
@@ -139,16 +103,19 @@ impl Node<'_> {
 
     fn origins(&self, clash: Clash) -> Vec<Origin> {
         let engine = self.engine;
-        let origin = |position, root, what: &dyn std::fmt::Display| Origin {
-            position,
-            root,
-            text: format!("{what} comes from {}", engine.source_text(root)),
+        let origin = |position, roots: &[ValueId], what: &dyn std::fmt::Display| {
+            let sources: Vec<String> = roots.iter().map(|&root| engine.source_text(root)).collect();
+            Some(Origin {
+                position,
+                root: *roots.first()?,
+                text: format!("{what} comes from {}", sources.join(" or ")),
+            })
         };
         match clash {
             Clash::Unspecified => Vec::new(),
             Clash::Types([first, second]) => (std::iter::once(first).chain((second != first).then_some(second)))
                 .filter_map(|position| {
-                    Some(origin(position, engine.origin_of_elem(self.input(position)?), &self.elem(position)?))
+                    origin(position, &[engine.origin_of_elem(self.input(position)?)], &self.elem(position)?)
                 })
                 .collect(),
             Clash::Sizes(sizes) => {
@@ -160,7 +127,7 @@ impl Node<'_> {
                     if let Some((position, value)) =
                         position.and_then(|position| Some((position, self.input(position)?)))
                     {
-                        origins.push(origin(position, engine.origin_of_size(value, size), &engine.formula(size)));
+                        origins.extend(origin(position, &engine.origins_of_size(value, size), &engine.formula(size)));
                     }
                 }
                 origins

@@ -5,6 +5,7 @@ use shapecheck_dim::{Cond, Dim, Scope, Symbol};
 use shapecheck_onnx::ValueId;
 
 use super::Engine;
+use super::hazard::HazardKind;
 use super::log::{Claim, ClaimKind, Mark};
 use super::store::Slot;
 use crate::rule::{Node, Outcome};
@@ -14,9 +15,18 @@ use crate::{Code, Diagnostic, Severity};
 #[must_use]
 pub(crate) struct Trial {
     scope: Scope,
-    mark: Mark,
+    pub mark: Mark,
     outer: u32,
     pub locals: Locals,
+}
+
+/// What is left of a scope that cannot complete.
+#[derive(Default)]
+pub(crate) struct Failed {
+    /// Its first error. It has none if it cannot even start.
+    pub error: Option<Box<Diagnostic>>,
+    /// What it took for granted. The failure may rest on that.
+    premises: Vec<Claim>,
 }
 
 /// The symbols made from some time on. Inside a body or a function they stand for one trip or call.
@@ -45,15 +55,58 @@ impl Engine {
         errors.peek().is_some() && errors.all(|error| error.code.strikes_at_run_time())
     }
 
-    /// Forgets the scope's facts and its part of the log. Returns the first error that it had.
-    pub fn abandon(&self, trial: Trial) -> Option<Box<Diagnostic>> {
-        self.solver().leave(trial.scope);
+    /// Forgets the scope's facts and its part of the log.
+    pub fn abandon(&self, trial: Trial) {
+        self.abandon_keeping(trial, &mut []);
+    }
+
+    /// The same, once `dims` have had the good of the facts.
+    pub fn abandon_keeping(&self, trial: Trial, dims: &mut [Dim]) {
+        self.solver().portable(dims, trial.scope);
         self.progress.scope.set(trial.outer);
-        let mut log = self.log.borrow_mut();
-        let error =
-            log.diagnostics[trial.mark.diagnostics..].iter().find(|found| found.is_error()).cloned().map(Box::new);
-        log.take_back(trial.mark);
-        error
+        self.log.borrow_mut().take_back(trial.mark);
+    }
+
+    /// Abandons a scope that cannot complete.
+    pub fn abandon_as_failed(&self, trial: Trial) -> Failed {
+        let log = self.log.borrow();
+        let error = log.diagnostics[trial.mark.diagnostics..].iter().find(|found| found.is_error()).cloned();
+        let premises = log.claims[trial.mark.claims..].iter().filter(|claim| claim.kind != ClaimKind::Requirement);
+        let failed = Failed { error: error.map(Box::new), premises: premises.cloned().collect() };
+        drop(log);
+        self.abandon(trial);
+        failed
+    }
+
+    /// Infers a graph that runs where `runs` holds. If it can only fail, gives its error.
+    ///
+    /// A failure must not be the fault of an assumption. A pool assumes that its window of 3 fits, a MatMul beside it
+    /// needs 2 entries, and the two clash; yet onnxruntime runs both at 2. So a graph that fails is inferred once more
+    /// without assumptions. If it is certain to run, the scope around it fails too, and the retry is left to that one.
+    pub fn unless_it_fails<T>(
+        &self,
+        runs: Cond,
+        infer: impl Fn() -> Result<T, Failed>,
+    ) -> Result<T, Option<Box<Diagnostic>>> {
+        let mut failed = match infer() {
+            Ok(result) => return Ok(result),
+            Err(failed) => failed,
+        };
+        if self.solver().decide(runs) == Some(true) {
+            self.log.borrow_mut().claims.extend(failed.premises);
+            return Err(failed.error);
+        }
+        if failed.premises.iter().any(Claim::is_a_rules_choice) {
+            let was_cautious = self.cautious.replace(true);
+            let retried = infer();
+            self.cautious.set(was_cautious);
+            failed = match retried {
+                Ok(result) => return Ok(result),
+                Err(failed) => failed,
+            };
+        }
+        self.guard(failed.premises, Cond::UNKNOWN);
+        Err(failed.error)
     }
 
     /// Forgets the scope's facts, once its own values and `results` have had the good of them. Its claims are taken
@@ -112,7 +165,10 @@ impl Node<'_> {
             let is_fact = claim.guard == Cond::TRUE && claim.kind != ClaimKind::Proviso;
             if is_fact && self.engine.solver().learn(claim.cond).is_err() {
                 let inner = claim.node.map_or_else(String::new, |node| self.engine.node_label(node));
-                return Err(self.fail(Code::ShapeMismatch, format_args!("runs node {inner}, which {}", claim.reason)));
+                let stop = self.fail(Code::ShapeMismatch, format_args!("runs node {inner}, which {}", claim.reason));
+                // The log must show that an assumption had a part in this error.
+                self.engine.log.borrow_mut().claims.extend(Some(claim).filter(Claim::is_a_rules_choice));
+                return Err(stop);
             }
             self.engine.log.borrow_mut().claims.push(claim);
         }
@@ -124,6 +180,13 @@ impl Node<'_> {
         let message = format!("{part} can only fail, so the model works only where it does not run");
         let place = error.node.as_ref().map_or_else(String::new, |node| format!("at node {}, ", node.name));
         let warning = Diagnostic::new(Severity::Warning, Code::FailingBranch, message).at(self.engine.locate(self.id));
-        self.engine.report(warning.note(format!("{place}{}", error.message)));
+        let warning = warning.note(format!("{place}{}", error.message));
+        let latest = self.engine.log.borrow().hazards.last().copied();
+        self.engine.report(match latest {
+            Some(hazard) if hazard.node == self.id && hazard.kind == HazardKind::FailsAtLoad => {
+                warning.note("a runtime that can see these sizes at load refuses the whole model")
+            }
+            _ => warning,
+        });
     }
 }

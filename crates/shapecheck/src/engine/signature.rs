@@ -22,7 +22,25 @@ impl Node<'_> {
     pub(super) fn check_form(&self, signature: &Signature) -> Outcome {
         self.check_count("input", self.input_count(), signature.min_inputs, signature.max_inputs)?;
         self.check_count("output", self.output_count(), signature.min_outputs, signature.max_outputs)?;
-        self.check_attributes(signature)
+        if signature.standard && self.outputs.contains(&None) {
+            self.check_skipped_outputs(signature);
+        }
+        // Its rule checks what onnxruntime does, which is less.
+        if self.operator.is_constant { Ok(()) } else { self.check_attributes(signature) }
+    }
+
+    #[cold]
+    fn check_skipped_outputs(&self, signature: &Signature) {
+        let is_needed =
+            |(output, parameter): &(&Option<_>, &Parameter)| output.is_none() && parameter.arity == Arity::Single;
+        if let Some((_, parameter)) = self.outputs.iter().zip(&signature.outputs).find(is_needed) {
+            self.warn_of_load(Code::BadArity, format_args!("needs a name for its output {}", parameter.name));
+        }
+    }
+
+    fn warn_of_load(&self, code: Code, message: std::fmt::Arguments) {
+        let fault = Diagnostic::unloadable(code, format!("{} {message}", self.operator()));
+        self.engine.report(fault.at(self.engine.locate(self.id)));
     }
 
     #[inline]
@@ -48,6 +66,9 @@ impl Node<'_> {
                 self.warn_of_stray_attribute(signature, model.attribute_name(attribute));
                 continue;
             };
+            if signature.standard && model.find_attribute(self.id, spec.name) != Some(attribute) {
+                self.warn_of_load(Code::BadAttribute, format_args!("has the attribute `{}` twice", spec.name));
+            }
             let kind = match self.context.follow(model, attribute).map(|(holder, _)| model.attribute(holder)) {
                 None => continue,
                 Some(Attribute::Int(_)) => AttributeKind::Int,
@@ -79,9 +100,10 @@ impl Node<'_> {
         if signature.standard && !name.starts_with("__") {
             let message =
                 format!("{} has no attribute `{name}` in opset {}, so it is ignored", signature.name, self.opset());
-            self.engine.report(
-                Diagnostic::new(Severity::Warning, Code::BadAttribute, message).at(self.engine.locate(self.id)),
-            );
+            let warning = Diagnostic::new(Severity::Warning, Code::BadAttribute, message);
+            // It is the one standard operator whose schema lets any attribute pass.
+            let warning = if signature.name == "LayerNormalization" { warning } else { warning.stopping_the_load() };
+            self.engine.report(warning.at(self.engine.locate(self.id)));
         }
     }
 

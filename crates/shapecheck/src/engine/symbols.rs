@@ -198,10 +198,18 @@ impl Engine {
         if let Source::Node(node) = self.model.value_source(value) { Site::Node(node) } else { Site::Value(value) }
     }
 
-    /// Notes a bound that the caller has made a fact, if the dim is an unknown.
+    /// Notes a bound, to show beside an unknown's name. It must hold wherever the unknown has a value.
     pub fn note_bound(&self, dim: Dim, at_most: Dim) {
         if let Some(symbol) = self.solver().as_symbol(dim) {
             self.symbols.borrow_mut().entries[symbol.index()].at_most = at_most;
+        }
+    }
+
+    /// Notes a bound that a node has required. In a branch or a body, the node may not run where the unknown has a
+    /// value, so the bound is left out.
+    pub fn note_required_bound(&self, dim: Dim, at_most: Dim) {
+        if self.progress.scope.get() == 0 {
+            self.note_bound(dim, at_most);
         }
     }
 

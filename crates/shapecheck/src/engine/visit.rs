@@ -3,12 +3,12 @@
 use shapecheck_onnx::{Attribute, GraphId, NodeId, Source, TensorId};
 
 use super::memo::{Miss, Recalled};
-use super::operators::{Behaviour, full_name};
+use super::operators::Behaviour;
 use super::store::{Constant, Content, Slot, Ty};
 use super::symbols::{Loss, Site};
 use super::{Context, Engine, MAX_RANK};
 use crate::rule::{Node, Outcome};
-use crate::{Cause, Code, Diagnostic, Severity};
+use crate::{Cause, Code};
 
 impl Engine {
     /// Fills the slots of a graph whose inputs have theirs.
@@ -89,6 +89,9 @@ impl Engine {
     #[inline]
     fn visit(&self, id: NodeId, context: &Context) {
         let node = Node::new(self, id, self.operator(id, context), context);
+        if node.operator.has_news.get() {
+            node.tell_news();
+        }
         let is_routine = matches!(node.operator.behaviour, Behaviour::BuiltIn(_)) && !self.options.trust_declared;
         if let Some(tensor) = self.plain_constant(&node).filter(|_| is_routine) {
             return node.set_slot(0, self.stored_slot(tensor));
@@ -132,7 +135,7 @@ impl Engine {
             None if node.operator.has_kernel => self.derive_constants(node),
             None => {}
         }
-        let lacks_rule = matches!(node.operator.behaviour, Behaviour::Missing(_));
+        let lacks_rule = matches!(node.operator.behaviour, Behaviour::Missing);
         for &output in node.outputs.iter().flatten() {
             if lacks_rule || self.slot(output).is_shapeless() {
                 self.record_loss(output, node.loss());
@@ -145,6 +148,14 @@ impl Engine {
 }
 
 impl Node<'_> {
+    /// Runs the rule alone, on a node that has been inferred before. Its failure is of no interest.
+    pub(super) fn rehearse_rule(&self) {
+        let signature = self.operator.signature.as_ref();
+        if signature.is_none_or(|it| self.check_form(it).and_then(|()| self.check_types(it)).is_ok()) {
+            _ = self.apply();
+        }
+    }
+
     fn clear_outputs(&self) {
         self.outputs.iter().flatten().for_each(|&output| self.engine.set_slot(output, Slot::UNKNOWN));
     }
@@ -155,8 +166,7 @@ impl Node<'_> {
             Behaviour::BuiltIn(rule) => rule(self),
             Behaviour::Custom(rule) => self.infer_fed_subgraphs().and_then(|()| rule(self)),
             Behaviour::Function(function) => self.engine.call(self, *function),
-            Behaviour::Missing(told) => {
-                told.get_or_init(|| self.engine.report_once(self.no_rule_warning()));
+            Behaviour::Missing => {
                 self.blamed.set(Some(Loss { site: Site::Node(self.id), cause: Cause::NoRule }));
                 self.infer_fed_subgraphs()
             }
@@ -169,14 +179,5 @@ impl Node<'_> {
         let mut graphs =
             model.node_attributes(self.id).filter(|&id| matches!(model.attribute(id), Attribute::Graph(_)));
         graphs.try_for_each(|attribute| self.infer_fed_subgraph(model.attribute_name(attribute)))
-    }
-
-    fn no_rule_warning(&self) -> Diagnostic {
-        let model = &self.engine.model;
-        let name = full_name(model.operator_of(self.id));
-        let message = format!("{name} has no rule, so its outputs have only their declared types");
-        Diagnostic::new(Severity::Warning, Code::NoRule, message)
-            .at(self.engine.locate(self.id))
-            .note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self)))
     }
 }

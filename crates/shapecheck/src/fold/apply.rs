@@ -6,7 +6,7 @@ use shapecheck_onnx::edit::{Draft, EditError};
 use shapecheck_onnx::{Model, NodeId, Source, Tensor, ValueId};
 
 use super::plan::{Plan, Replacement, Rewrite};
-use super::standard_name;
+use super::{exposure, standard_name};
 use crate::ElemType;
 use crate::engine::Engine;
 
@@ -15,7 +15,8 @@ type Changed = Result<bool, EditError>;
 /// Returns whether the draft has changed.
 pub(super) fn apply(engine: &Engine, mut plan: Plan, draft: &mut Draft) -> bool {
     let model = &*engine.model;
-    let mut has_changed = freeze_inputs(engine, draft);
+    exposure::prepare(model, &mut plan, draft);
+    let mut has_changed = freeze_inputs(engine, &plan, draft);
     // From the end, so that a value has gained all its uses before they are moved on.
     for &node in plan.steps.iter().rev() {
         let is_constant = standard_name(model, node) == "Constant";
@@ -36,7 +37,7 @@ pub(super) fn apply(engine: &Engine, mut plan: Plan, draft: &mut Draft) -> bool 
 }
 
 /// An input that was taken for a constant must not be fed any more.
-fn freeze_inputs(engine: &Engine, draft: &mut Draft) -> bool {
+fn freeze_inputs(engine: &Engine, plan: &Plan, draft: &mut Draft) -> bool {
     let model = &engine.model;
     let is_frozen = |&&input: &&ValueId| {
         matches!(model.value_source(input), Source::DefaultedInput(_))
@@ -44,7 +45,12 @@ fn freeze_inputs(engine: &Engine, draft: &mut Draft) -> bool {
             && engine.slot(input).constant.is_some()
     };
     let frozen = model.graph(model.main_graph()).inputs.iter().filter(is_frozen);
-    frozen.filter(|&&input| draft.remove_input(input.into()).is_ok()).count() > 0
+    let mut freeze = |input: ValueId| {
+        !plan.hidden.contains(&input)
+            && exposure::make_readable(model, draft, input)
+            && draft.remove_input(input.into()).is_ok()
+    };
+    frozen.filter(|&&input| freeze(input)).count() > 0
 }
 
 /// Whether a Constant that lists its value would only give way to another Constant.

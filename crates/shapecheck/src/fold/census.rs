@@ -36,7 +36,7 @@ impl Census {
 fn external_data(model: &Model) -> impl Iterator<Item = onnx::tensor::External> {
     let tensors = (0..model.tensor_count()).map(onnx::TensorId::from_index);
     tensors.filter(|&tensor| model.tensor(tensor).external).filter_map(|tensor| {
-        let stored = <onnx::proto::TensorProto as prost::Message>::decode(model.tensor_bytes(tensor)).ok()?;
+        let stored = <onnx::proto::TensorProto as onnx::wire::Lenient>::read(model.tensor_bytes(tensor)).ok()?;
         onnx::tensor::External::of(&stored).ok()?
     })
 }

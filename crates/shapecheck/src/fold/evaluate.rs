@@ -7,7 +7,7 @@ use shapecheck_onnx::tensor::Shelf;
 use shapecheck_onnx::{Attribute, Model, NodeId, Source, Tensor, TensorId, ValueId};
 
 use super::operands::{Operand, Operands};
-use super::plan::{Plan, Replacement, Rewrite};
+use super::plan::{Plan, Replacement, Rewrite, is_hidden};
 use super::{FoldOptions, Stage, standard_name};
 use crate::engine::Engine;
 use crate::engine::constants::kernel_attribute;
@@ -87,7 +87,7 @@ impl Constants<'_> {
 }
 
 /// The tensor of a Constant node that has one.
-fn held_tensor(model: &Model, node: NodeId) -> Option<TensorId> {
+pub(super) fn held_tensor(model: &Model, node: NodeId) -> Option<TensorId> {
     let attribute = model.node_attributes(node).next().filter(|_| standard_name(model, node) == "Constant")?;
     match model.attribute(attribute) {
         Attribute::Tensor(tensor) | Attribute::SparseTensor(tensor) => Some(tensor),
@@ -111,7 +111,10 @@ impl Evaluator<'_> {
         let model = self.constants.model;
         let operator = standard_name(model, node);
         let refers = |attribute| matches!(model.attribute(attribute), Attribute::Reference(_));
-        if !self.plan.computes(model, node) || model.node_attributes(node).any(refers) {
+        if !self.plan.computes(model, node)
+            || is_hidden(model, &self.plan.hidden, node)
+            || model.node_attributes(node).any(refers)
+        {
             return Ok(false);
         }
         let sources = model.node_inputs(node).iter().map(|input| input.map(|input| self.plan.changes.source(input)));
@@ -222,7 +225,9 @@ impl Evaluator<'_> {
         }
         let attribute =
             |(id, held): (_, _)| Some((model.attribute_name(id), kernel_attribute(model.attribute(id), held)?));
-        let attributes = model.node_attributes(node).zip(held.iter().map(Option::as_ref)).map(attribute);
+        // Of a Constant's attributes, only the first counts.
+        let counted = if standard_name(model, node) == "Constant" { 1 } else { usize::MAX };
+        let attributes = model.node_attributes(node).zip(held.iter().map(Option::as_ref)).take(counted).map(attribute);
         let opset = self.constants.draft.standard_opset(model.node_graph(node).into());
         let Some((attributes, opset)) = attributes.collect::<Option<Vec<_>>>().zip(opset) else { return Ok(None) };
         let elements = tensors.iter().flatten().map(Tensor::len).sum::<usize>().saturating_mul(2);

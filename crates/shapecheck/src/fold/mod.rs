@@ -4,6 +4,7 @@
 mod apply;
 mod census;
 mod evaluate;
+mod exposure;
 mod folded;
 mod operands;
 mod options;
@@ -70,7 +71,8 @@ impl Analysis {
             }
         }
         let last = latest.as_ref().unwrap_or(self);
-        folder.reliance.note_types(&last.engine());
+        folder.reliance.note_types(last);
+        diagnostics.extend(last.withheld());
         diagnostics.extend(last.model.missing_data("are not folded, and keep their references"));
         if folder.tally.reached_ceiling {
             let message =
@@ -103,7 +105,8 @@ impl Folder<'_> {
     fn round(&mut self, analysis: &Analysis, round: usize) -> Result<Option<Analysis>, Error> {
         let model = &analysis.model.0;
         let mut draft = Draft::from_model(model);
-        let options = Options { strict: false, ..analysis.engine().options.clone() };
+        // Once the nodes that showed a name to be untrue are gone, it must still stay dropped.
+        let options = Options { strict: false, require_loadable: false, ..analysis.engine().settled_options() };
         let has_changed = round <= MAX_ROUNDS && self.edit(&analysis.engine(), &mut draft)?;
         if !has_changed {
             let types = analysis.encoded();
@@ -112,7 +115,7 @@ impl Folder<'_> {
             }
             // Only a model that came from a draft can be annotated without a copy of its weights.
             if round > 1 {
-                self.reliance.note_types(&analysis.engine());
+                self.reliance.note_types(analysis);
                 let options = after_annotation(&analysis.engine(), options);
                 return analyze(model.with_annotations(&types), &options);
             }

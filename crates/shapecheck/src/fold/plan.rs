@@ -1,7 +1,7 @@
 //! What one round will do, and which nodes are still needed once it has.
 
 use bytes::Bytes;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::{Attribute, GraphId, Model, NodeId, Tensor, ValueId};
 
@@ -40,6 +40,10 @@ impl Changes {
         if let Some(&Replacement::Value(source)) = self.values.get(&value) { source } else { value }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.nodes.is_empty()
+    }
+
     /// Whether all of the other's changes are among these.
     pub fn includes(&self, other: &Self) -> bool {
         other.values.iter().all(|(value, change)| self.values.get(value) == Some(change))
@@ -55,12 +59,15 @@ pub(super) struct Plan {
     pub uses: Vec<u32>,
     /// For each graph, whether the analysis describes every run of it.
     pub is_described: Vec<bool>,
+    /// The values that a runtime must learn no more of, so that their nodes stay as they are.
+    pub hidden: FxHashSet<ValueId>,
 }
 
 impl Plan {
     pub fn new(engine: &Engine, draft: &Draft) -> Self {
-        let (model, (changes, is_described)) = (&engine.model, prove(engine, !draft.is_trainable()));
-        let mut plan = Self { changes, steps: Vec::new(), uses: vec![0; model.value_count()], is_described };
+        let (model, hidden) = (&engine.model, engine.hidden_values());
+        let (changes, is_described) = prove(engine, &hidden, !draft.is_trainable());
+        let mut plan = Self { changes, steps: Vec::new(), uses: vec![0; model.value_count()], is_described, hidden };
         roots(model).for_each(|graph| plan.keep_graph(engine, graph));
         plan.steps.reverse();
         plan
@@ -111,6 +118,10 @@ impl Plan {
             }
         }
     }
+}
+
+pub(super) fn is_hidden(model: &Model, hidden: &FxHashSet<ValueId>, node: NodeId) -> bool {
+    !hidden.is_empty() && model.node_outputs(node).iter().flatten().any(|output| hidden.contains(output))
 }
 
 /// The main graph and the functions' bodies.

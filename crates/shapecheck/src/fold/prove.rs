@@ -2,12 +2,12 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Cond, Dim};
 use shapecheck_onnx::{GraphId, NodeId, Tensor, ValueId};
 use smallvec::SmallVec;
 
-use super::plan::{Changes, Replacement, Rewrite, branch, roots};
+use super::plan::{Changes, Replacement, Rewrite, branch, is_hidden, roots};
 use super::wrapping::Wrapping;
 use super::{redundant, standard_name, target};
 use crate::ElemType;
@@ -69,10 +69,11 @@ struct Formula {
 }
 
 /// The changes, and for each graph whether the analysis was used in it.
-pub(super) fn prove(engine: &Engine, trusts_analysis: bool) -> (Changes, Vec<bool>) {
+pub(super) fn prove(engine: &Engine, hidden: &FxHashSet<ValueId>, trusts_analysis: bool) -> (Changes, Vec<bool>) {
     let model = &engine.model;
     let mut prover = Prover {
         facts: Facts(engine),
+        hidden,
         changes: Changes::default(),
         is_described: vec![false; model.graph_count()],
         first: FxHashMap::default(),
@@ -85,6 +86,7 @@ pub(super) fn prove(engine: &Engine, trusts_analysis: bool) -> (Changes, Vec<boo
 
 struct Prover<'a> {
     facts: Facts<'a>,
+    hidden: &'a FxHashSet<ValueId>,
     changes: Changes,
     is_described: Vec<bool>,
     /// The first value in sight that has each formula.
@@ -105,8 +107,13 @@ impl Prover<'_> {
             self.wrapping.enter(engine, node);
             engine.subgraphs(node).for_each(|inner| self.graph(inner, is_described && is_control));
             self.wrapping.leave(engine, node);
+            if is_hidden(model, self.hidden, node) {
+                continue;
+            }
             let facts = is_described.then_some(self.facts);
-            if let Some((output, input)) = redundant::copied(model, facts, node) {
+            // A hidden value must not take on the declaration of its copy.
+            let copy = redundant::copied(model, facts, node).filter(|(_, input)| !self.hidden.contains(input));
+            if let Some((output, input)) = copy {
                 self.changes.values.insert(output, Replacement::Value(self.changes.source(input)));
             } else if is_described && operator != "Constant" {
                 introduced.extend(model.node_outputs(node).iter().flatten().filter_map(|&output| self.value(output)));

@@ -3,6 +3,7 @@
 //! Facts flow both ways through a model, so no walk over the graph can tell. An assumption is dropped only when an
 //! analysis that does without it proves the same changes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use shapecheck_onnx::Model;
@@ -10,8 +11,10 @@ use shapecheck_onnx::Model;
 use super::plan::Changes;
 use super::prove::prove;
 use crate::engine::Engine;
+use crate::engine::inputs::Tie;
 use crate::engine::log::ClaimKind;
-use crate::{Clause, Contract, Options};
+use crate::engine::names::listed;
+use crate::{Analysis, Clause, Contract, Options};
 
 /// The most analyses that are spent on dropping assumptions. Those that are not tried stay listed.
 const MAX_TRIALS: usize = 16;
@@ -28,7 +31,31 @@ struct Round {
     model: Arc<Model>,
     options: Options,
     proofs: Changes,
-    assumptions: Vec<Clause>,
+    premises: Vec<Premise>,
+}
+
+/// What a round took for granted.
+struct Premise {
+    clause: Clause,
+    /// The name, if it is that several axes are equal because they share one.
+    shared_name: Option<String>,
+}
+
+fn belief(reason: String) -> Clause {
+    Clause { condition: None, guard: None, node: None, reason }
+}
+
+/// No runtime checks that the axes of one name are equal, so a rewrite that rests on that must say so. A pinned name
+/// is left out, since the result declares its number.
+fn shared_names(engine: &Engine) -> Vec<Premise> {
+    let is_open = |name: &str| engine.inputs.size(name).is_some_and(|size| size.constant().is_none());
+    let shared = engine.inputs.ties.iter().filter(|tie| !tie.is_formula && is_open(&tie.name));
+    let premise = |tie: &Tie| {
+        let inputs = listed(tie.inputs.iter().map(|&input| engine.model.value_name(input).into()));
+        let clause = belief(format!("the axes named {} in {inputs} are equal; --separate-axes frees them", tie.name));
+        Premise { clause, shared_name: Some(tie.name.clone()) }
+    };
+    shared.map(premise).collect()
 }
 
 /// Requirements are left out, since one that was derived under an assumption must not excuse it.
@@ -51,55 +78,69 @@ fn merge(clauses: &mut Vec<Clause>, more: Vec<Clause>) {
 }
 
 impl Reliance {
-    pub fn note_types(&mut self, engine: &Engine) {
-        merge(&mut self.of_types, assumptions(engine));
+    pub fn note_types(&mut self, analysis: &Analysis) {
+        merge(&mut self.of_types, assumptions(&analysis.engine()));
+        merge(&mut self.of_types, analysis.undeclared_choices().into_iter().map(belief).collect());
     }
 
     pub fn note_proofs(&mut self, engine: &Engine, proofs: Changes) {
-        let assumptions = assumptions(engine);
-        if !assumptions.is_empty() {
+        let assumed = assumptions(engine).into_iter().map(|clause| Premise { clause, shared_name: None });
+        let shared = if proofs.is_empty() { Vec::new() } else { shared_names(engine) };
+        let premises: Vec<_> = assumed.chain(shared).collect();
+        if !premises.is_empty() {
             self.rounds.push(Round {
                 model: engine.model.clone(),
-                options: engine.options.clone(),
+                options: engine.settled_options(),
                 proofs,
-                assumptions,
+                premises,
             });
         }
     }
 
     pub fn needed(self) -> Vec<Clause> {
-        let (mut needed, mut trials) = (self.of_types, 0..MAX_TRIALS);
+        let mut needed = self.of_types;
+        let [mut assumption_trials, mut name_trials] = [0..MAX_TRIALS, 0..MAX_TRIALS];
         for round in self.rounds {
+            let mut kept = vec![true; round.premises.len()];
+            let untried = |is_of_kind: fn(&Premise) -> bool| -> Vec<usize> {
+                let premises = round.premises.iter().enumerate();
+                premises.filter(|(_, it)| is_of_kind(it) && !lists(&needed, &it.clause)).map(|(at, _)| at).collect()
+            };
             // A belief, or what the user said, is in every analysis.
-            let is_optional =
-                |clause: &Clause| clause.condition.is_some() && clause.node.is_some() && !lists(&needed, clause);
-            let mut kept: Vec<bool> = vec![true; round.assumptions.len()];
-            let optional: Vec<usize> = (0..kept.len()).filter(|&at| is_optional(&round.assumptions[at])).collect();
-            // Most often none is needed, so they are tried together first, and then by halves.
-            let mut groups = vec![&optional[..]];
-            while let Some(group) = groups.pop().filter(|group| !group.is_empty() && trials.next().is_some()) {
-                group.iter().for_each(|&at| kept[at] = false);
-                if !round.holds_with(&kept) {
-                    group.iter().for_each(|&at| kept[at] = true);
-                    let (first, second) = group.split_at(group.len() / 2);
-                    groups.extend([first, second].into_iter().filter(|_| group.len() > 1));
-                }
-            }
-            merge(&mut needed, round.chosen(&kept).cloned().collect());
+            let assumed = untried(|it| it.clause.condition.is_some() && it.clause.node.is_some());
+            round.drop_needless(&assumed, &mut kept, &mut assumption_trials);
+            round.drop_needless(&untried(|it| it.shared_name.is_some()), &mut kept, &mut name_trials);
+            merge(&mut needed, round.those(&kept, true).map(|premise| premise.clause.clone()).collect());
         }
         needed
     }
 }
 
 impl Round {
-    fn chosen(&self, kept: &[bool]) -> impl Iterator<Item = &Clause> {
-        self.assumptions.iter().zip(kept).filter_map(|(clause, &is_kept)| is_kept.then_some(clause))
+    fn those(&self, kept: &[bool], are_kept: bool) -> impl Iterator<Item = &Premise> {
+        self.premises.iter().zip(kept).filter_map(move |(premise, &is_kept)| (is_kept == are_kept).then_some(premise))
+    }
+
+    /// Most often none of the `optional` premises is needed, so they are tried together first, and then by halves.
+    fn drop_needless(&self, optional: &[usize], kept: &mut [bool], trials: &mut Range<usize>) {
+        let mut groups = vec![optional];
+        while let Some(group) = groups.pop().filter(|group| !group.is_empty() && trials.next().is_some()) {
+            group.iter().for_each(|&at| kept[at] = false);
+            if !self.holds_with(kept) {
+                group.iter().for_each(|&at| kept[at] = true);
+                let (first, second) = group.split_at(group.len() / 2);
+                groups.extend([first, second].into_iter().filter(|_| group.len() > 1));
+            }
+        }
     }
 
     fn holds_with(&self, kept: &[bool]) -> bool {
-        let conditions = self.chosen(kept).filter_map(|clause| clause.condition.clone());
-        let options = conditions.fold(self.options.clone(), Options::assume);
-        Engine::attempt(&self.model, &options, true)
-            .is_ok_and(|engine| !engine.log.borrow().has_errors() && prove(&engine, true).0.includes(&self.proofs))
+        let conditions = self.those(kept, true).filter_map(|premise| premise.clause.condition.clone());
+        let mut options = conditions.fold(self.options.clone(), Options::assume);
+        let separated = self.those(kept, false).filter_map(|premise| premise.shared_name.clone());
+        options.dropped_names.get_or_insert_default().extend(separated);
+        Engine::attempt(&self.model, &options, true).is_ok_and(|engine| {
+            !engine.log.borrow().has_errors() && prove(&engine, &engine.hidden_values(), true).0.includes(&self.proofs)
+        })
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Body(Vec<FunctionProto>);
 impl Body {
     pub fn new(domain: &str, name: &str, model: &Model) -> Result<Self, Error> {
         let refuse = |reason: &str| Error::Invalid(format!("the body for {name} {reason}"));
-        if let Some(fault) = model.0.faults().first() {
+        if let Some(fault) = model.0.faults().iter().find(|fault| fault.kind.leaves_no_meaning()) {
             return Err(refuse(&format!("is ill-formed: {}", fault.message)));
         }
         let proto = ModelProto::decode(&model.0.encode().to_vec()[..]).map_err(|error| refuse(&error.to_string()))?;

@@ -132,7 +132,7 @@ impl<'a> Node<'a> {
             return truth;
         }
         let raw = engine.solver().resolve_cond(cond.raw);
-        if engine.cautious || !cond.indicator().is_exact() {
+        if engine.cautious.get() || !cond.indicator().is_exact() {
             engine.doubt(raw.indicator());
             return false;
         }

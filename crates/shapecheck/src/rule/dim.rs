@@ -8,6 +8,7 @@ use shapecheck_dim::{self as raw, Interval, Solver};
 
 use crate::Formula;
 use crate::engine::Engine;
+use crate::engine::symbols::Meaning;
 
 /// A symbolic integer in a rule. `+`, `-` and `*` work on dims and `i64`s, and it prints as its formula.
 ///
@@ -72,6 +73,18 @@ impl<'a> Dim<'a> {
     pub(crate) fn is_exact(self) -> bool {
         let dim = self.resolved();
         dim.is_known() && self.engine.is_none_or(|engine| engine.solver().newest_unknown(dim).is_none())
+    }
+
+    /// Whether it may be taken to lie within `-limit - 1..=limit`. Arithmetic on sizes is taken not to overflow, so a
+    /// formula of those alone may. A fed integer is no size, and neither is the `INT64_MAX` that ends an open Slice.
+    pub(crate) fn stays_within(self, limit: i64) -> bool {
+        let (dim, bounds) = (self.resolved(), self.bounds());
+        let is_of_sizes = |engine: &Engine| {
+            let is_size = |symbol| !matches!(engine.meaning(symbol), Meaning::Element { .. });
+            engine.solver().with(|solver| solver.largest_number(dim)) <= Interval::SIZE.greatest as u64
+                && engine.solver().symbols(dim).into_iter().all(is_size)
+        };
+        -limit - 1 <= bounds.least && bounds.greatest <= limit || dim.is_known() && self.engine.is_some_and(is_of_sizes)
     }
 
     /// Whether the two are plainly the same. Where not, they may still be equal.

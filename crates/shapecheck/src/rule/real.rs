@@ -71,7 +71,7 @@ impl Precision {
     fn holds(self, integer: Dim<'_>) -> Cond<'_> {
         let limit = 1 << self.0;
         // The sizes that we speak of are far below what a double holds.
-        if self == Self::DOUBLE && integer.constant().is_none() {
+        if self == Self::DOUBLE && integer.stays_within(limit - 1) {
             true.into()
         } else {
             integer.at_most(limit) & integer.at_least(-limit)

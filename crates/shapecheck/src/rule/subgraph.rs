@@ -1,14 +1,18 @@
 //! A node's subgraphs.
 
-use shapecheck_dim::{Cond, Dim};
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Cond, Dim, Interval};
 use shapecheck_onnx::{Attribute, GraphId, ValueId};
 
 use super::{Node, Outcome};
+use crate::engine::log::ClaimKind;
+use crate::engine::names::is_placeholder;
 use crate::engine::store::{Slot, Ty};
 use crate::engine::symbols::{Loss, Site};
 use crate::engine::{Context, Engine};
-use crate::types::wire;
-use crate::{Cause, Code};
+use crate::types::Place;
+use crate::types::wire::{self, Spelled};
+use crate::{Cause, Code, Type};
 
 /// How deep subgraphs and calls may nest together. It keeps the walk well within a thread's stack.
 const MAX_DEPTH: usize = 100;
@@ -34,6 +38,12 @@ impl Subgraph<'_> {
             Slot { ty: Ty::Unreachable | Ty::Absent, .. } => Slot::UNKNOWN,
             slot => slot,
         }
+    }
+
+    pub fn reads(&self, value: ValueId) -> bool {
+        let mut is_read = false;
+        self.engine.visit_reads(self.graph, &mut |read| is_read |= read == value);
+        is_read
     }
 
     pub fn results(&self) -> Vec<Slot> {
@@ -76,23 +86,48 @@ impl<'a> Node<'a> {
     }
 
     /// Infers the graph in an attribute, if there is one, that the kernel feeds on its own and any number of times.
-    /// Its inputs have their declared element types and ranks, and sizes that may differ each time.
+    /// Only its declared inputs say what it is fed, so they are believed. If it could only fail on those, it gets
+    /// their element types and ranks alone.
     pub(crate) fn infer_fed_subgraph(&self, name: &str) -> Outcome {
         let Some(Attribute::Graph(graph)) = self.given_attribute(name) else { return Ok(()) };
         let (engine, body) = (self.engine, self.engine.model.graph(graph));
         let subgraph = self.subgraph(name, body.inputs.len(), body.outputs.len())?;
-        let (trial, site) = (engine.enter(), Site::Node(self.id));
-        for &input in &body.inputs {
-            let declared = engine.model.declared_type(input).and_then(|bytes| wire::decode(bytes).ok());
-            let ty = declared.map_or(Ty::Unknown, |declared| {
-                let sizeless = declared.map_sizes(&mut |_, _| Dim::Unknown);
-                engine.intern(&engine.name_sizes(&sizeless, site, &|| Loss { site, cause: Cause::Data }))
-            });
-            engine.set_slot(input, Slot::of(ty));
+        engine.kernel_fed.borrow_mut().insert(graph);
+        let infer = |believes: bool| {
+            let (trial, mut names) = (engine.enter(), FxHashMap::default());
+            for &input in &body.inputs {
+                self.feed_as_declared(input, believes.then_some(&mut names));
+            }
+            engine.run_graph(graph, subgraph.context);
+            trial
+        };
+        let mut trial = infer(true);
+        if engine.has_failed(&trial) && !engine.is_over_budget() {
+            engine.abandon(trial);
+            trial = infer(false);
         }
-        engine.run_graph(graph, subgraph.context);
         engine.guard(engine.close(trial, &mut [], &mut []), Cond::UNKNOWN);
+        if body.inputs.iter().any(|&input| engine.model.declared_type(input).is_some()) {
+            let reason = format!("the inputs of its {name} are as declared");
+            engine.claim(ClaimKind::Proviso, Cond::UNKNOWN, Some(self.id), reason);
+        }
         Ok(())
+    }
+
+    /// Gives an input of a subgraph its declared element type and rank. With `names`, which holds the unknown of each
+    /// name so far, it gets its declared sizes too.
+    pub(crate) fn feed_as_declared(&self, input: ValueId, mut names: Option<&mut FxHashMap<String, Dim>>) {
+        let (engine, site) = (self.engine, Site::Node(self.id));
+        let loss = Loss { site, cause: Cause::Data };
+        let declared = engine.model.declared_type(input).and_then(|bytes| wire::decode(bytes).ok());
+        let ty = declared.unwrap_or(Type::Unknown).map_sizes(&mut |size, place| match (size, &mut names) {
+            (&Spelled::Number(size), Some(_)) => Dim::Const(size),
+            (Spelled::Text(name), Some(names)) if place == Place::Single && !is_placeholder(name) => {
+                *names.entry(name.clone()).or_insert_with(|| engine.fresh_size(site, loss, Interval::SIZE))
+            }
+            _ => Dim::Unknown,
+        });
+        engine.set_slot(input, Slot::of(engine.intern(&engine.name_sizes(&ty, site, &|| loss))));
     }
 
     pub(crate) fn check_depth(&self) -> Outcome {

@@ -2,6 +2,7 @@
 
 use super::{Entry, ONNX};
 use crate::engine::store::Content;
+use crate::rule::extremes::Extremes;
 use crate::rule::real::{Precision, Real, Rounding};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::{Code, ElemType};
@@ -47,14 +48,16 @@ fn convert(node: &Node, to: Option<ElemType>) -> Outcome {
 }
 
 fn narrow(integer: Dim, to: ElemType) -> Dim {
-    let bounds = integer.bounds();
-    let may_wrap = bounds.least < i32::MIN.into() || bounds.greatest == i64::MAX;
     match to {
         ElemType::Bool => integer.is_true().indicator(),
-        // What is fed as int64 may be anything.
-        ElemType::Int32 if may_wrap && !integer.is_exact() => Dim::UNKNOWN,
+        // A kernel knows what a constant wraps around to.
+        ElemType::Int32 if integer.constant().is_none() && !fits_int32(integer) => Dim::UNKNOWN,
         _ => integer,
     }
+}
+
+fn fits_int32(integer: Dim) -> bool {
+    integer.stays_within(i32::MAX.into())
 }
 
 fn convert_reals<'a>(node: &Node<'a>, from: Precision, to: ElemType) -> Outcome {
@@ -68,6 +71,10 @@ fn convert_reals<'a>(node: &Node<'a>, from: Precision, to: ElemType) -> Outcome 
 }
 
 fn keep_indices(node: &Node, to: ElemType) {
+    let fits = |ends: Extremes| fits_int32(ends.least) && fits_int32(ends.greatest);
+    if to == ElemType::Int32 && node.has_extremes(0) && !node.extremes(0).is_some_and(fits) {
+        return;
+    }
     match (node.ramp(0), node.slot(0).content) {
         (Some(ramp), _) => node.set_ramp(0, ramp),
         (_, content @ Content::Extremes(_)) if to == ElemType::Int64 => node.set_content(0, content),

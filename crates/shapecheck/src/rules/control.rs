@@ -1,14 +1,17 @@
 //! If, Loop, Scan and SequenceMap: what each feeds its body, and how many trips it makes.
 
+use std::cell::Cell;
+
 use shapecheck_dim as raw;
 
 use super::containers::{blame_elements, sequence};
 use super::{Entry, ONNX};
 use crate::engine::branch::branch;
 use crate::engine::fixed_point::{Finished, Loop, Settled, settle};
+use crate::engine::hazard::HazardKind;
 use crate::engine::log::ClaimKind;
 use crate::engine::store::{Content, Slot, Ty};
-use crate::engine::symbols::Site;
+use crate::engine::symbols::{Loss, Site};
 use crate::rule::{Cond, Dim, Node, Outcome, Shape, Stop, Subgraph, Type};
 use crate::types::wire::{self, Spelled};
 use crate::{Cause, Code, Diagnostic, ElemType};
@@ -30,17 +33,24 @@ pub(super) fn feed<'a>(node: &Node<'a>, body: &Subgraph, input: usize, ty: &Type
     }
 }
 
-fn feed_number(node: &Node, body: &Subgraph, input: usize, elem: ElemType, shape: &[Dim], number: raw::Dim) {
+/// Feeds a tensor of one element, whose rank may be unknown.
+fn feed_number(node: &Node, body: &Subgraph, input: usize, elem: ElemType, rank: Option<usize>, number: raw::Dim) {
     let mut store = node.engine.store.borrow_mut();
-    let ty = Ty::Tensor(Some(elem), Some(store.list(&shape.iter().map(|size| size.raw).collect::<Vec<_>>())));
-    node.engine.set_slot(body.input(input), Slot { ty, content: Content::Ints(store.list(&[number])), constant: None });
+    let ty = Ty::Tensor(Some(elem), rank.map(|rank| store.list(&vec![raw::Dim::Const(1); rank])));
+    let content = if rank.is_some() { Content::Ints(store.list(&[number])) } else { Content::None };
+    drop(store);
+    node.engine.set_slot(body.input(input), Slot { ty, content, constant: None });
+    if rank.is_none() {
+        node.engine.record_loss(body.input(input), Loss { site: Site::Node(node.id), cause: Cause::Join });
+    }
 }
 
-/// onnxruntime feeds the trip number and the condition as scalars, unless the body declares another rank.
-fn declared_shape<'a>(node: &Node<'a>, body: &Subgraph, input: usize) -> Shape<'a> {
+/// The rank of the trip's number, or of the condition in the first trip. onnxruntime feeds a scalar or a vector, by
+/// the rank that the body declares or, for the condition, else by that of the Loop's own.
+fn first_rank(node: &Node, body: &Subgraph, input: usize) -> Option<usize> {
     let declared = node.engine.model.declared_type(body.input(input)).and_then(|bytes| wire::decode(bytes).ok());
-    let is_vector = declared.is_some_and(|ty| ty.shape().is_some_and(|shape| shape.rank() > 0));
-    is_vector.then_some(Dim::from(1)).into_iter().collect()
+    let outer = || if input == 1 && node.has_input(1) { node.rank(1) } else { Some(0) };
+    declared.and_then(|ty| Some(ty.shape()?.rank())).or_else(outer).map(|rank| rank.min(1))
 }
 
 fn dims<'a>(node: &Node<'a>, ty: &crate::Type<raw::Dim>) -> Type<'a> {
@@ -59,9 +69,10 @@ fn repeat(node: &Node) -> Outcome {
     let limit = node.has_input(0).then(|| node.scalar(0)).transpose()?;
     let starts = if node.has_input(1) { node.truth(1)? } else { true.into() };
     let may_run = starts & limit.map_or(true.into(), |limit| limit.at_least(1));
+    let condition_rank = Cell::new(first_rank(node, &body, 1));
     let start_trip = |iteration| {
-        feed_number(node, &body, 0, ElemType::Int64, &declared_shape(node, &body, 0), iteration);
-        feed_number(node, &body, 1, ElemType::Bool, &declared_shape(node, &body, 1), raw::Dim::Const(1));
+        feed_number(node, &body, 0, ElemType::Int64, first_rank(node, &body, 0), iteration);
+        feed_number(node, &body, 1, ElemType::Bool, condition_rank.get(), raw::Dim::Const(1));
     };
     let initial =
         (2..2 + states).map(|input| if node.has_input(input) { node.slot(input) } else { Slot::UNKNOWN }).collect();
@@ -70,10 +81,22 @@ fn repeat(node: &Node) -> Outcome {
         initial,
         first_input: 2,
         first_output: 1,
+        runs: may_run.raw,
         limit: limit.unwrap_or(Dim::UNKNOWN).raw,
         start_trip: &start_trip,
     };
-    let settled = match if (!may_run).holds() { Err(None) } else { settle(node, plan) } {
+    let mut settled = if (!may_run).holds() { Err(None) } else { settle(node, plan.clone()) };
+    // Later trips get the condition as the body returned it, which may be with another rank than the first one's.
+    let returned_rank = body.result(0).shape().map(|shape| shape.len());
+    if condition_rank.get().is_some_and(|first| Some(first) != returned_rank)
+        && body.reads(body.input(1))
+        && let Ok(first_guess) = settled
+    {
+        first_guess.abandon();
+        condition_rank.set(None);
+        settled = settle(node, plan);
+    }
+    let settled = match settled {
         Ok(settled) => settled,
         Err(error) => return make_no_trip(node, &body, may_run, error),
     };
@@ -145,28 +168,38 @@ fn count_trips<'a>(
 
 /// The results of a loop that does not run, or whose body can only fail.
 fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: Option<Box<Diagnostic>>) -> Outcome {
-    node.engine.forget(body.graph);
+    if error.is_some() && node.decide(may_run) == Some(true) {
+        return Err(report_failure(node, error));
+    }
+    node.check_at_load(body, error.is_some(), || feed_as_at_load(node, body));
     if let Some(error) = error {
-        if node.decide(may_run) == Some(true) {
-            return Err(report_failure(node, Some(error)));
-        }
         node.warn_of_failure("the body", &error);
         node.require(!may_run, "to make no trip, since its body can only fail")?;
     }
     for output in 0..node.output_count() {
         if output + 2 < node.input_count() {
             node.pass_through(output, output + 2);
-        } else if let Some(row) = declared_row(node, body, output) {
-            let size = |size: &Spelled| Dim::from(if let &Spelled::Number(size) = size { size } else { 0 });
-            let is_static = row.sizes().iter().all(|size| matches!(size, Spelled::Number(_)));
-            let shape = row
-                .shape()
-                .filter(|_| is_static)
-                .map(|row| [0.into()].into_iter().chain(row.iter().map(size)).collect::<Shape>());
-            node.set_type(output, &Type::tensor(row.elem(), shape))?;
+            continue;
         }
+        let row = declared_row(node, body, output).unwrap_or(crate::Type::Unknown);
+        let number = |size: &Spelled| if let &Spelled::Number(size) = size { Some(Dim::from(size)) } else { None };
+        let shape = row.shape().and_then(|row| [Some(0.into())].into_iter().chain(row.iter().map(number)).collect());
+        if shape.is_none() {
+            node.note_hazard(body.graph, HazardKind::EmptyRows);
+        }
+        node.set_type(output, &Type::tensor(row.elem(), shape))?;
     }
     Ok(())
+}
+
+/// At load, a runtime knows no more of a state than its element type and what the body declares.
+fn feed_as_at_load(node: &Node, body: &Subgraph) {
+    for input in 0..node.input_count().max(2) {
+        node.feed_as_declared(body.input(input), Some(&mut Default::default()));
+        if node.engine.slot(body.input(input)).ty == Ty::Unknown {
+            feed(node, body, input, &node.input_type(input).skeleton(&Dim::UNKNOWN));
+        }
+    }
 }
 
 fn report_failure(node: &Node, error: Option<Box<Diagnostic>>) -> Stop {
@@ -233,12 +266,19 @@ fn scan<'a>(node: &Node<'a>) -> Outcome {
         types.push(Type::tensor(node.elem(batched + position), shape));
     }
     let [batch, trips] = [batch, trips].map(|size| if size.is_known() { size } else { node.unknown() });
-    node.require(trips.at_least(1), "at least one entry to scan")?;
+    node.require_in_kernel(trips.at_least(1), "at least one entry to scan")?;
     let start_trip = |_| (states..inputs).for_each(|input| feed(node, &body, input, &types[input]));
     let unbatched = |input: usize| Slot::of(node.engine.intern(&types[input].map_sizes(&mut |size, _| size.raw)));
     let initial = (0..states).map(|input| if batched == 1 { unbatched(input) } else { node.slot(input) }).collect();
-    let plan =
-        Loop { body: &body, initial, first_input: 0, first_output: 0, limit: trips.raw, start_trip: &start_trip };
+    let plan = Loop {
+        body: &body,
+        initial,
+        first_input: 0,
+        first_output: 0,
+        runs: raw::Cond::TRUE,
+        limit: trips.raw,
+        start_trip: &start_trip,
+    };
     let made = if batched == 1 && node.has_input(0) { node.data_dependent(trips) } else { trips };
     let (_, Finished { states, rows }) =
         settle(node, plan).map_err(|error| report_failure(node, error))?.finish(&mut [], |_| Ok(made.raw))?;
@@ -286,12 +326,14 @@ fn map_sequence(node: &Node) -> Outcome {
         initial: Vec::new(),
         first_input: 0,
         first_output: 0,
+        runs: length.at_least(1).raw,
         limit: length.raw,
         start_trip: &start_trip,
     };
     let rows = match settle(node, plan) {
         Ok(settled) => settled.finish(&mut [], |_| Ok(length.raw))?.1.rows,
         Err(Some(error)) if node.decide(length.equals(0)) != Some(false) => {
+            node.note_hazard(body.graph, HazardKind::FailsAtLoad);
             node.warn_of_failure("the body", &error);
             return node.require(length.equals(0), "an empty sequence, since its body can only fail");
         }

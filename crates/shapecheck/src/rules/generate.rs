@@ -21,10 +21,19 @@ pub(super) const RULES: &[Entry] = &[
 fn constant(node: &Node) -> Outcome {
     use shapecheck_onnx::Attribute;
     let model = &*node.engine.model;
-    let mut values = model.node_attributes(node.id).filter_map(|attribute| node.context.follow(model, attribute));
-    let (Some((holder, _)), None) = (values.next(), values.next()) else {
-        return Err(node.fail(Code::BadAttribute, "needs exactly one attribute, which holds its value"));
+    let with_holder = |attribute| Some((attribute, node.context.follow(model, attribute)?.0));
+    let mut attributes = model.node_attributes(node.id).filter_map(with_holder);
+    let Some((first, holder)) = attributes.next() else {
+        return Err(node.fail(Code::BadAttribute, "needs an attribute that holds its value"));
     };
+    // onnxruntime takes the first attribute for the value, whatever its name. Later ones that start with `__` are marks.
+    let name = model.attribute_name(first);
+    let is_known = node.operator.signature.iter().flat_map(|it| &it.attributes).any(|spec| spec.name == name);
+    if !is_known || attributes.any(|(other, _)| !model.attribute_name(other).starts_with("__")) {
+        node.warn_of_difference(format_args!(
+            "has the value of its first attribute, `{name}`, as in onnxruntime; the standard wants one that it defines"
+        ));
+    }
     let (elem, count) = match model.attribute(holder) {
         Attribute::Tensor(tensor) | Attribute::SparseTensor(tensor) => {
             node.set_slot(0, node.engine.stored_slot(tensor));

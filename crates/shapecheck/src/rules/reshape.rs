@@ -79,7 +79,10 @@ fn reshape(node: &Node) -> Outcome {
     }
     let entry = |axis| if Some(axis) == rest { Ok(1.into()) } else { entry(node, &target, axis, input.as_ref()) };
     let mut shape = (0..target.rank()).map(entry).collect::<Outcome<Shape>>()?;
-    match (rest, &input.or_else(|| Some(shape![total(node)?]))) {
+    let has_zero = rest.is_some() && node.flag("allowzero") && shape.iter().any(|size| size.is(0));
+    // Beside a 0, the -1 follows from the input's sizes, and their product does not tell it.
+    match (rest, &input.or_else(|| Some(shape![total(node).filter(|_| !has_zero)?]))) {
+        (Some(axis), Some(input)) if has_zero => shape[axis] = remainder_beside_zero(node, input, &shape, &target)?,
         (Some(axis), Some(input)) => shape[axis] = remainder(node, input, &shape, &target)?,
         (Some(axis), None) => shape[axis] = Dim::UNKNOWN,
         (None, Some(input)) => require_same_count(node, input, &mut shape, &target)?,
@@ -187,6 +190,22 @@ fn remainder<'a>(node: &Node<'a>, input: &[Dim<'a>], others: &[Dim<'a>], target:
     }
     let (numerator, denominator) = cancelled(input, others);
     let what = format_args!("the elements of {} to divide evenly into {target}", Shape::from(input));
+    node.require(numerator.divisible_by(denominator), what)?;
+    Ok(numerator.floor_div(denominator))
+}
+
+/// The standard forbids a 0 beside the -1 under `allowzero`. onnxruntime divides the sizes that are not 0, so that
+/// `[1, 0, 8]` and the target `[1, 0, -1]` give `[1, 0, 8]`.
+fn remainder_beside_zero<'a>(
+    node: &Node<'a>,
+    input: &[Dim<'a>],
+    others: &[Dim<'a>],
+    target: &Shape<'a>,
+) -> Outcome<Dim<'a>> {
+    node.require(count(input).equals(0), format_args!("an empty input, since its target {target} has a 0"))?;
+    let [before, after] = [input, others].map(|sizes| sizes.iter().map(|size| size.max(1)).collect::<Shape>());
+    let (numerator, denominator) = cancelled(&before, &after);
+    let what = format_args!("the sizes of {} that are not 0 to divide evenly into {target}", Shape::from(input));
     node.require(numerator.divisible_by(denominator), what)?;
     Ok(numerator.floor_div(denominator))
 }

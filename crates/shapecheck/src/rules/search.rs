@@ -83,7 +83,7 @@ fn top_k(node: &Node) -> Outcome {
     let (k, size) = (if k.is_known() { k } else { node.data_dependent(shape[axis]) }, shape[axis]);
     node.require(k.at_most(size), format_args!("at least {k} entries on axis {axis}, and has {size}"))
         .map_err(|stop| stop.about_sizes([size, k]))?;
-    node.engine.note_bound(k.raw, size.raw);
+    node.engine.note_required_bound(k.raw, size.raw);
     shape[axis] = k;
     (0..2).try_for_each(|output| node.set_shape(output, &shape))
 }

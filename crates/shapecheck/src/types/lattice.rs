@@ -81,6 +81,29 @@ impl<D: Clone> Type<D> {
     }
 }
 
+impl<D: Clone> Type<D> {
+    /// This type, with each element type, rank and kind of value that it lacks taken from another.
+    pub(crate) fn completed_by(&self, other: &Self) -> Self {
+        let tensor = |own: &TensorType<D>, other: &TensorType<D>| TensorType {
+            elem: own.elem.or(other.elem),
+            shape: own.shape.as_ref().or(other.shape.as_ref()).cloned(),
+        };
+        match (self, other) {
+            (Self::Unknown, _) => other.clone(),
+            (Self::Tensor(own), Self::Tensor(other)) => Self::Tensor(tensor(own, other)),
+            (Self::SparseTensor(own), Self::SparseTensor(other)) => Self::SparseTensor(tensor(own, other)),
+            (Self::Sequence(own), Self::Sequence(other)) => {
+                Self::sequence(own.element.completed_by(&other.element), own.length.clone())
+            }
+            (Self::Optional(own), Self::Optional(other)) => Self::optional(own.element.completed_by(&other.element)),
+            (Self::Map(own), Self::Map(other)) => {
+                Self::map(own.key.or(other.key), own.value.completed_by(&other.value))
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
 impl<D> Type<D> {
     /// The kind of value, for a message.
     pub(crate) fn kind(&self) -> &'static str {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use shapecheck_onnx::proto::tensor_shape_proto::{Dimension, dimension};
 use shapecheck_onnx::proto::type_proto::{self, Value};
 use shapecheck_onnx::proto::{TensorShapeProto, TypeProto};
-use shapecheck_onnx::wire::{put_header, tag, varint_len};
+use shapecheck_onnx::wire::{Lenient, put_header, tag, varint_len};
 
 use super::{TensorType, Type};
 use crate::{ElemType, Formula};
@@ -44,7 +44,7 @@ impl fmt::Display for Spelled {
 
 /// Reads an encoded type. The error completes "its declared type ...".
 pub(crate) fn decode(bytes: &[u8]) -> Result<Type<Spelled>, String> {
-    from_proto(Some(&TypeProto::decode(bytes).map_err(|_| "is damaged, or nested too deeply")?))
+    from_proto(Some(&TypeProto::read(bytes).map_err(|_| "is damaged, or nested too deeply")?))
 }
 
 fn from_proto(ty: Option<&TypeProto>) -> Result<Type<Spelled>, String> {

@@ -1,6 +1,7 @@
 //! The claims of the rules, solved and merged into a contract that a person can read.
 
 mod lines;
+mod offers;
 mod periodic;
 mod rejection;
 
@@ -38,6 +39,18 @@ pub struct Clause {
     pub node: Option<Location>,
     /// Why, as in "needs sizes that broadcast".
     pub reason: String,
+}
+
+impl Clause {
+    fn mentions(&self, size: &str) -> bool {
+        self.condition.iter().chain(&self.guard).any(|condition| condition.names().contains(&size))
+    }
+
+    /// A guarded requirement as one that holds everywhere, if its guard can be said.
+    pub(crate) fn unguarded(&self) -> Option<Condition> {
+        let (guard, condition) = (self.guard.clone()?.0, self.condition.clone()?.0);
+        Some(Condition(Expr::Or([Expr::Not(guard.into()), condition].into())))
+    }
 }
 
 /// The claims that are about the input sizes or about no size, by what becomes of them.
@@ -93,11 +106,17 @@ impl Contract {
         let mut solver = Solver::new();
         engine.inputs.names.iter().for_each(|name| _ = solver.size(name));
         let facts = simplified(&mut solver, facts);
-        facts.iter().for_each(|line| line.teach(&mut solver));
+        // A requirement may rest on what a branch assumed, so only other assumptions can make that needless.
+        facts.iter().filter(|line| !line.is_requirement()).for_each(|line| line.teach(&mut solver));
+        let (conditional, provisos): (Vec<_>, Vec<_>) =
+            provisos.into_iter().partition(|line| line.claim.kind == ClaimKind::Assumption);
+        let conditional = simplified(&mut solver, conditional);
+        facts.iter().filter(|line| line.is_requirement()).for_each(|line| line.teach(&mut solver));
         let (requirements, assumptions): (Vec<&Line>, Vec<&Line>) =
             facts.iter().partition(|line| line.is_requirement());
         let mut contract = Self { requirements: requirements.into_iter().map(clause).collect(), ..Self::default() };
-        contract.assumptions = assumptions.into_iter().chain(&simplified(&mut solver, provisos)).map(clause).collect();
+        let all = assumptions.into_iter().chain(&conditional).cloned().chain(simplified(&mut solver, provisos));
+        contract.assumptions = all.map(|line| clause(&line)).collect();
         contract.assumptions.extend(beliefs.into_iter().map(|claim| self::clause(engine, claim, None)));
         for lines in guarded.chunk_by(|a, b| a.claim.guard == b.claim.guard && is_beside(engine, a.claim, b.claim)) {
             let guard = engine.condition_of_inputs(lines[0].claim.guard);
@@ -140,7 +159,7 @@ fn limit_origin(engine: &Engine, node: NodeId, condition: &Expr) -> Option<Strin
         Some(engine.trace(input, |slot| engine.stored_sizes_in(slot).contains(&clamped)))
     });
     let reader = slicer.map_or_else(|| inputs().next(), |slice| engine.feeders(slice).first().copied())?;
-    let table = engine.origin_of_size(reader, limit.into());
+    let [table] = engine.origins_of_size(reader, limit.into())[..] else { return None };
     let is_stored =
         engine.slot(table).constant.is_some() && engine.sizes_in(engine.slot(table)).contains(&limit.into());
     is_stored.then(|| format!("{limit} comes from {}", engine.source_text(table)))

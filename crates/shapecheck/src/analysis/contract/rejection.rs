@@ -1,22 +1,27 @@
-//! Why a model refuses the sizes that the user chose, and which ones near them it accepts.
+//! Why a model refuses the sizes that the user chose.
 
-use shapecheck_dim::{Comparison, Cond, Expr};
+use shapecheck_dim::{Comparison, Expr};
 
-use super::Clause;
-use crate::candidates::{Candidates, MAX_TRIED};
+use super::offers::{Pin, Search};
+use super::{Clause, Contract};
 use crate::{Analysis, Condition, Options, Solver};
 
 /// The requirements that the pinned sizes, replaced inputs or assumptions break.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rejection {
-    /// The broken lines of the contract that the model has when nothing is chosen.
+    /// The broken lines of the contract that the model has when nothing is chosen. If the contract does not foresee
+    /// the failure, one line rules out just these sizes.
     pub broken: Vec<Clause>,
     /// What to use instead, for each pinned size in them.
     pub nearest: Vec<Nearest>,
+    /// Where it is no help to change one size: a value for each of several that help together, if some were found.
+    pub together: Vec<(String, i64)>,
+    /// Whether every node was checked at each of the sizes offered. If not, they only break no known requirement.
+    pub offers_are_checked: bool,
 }
 
-/// The values next to a refused one that meet every requirement on that size, if the other sizes stay.
+/// The values next to a refused one at which the model has no error, if the other sizes stay.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Nearest {
@@ -33,52 +38,41 @@ pub struct Nearest {
 impl Analysis {
     /// For a model in error, the requirements that the options break. `None` if it is not they that are at fault.
     ///
-    /// This analyses the model once more, without those options.
+    /// This analyses the model once more without those options, and then at each size that it may offer.
     pub fn rejection(&self) -> Option<Rejection> {
-        let options = self.engine().options.clone();
-        if self.is_consistent()
-            || options.dims.is_empty() && options.inputs.is_empty() && options.assumptions.is_empty()
-        {
+        let options = self.engine().settled_options();
+        if self.is_consistent() || !options.chooses_sizes() {
             return None;
         }
-        let general = self
-            .model()
-            .analyze(&Options { dims: Vec::new(), inputs: Vec::new(), assumptions: Vec::new(), ..options.clone() })
-            .ok()?;
+        let nothing_chosen =
+            Options { dims: Vec::new(), inputs: Vec::new(), assumptions: Vec::new(), ..options.clone() };
+        let general = self.model().analyze(&nothing_chosen).ok()?;
         let mut solver = Solver::new();
-        let names = general.input_sizes();
-        let choices = self.equations(&general).into_iter().chain(options.assumptions);
+        let choices = self.equations(&general).into_iter().chain(options.assumptions.iter().cloned());
         choices.for_each(|choice| _ = solver.learn(&choice));
-        let mut value_of = |name: &String| {
-            let size = solver.size(name);
-            Some((name.clone(), solver.facts.resolve(size).constant()?))
+        let as_pin = |name: String| {
+            let size = solver.size(&name);
+            Some((name, solver.facts.resolve(size).constant()?))
         };
-        let pins: Vec<(String, i64)> = names.iter().filter_map(&mut value_of).collect();
-        let requirements = &general.contract().requirements;
-        let is_broken = |clause: &&Clause| {
-            clause
-                .condition
-                .as_ref()
-                .is_some_and(|condition| solver.decide(condition) == Some(false) || solver.learn(condition).is_err())
+        let pins: Vec<Pin> = general.input_sizes().into_iter().filter_map(as_pin).collect();
+
+        let mut broken = broken_clauses(&general, &mut solver);
+        let mut search = Search::new(self, &general, &pins);
+        let suspects: Vec<&Pin> = if broken.is_empty() {
+            broken.push(self.unforeseen(&general, &options, &pins)?);
+            search.to_blame()
+        } else {
+            pins.iter().filter(|(name, _)| broken.iter().any(|clause| clause.mentions(name))).collect()
         };
-        let broken: Vec<Clause> = requirements.iter().filter(is_broken).cloned().collect();
-        let mentions = |clause: &Clause, name: &str| {
-            clause.condition.as_ref().is_some_and(|condition| condition.names().contains(&name))
-        };
-        let nearest = pins.iter().filter(|(name, _)| broken.iter().any(|clause| mentions(clause, name))).map(
-            |(name, refused)| {
-                let clauses =
-                    requirements.iter().chain(&general.contract().assumptions).filter(|clause| mentions(clause, name));
-                nearest(
-                    name,
-                    *refused,
-                    &pins,
-                    &clauses.filter_map(|clause| clause.condition.as_ref()).collect::<Vec<_>>(),
-                )
-            },
-        );
-        let nearest = nearest.collect();
-        (!broken.is_empty()).then_some(Rejection { broken, nearest })
+        let nearest: Vec<Nearest> = suspects.iter().map(|pin| search.nearest(pin)).collect();
+        let has_offer = nearest.iter().any(|near| near.below.or(near.above).is_some());
+        let together = if has_offer { None } else { search.together(&suspects) };
+        Some(Rejection {
+            broken,
+            nearest,
+            together: together.unwrap_or_default(),
+            offers_are_checked: search.is_complete,
+        })
     }
 
     /// That each size of an input in the general analysis is what it is in this one.
@@ -93,25 +87,33 @@ impl Analysis {
             .filter_map(|(declared, chosen)| Some(Condition(Expr::compare(declared.0?, Comparison::Eq, chosen.0?))))
             .collect()
     }
+
+    /// A line for a failure that shows only at the pinned sizes, as after a float has been rounded.
+    fn unforeseen(&self, general: &Self, options: &Options, pins: &[Pin]) -> Option<Clause> {
+        let error = self.diagnostics().iter().find(|found| found.is_error() && found.code.strikes_at_run_time())?;
+        let only_pins = options.inputs.is_empty()
+            && options.assumptions.is_empty()
+            && options.dims.iter().all(|(_, size)| size.constant().is_some());
+        let differs =
+            |(name, size): &Pin| Expr::compare(Expr::Name(name.as_str().into()), Comparison::Ne, Expr::Int(*size));
+        let condition = match pins {
+            _ if !only_pins || !general.is_consistent() => return None,
+            [] => return None,
+            [only] => differs(only),
+            _ => Expr::Or(pins.iter().map(differs).collect()),
+        };
+        let (condition, reason) = (Some(Condition(condition)), error.message.clone());
+        Some(Clause { condition, guard: None, node: error.node.clone(), reason })
+    }
 }
 
-fn nearest(name: &str, refused: i64, pins: &[(String, i64)], conditions: &[&Condition]) -> Nearest {
-    let mut solver = Solver::new();
-    for (other, value) in pins.iter().filter(|(other, _)| other != name) {
-        let other = solver.size(other);
-        let is_pinned: Cond = solver.facts.equal(other, (*value).into());
-        _ = solver.facts.learn(is_pinned);
-    }
-    conditions.iter().for_each(|condition| _ = solver.learn(condition));
-    let candidates = Candidates::of(name, &mut solver);
-    let works = |&candidate: &i64| {
-        let value_of = |wanted: &str| {
-            if wanted == name { Some(candidate) } else { pins.iter().find(|pin| pin.0 == wanted).map(|pin| pin.1) }
-        };
-        conditions.iter().all(|condition| condition.evaluate(value_of) != Some(false))
+/// The requirements that cannot hold with what the solver knows, with those whose guard is sure to hold.
+fn broken_clauses(general: &Analysis, solver: &mut Solver) -> Vec<Clause> {
+    let Contract { requirements, guarded, .. } = general.contract();
+    let guarded = guarded.iter().filter(|clause| clause.guard.is_some());
+    let mut is_broken = |clause: &&Clause| {
+        clause.guard.as_ref().is_none_or(|guard| solver.decide(guard) == Some(true))
+            && clause.condition.as_ref().is_some_and(|it| solver.decide(it) == Some(false) || solver.learn(it).is_err())
     };
-    let value = |position| candidates.at(position);
-    let below = (0..candidates.up_to(refused - 1)).rev().take(MAX_TRIED as usize).map(value).find(works);
-    let above = (candidates.up_to(refused)..candidates.count).take(MAX_TRIED as usize).map(value).find(works);
-    Nearest { name: name.into(), refused, below, above }
+    requirements.iter().chain(guarded).filter(&mut is_broken).cloned().collect()
 }

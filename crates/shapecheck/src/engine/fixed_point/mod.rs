@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use shapecheck_dim::{Cond, Dim, Interval};
 
 use super::Engine;
-use super::scope::{Locals, Trial};
+use super::scope::{Failed, Locals, Trial};
 use super::store::{Content, Slot};
 use super::symbols::{Loss, Meaning, Site};
 use crate::rule::{Node, Subgraph};
@@ -27,6 +27,7 @@ pub(crate) struct State {
 }
 
 /// What tells one kind of loop from another.
+#[derive(Clone)]
 pub(crate) struct Loop<'l, 'a> {
     pub body: &'l Subgraph<'a>,
     /// The states before the first trip.
@@ -34,6 +35,8 @@ pub(crate) struct Loop<'l, 'a> {
     /// The places of the first state among the body's inputs, and among its outputs.
     pub first_input: usize,
     pub first_output: usize,
+    /// That there is a first trip.
+    pub runs: Cond,
     /// A bound on the trips, or an unknown.
     pub limit: Dim,
     /// Fills the slots of the body's other inputs, given the number of the trip.
@@ -65,6 +68,10 @@ pub(crate) fn settle<'l, 'a>(
     node: &'l Node<'a>,
     plan: Loop<'l, 'a>,
 ) -> Result<Settled<'l, 'a>, Option<Box<Diagnostic>>> {
+    node.engine.unless_it_fails(plan.runs, || make_passes(node, plan.clone()))
+}
+
+fn make_passes<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<Settled<'l, 'a>, Failed> {
     let engine = node.engine;
     // They are read out here, since a fact of the body need not hold where there is no trip.
     let initial: Vec<Type<Dim>> = plan.initial.iter().map(|slot| engine.type_of(slot.ty)).collect();
@@ -90,12 +97,12 @@ pub(crate) fn settle<'l, 'a>(
         let mut trial = engine.enter();
         trial.locals = locals;
         let Some((slots, mut variables)) = start_trip(node, &plan, iteration, &initial, &states, &mut symbols) else {
-            break Err(engine.abandon(trial));
+            break Err(engine.abandon_as_failed(trial));
         };
         engine.run_graph(plan.body.graph, plan.body.context);
         // Every pass admits the first trip, so what fails here fails there.
         if engine.has_failed(&trial) {
-            break Err(engine.abandon(trial));
+            break Err(engine.abandon_as_failed(trial));
         }
         let next = widen(&plan, &states, &slots, &mut variables, trial.locals);
         if next == states {
@@ -238,6 +245,11 @@ fn widen(plan: &Loop, states: &[State], slots: &[Slot], variables: &mut [Variabl
 impl<'a> Settled<'_, 'a> {
     fn engine(&self) -> &'a Engine {
         self.node.engine
+    }
+
+    /// Takes the last pass back.
+    pub fn abandon(self) {
+        self.engine().abandon(self.trial);
     }
 
     pub fn is_invariant(&self, dim: Dim) -> bool {

@@ -1,0 +1,65 @@
+//! Faults of the interface that keep a file from loading, though the types can be inferred past them.
+//!
+//! Each is one that onnxruntime and onnx's full checker both refuse. `tests/runtime/test_loading.py` holds us to that.
+
+use shapecheck_onnx::{Owner, Source, ValueId};
+
+use super::Engine;
+use crate::types::wire::{self, Spelled};
+use crate::{Code, Conflict, Diagnostic, Type};
+
+impl Engine {
+    /// Checks that each input of the model has a type, which its default has too.
+    pub fn check_loading(&self) {
+        let model = &self.model;
+        for &input in &model.graph(model.main_graph()).inputs {
+            let name = model.value_name(input);
+            let Ok(declared) = model.declared_type(input).map_or(Ok(Type::Unknown), wire::decode) else { continue };
+            let message = match model.value_source(input) {
+                Source::DefaultedInput(tensor) => {
+                    let stored = model.tensor(tensor);
+                    let shape: crate::Shape<Spelled> = stored.dims.iter().copied().map(Spelled::Number).collect();
+                    let default = Type::tensor(stored.elem, shape);
+                    (!stored.sparse && !are_compatible(&declared, &default)).then(|| {
+                        format!("the input {name} is declared as {declared}, but its initializer is {default}")
+                    })
+                }
+                // Who gives the type knows that the file lacks it.
+                _ if self.options.inputs.iter().any(|(replaced, _)| replaced == name) => None,
+                _ => wire::to_proto(&declared).is_none().then(|| format!("the input {name} has no element type")),
+            };
+            message.into_iter().for_each(|message| self.report(Diagnostic::unloadable(Code::BadDeclaration, message)));
+        }
+    }
+
+    /// Whether a declaration names another element type or kind of value than the inferred one, in a place where
+    /// runtimes compare the two. They let a wrong shape pass.
+    pub(super) fn is_refused_declaration(&self, value: ValueId, declared: &[u8]) -> bool {
+        let (model, graph) = (&self.model, self.model.value_graph(value));
+        let is_checked = match (model.value_source(value), model.graph(graph).owner) {
+            // The checker knows nothing of other operators.
+            (Source::Node(node), _) => self.has_standard_rule(node),
+            (Source::Input, Owner::Attribute(node, _)) => {
+                self.has_standard_rule(node) && self.slot(value).elem().is_some()
+            }
+            _ => false,
+        };
+        let conflicts = || {
+            let inferred = self.type_of(self.slot(value).ty).skeleton(&Spelled::Anonymous);
+            wire::decode(declared).is_ok_and(|declared| match (model.value_source(value), declared) {
+                // A Loop may start an optional state with the value itself.
+                (Source::Input, Type::Optional(_)) => false,
+                (_, declared) => !are_compatible(&declared.skeleton(&Spelled::Anonymous), &inferred),
+            })
+        };
+        is_checked && !self.inputs.are_retyped && self.enclosing_function(graph).is_none() && conflicts()
+    }
+}
+
+fn are_compatible(a: &Type<Spelled>, b: &Type<Spelled>) -> bool {
+    let unified = a.unify(b, &mut |a, b, _| match (a, b) {
+        (Spelled::Number(a), Spelled::Number(b)) if a != b => Err(Conflict(String::new())),
+        _ => Ok(Spelled::Anonymous),
+    });
+    unified.is_ok()
+}

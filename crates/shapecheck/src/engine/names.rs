@@ -1,0 +1,223 @@
+//! Judging the names of the input sizes.
+//!
+//! A name that several axes share, or that is a formula, *ties* those axes together. No runtime checks that, and
+//! exporters often get it wrong: a mask of `past + seq` entries is published as `past + 1`. A tie is believed unless
+//! the model could hardly run with it, and runs well without.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapecheck_dim::{Cond, Dim, Symbol};
+use shapecheck_onnx::Model;
+
+use super::Engine;
+use super::log::ClaimKind;
+use crate::{Code, Diagnostic, Error, Options, Severity};
+
+/// A size with no more values than this has almost none.
+const FEW_VALUES: i64 = 3;
+/// A size that cannot reach this has gained nothing from a dropped name.
+const LEAST_ROOM: i64 = 16;
+/// The most ties that are tried one by one, to keep those that do no harm.
+const MAX_RESTORED: usize = 32;
+
+/// Whether a name only says that an axis is free. A numbered one, such as `unk__486`, is a real name.
+pub(crate) fn is_placeholder(name: &str) -> bool {
+    ["None", "*", "unk", "dynamic"].iter().any(|placeholder| name.eq_ignore_ascii_case(placeholder))
+}
+
+/// The names that the user's own formulas rest on. They stand for one size, whatever else is dropped.
+pub(super) fn vouched_names(options: &Options) -> FxHashSet<&str> {
+    options.dims.iter().flat_map(|(_, size)| size.names()).collect()
+}
+
+/// Analyses a model with the ties that can be true.
+pub(super) fn analyse(model: &Arc<Model>, options: &Options) -> Result<Engine, Error> {
+    let first = Engine::with_safe_assumptions(model, options);
+    if options.dropped_names.is_some() || first.as_ref().is_ok_and(|engine| !engine.strains_its_ties()) {
+        return first;
+    }
+    let judge = Judge { model, vouched: vouched_names(options) };
+    let (mut analysis, mut warnings) = (first, Vec::new());
+    // What is untrue of the model as it stands is untrue under any pins. Judging that first also gives the axes the
+    // names that the user has seen, and may have pinned.
+    let unpinned = Options { dims: Vec::new(), assumptions: Vec::new(), ..options.clone() };
+    let is_pinned = !(options.dims.is_empty() && options.assumptions.is_empty());
+    let general = is_pinned.then(|| Engine::with_safe_assumptions(model, &unpinned)).transpose()?;
+    let mut ties = general.as_ref().map(Ties::of);
+    if let Some((freed, warning)) =
+        general.and_then(|general| judge.free(&unpinned, &Ties::of(&general), Some(&general)))
+    {
+        let kept = Ties::of(&freed);
+        analysis = judge.without(options, &kept.dropped, &[]);
+        ties = Some(kept);
+        warnings.push(warning);
+    }
+    if let Some(ties) = ties.or_else(|| analysis.as_ref().ok().map(Ties::of))
+        && let Some((freed, warning)) = judge.free(options, &ties, analysis.as_ref().ok())
+    {
+        analysis = Ok(freed);
+        warnings.push(warning);
+    }
+    analysis.inspect(|engine| warnings.into_iter().for_each(|warning| engine.report_once(warning)))
+}
+
+/// What an analysis made of the names.
+struct Ties {
+    believed: Vec<String>,
+    dropped: Vec<String>,
+}
+
+impl Ties {
+    fn of(engine: &Engine) -> Self {
+        let believed = engine.inputs.ties.iter().map(|tie| tie.name.clone()).collect();
+        Self { believed, dropped: engine.inputs.dropped_names() }
+    }
+}
+
+struct Judge<'a> {
+    model: &'a Arc<Model>,
+    vouched: FxHashSet<&'a str>,
+}
+
+impl Judge<'_> {
+    fn without(&self, options: &Options, dropped: &[String], more: &[String]) -> Result<Engine, Error> {
+        let dropped = dropped.iter().chain(more).filter(|name| !self.vouched.contains(name.as_str()));
+        let options = Options { dropped_names: Some(dropped.cloned().collect()), ..options.clone() };
+        Engine::with_safe_assumptions(self.model, &options)
+    }
+
+    /// The analysis without the ties that are to blame for how badly `tied` went, if some are. `tied` is `None` where
+    /// the options could not even be applied.
+    fn free(&self, options: &Options, ties: &Ties, tied: Option<&Engine>) -> Option<(Engine, Diagnostic)> {
+        let starved = tied.filter(|tied| !tied.fails_at_run_time()).map(Engine::starved_sizes);
+        let mut suspects = ties.believed.clone();
+        suspects.retain(|name| !self.vouched.contains(name.as_str()));
+        if suspects.is_empty() || starved.as_ref().is_some_and(Vec::is_empty) {
+            return None;
+        }
+        let runs_without = |suspects: &[String]| {
+            self.without(options, &ties.dropped, suspects).ok().filter(|engine| !engine.fails_at_run_time())
+        };
+        let mut best = runs_without(&suspects)?;
+
+        // A square image that must have 64 pixels leaves its side one value, and so `height*width == 64` is no proof
+        // of an untrue name. A size is freed only if it can pass the square of what it was held to.
+        let wanted: Vec<(String, i64)> = match &starved {
+            Some(starved) => starved.iter().map(|(name, most)| (name.clone(), most.saturating_mul(*most))).collect(),
+            None => tied.map_or_else(Vec::new, Engine::free_sizes).into_iter().map(|name| (name, 0)).collect(),
+        };
+        let has_room = |engine: &Engine, (name, most): &(String, i64)| {
+            let (reach, target) = (Reach::new(engine), most.saturating_add(1).max(LEAST_ROOM));
+            engine.inputs.sizes_named(name).into_iter().all(|size| reach.allows(size, target))
+        };
+        let freed: Vec<_> = wanted.into_iter().filter(|size| has_room(&best, size)).collect();
+        if starved.is_some() && freed.is_empty() {
+            return None;
+        }
+
+        for tie in suspects.clone().into_iter().take(MAX_RESTORED) {
+            let others: Vec<String> = suspects.iter().filter(|&other| *other != tie).cloned().collect();
+            let engine = if others.is_empty() { None } else { runs_without(&others) };
+            if let Some(engine) = engine.filter(|engine| freed.iter().all(|size| has_room(engine, size))) {
+                (best, suspects) = (engine, others);
+            }
+        }
+        let harm = match starved {
+            Some(_) => format!("{} could take almost no values", listed(freed.iter().map(|size| size.0.clone()))),
+            None if options.chooses_sizes() => "the model could not run at the chosen sizes".into(),
+            None => "the model could not run at any size".into(),
+        };
+        let warning = untrue_names(&best, &suspects, &harm);
+        Some((best, warning))
+    }
+}
+
+fn untrue_names(engine: &Engine, names: &[String], harm: &str) -> Diagnostic {
+    let quoted = listed(names.iter().map(|name| format!("`{name}`")));
+    let message = match names.len() {
+        1 => format!("the size name {quoted} cannot be true, so it is dropped"),
+        _ => format!("the size names {quoted} cannot all be true, so they are dropped"),
+    };
+    let warning = Diagnostic::new(Severity::Warning, Code::UntrueName, message);
+    let renamed = engine.inputs.dropped.iter().filter(|dropped| names.contains(&dropped.name));
+    renamed.fold(warning.note(format!("if the names were believed, {harm}")), |warning, dropped| {
+        warning.note(format!("`{}` is now {}", dropped.name, listed(dropped.sizes.iter().cloned())))
+    })
+}
+
+/// "a, b and c", with a count in the place of a long tail.
+pub(crate) fn listed(items: impl Iterator<Item = String>) -> String {
+    const MAX_LISTED: usize = 6;
+    let mut items: Vec<String> = items.collect();
+    if items.len() > MAX_LISTED {
+        let rest = items.split_off(MAX_LISTED - 1);
+        items.push(format!("{} more", rest.len()));
+    }
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+impl Engine {
+    /// The options, with the verdict on the names that this analysis came to.
+    pub fn settled_options(&self) -> Options {
+        let earlier = self.options.dropped_names.clone();
+        Options { dropped_names: earlier.or_else(|| Some(self.inputs.dropped_names())), ..self.options.clone() }
+    }
+
+    fn strains_its_ties(&self) -> bool {
+        !self.inputs.ties.is_empty() && (self.fails_at_run_time() || !self.starved_sizes().is_empty())
+    }
+
+    /// The names of the input sizes that are not pinned, in order of appearance.
+    pub fn free_sizes(&self) -> Vec<String> {
+        let is_free = |name: &&Arc<str>| self.symbols.borrow().find(name).map(|it| it.dim) == self.inputs.size(name);
+        self.inputs.names.iter().filter(is_free).map(|name| name.to_string()).collect()
+    }
+
+    /// The free sizes that the requirements leave almost no values, each with a number that it does not exceed.
+    pub fn starved_sizes(&self) -> Vec<(String, i64)> {
+        let reach = Reach::new(self);
+        let starved = |name: String| {
+            let size = self.inputs.size(&name)?;
+            let beyond = self.solver().bounds(size).least.saturating_add(FEW_VALUES);
+            (!reach.allows(size, beyond)).then_some((name, beyond - 1))
+        };
+        self.free_sizes().into_iter().filter_map(starved).collect()
+    }
+}
+
+/// Tells how large a size can be.
+struct Reach<'e> {
+    engine: &'e Engine,
+    /// The requirements on one size that are a choice between cases, from which the solver draws no bound. A
+    /// broadcast of `h` with `(h + 1)//2` is one, and only its cases show that `h` is at most 2.
+    choices: FxHashMap<Symbol, Vec<Vec<Cond>>>,
+}
+
+impl<'e> Reach<'e> {
+    fn new(engine: &'e Engine) -> Self {
+        let mut choices = FxHashMap::<Symbol, Vec<Vec<Cond>>>::default();
+        let log = engine.log.borrow();
+        for claim in log.claims.iter().filter(|it| it.kind == ClaimKind::Requirement && it.guard == Cond::TRUE) {
+            let cases = engine.solver().with(|solver| solver.disjuncts(claim.cond));
+            if cases.len() > 1
+                && let [only] = engine.solver().symbols(claim.cond.indicator())[..]
+            {
+                choices.entry(only).or_default().push(cases);
+            }
+        }
+        Self { engine, choices }
+    }
+
+    /// Whether nothing that is known keeps the size below `target`.
+    fn allows(&self, size: Dim, target: i64) -> bool {
+        let solver = self.engine.solver();
+        let choices = solver.as_symbol(size).and_then(|symbol| self.choices.get(&symbol));
+        let is_open = |solver: &mut shapecheck_dim::Solver| {
+            let mut is_possible = |&case: &Cond| solver.decide(case) != Some(false);
+            choices.into_iter().flatten().all(|cases| cases.iter().any(&mut is_possible))
+        };
+        solver.supposing(solver.at_least(size, Dim::Const(target)), is_open) == Some(true)
+    }
+}

@@ -1,0 +1,107 @@
+//! Rehearsals: inferring nodes on other inputs than their own, and leaving no trace.
+//!
+//! A runtime checks a subgraph as it loads the model, whether or not that subgraph ever runs. So one that never
+//! completes is rehearsed on what a written model would declare: ranks, constant sizes and constants.
+
+use rustc_hash::FxHashMap;
+use shapecheck_dim::{Dim, Interval};
+use shapecheck_onnx::ValueId;
+
+use super::Engine;
+use super::hazard::HazardKind;
+use super::store::{Content, Slot};
+use super::symbols::{Loss, Site};
+use crate::rule::{Node, Subgraph};
+use crate::{Cause, Diagnostic, Severity};
+
+/// What a rehearsal found.
+pub(super) struct Rehearsed {
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether a subgraph in it is a hazard.
+    has_hazard: bool,
+}
+
+impl Engine {
+    /// Runs `infer` while some values have other slots. The dims that it gives are restated for the outside.
+    pub(super) fn rehearse(
+        &self,
+        stand_ins: &[(ValueId, Slot)],
+        infer: impl FnOnce() -> Vec<Dim>,
+    ) -> (Vec<Dim>, Rehearsed) {
+        let own: Vec<Slot> = stand_ins.iter().map(|&(value, _)| self.slot(value)).collect();
+        stand_ins.iter().for_each(|&(value, slot)| self.set_slot(value, slot));
+        let (trial, was_rehearsing) = (self.enter(), self.rehearsing.replace(true));
+        let mut dims = infer();
+        let mut log = self.log.borrow_mut();
+        let has_hazard = log.hazards.len() > trial.mark.hazards;
+        let diagnostics = log.diagnostics.split_off(trial.mark.diagnostics);
+        drop(log);
+        self.abandon_keeping(trial, &mut dims);
+        self.rehearsing.set(was_rehearsing);
+        stand_ins.iter().zip(own).for_each(|(&(value, _), slot)| self.set_slot(value, slot));
+        (dims, Rehearsed { diagnostics, has_hazard })
+    }
+}
+
+impl Node<'_> {
+    /// Checks a subgraph that never completes as a runtime would at load, and leaves its values unreachable. Gives
+    /// its results as that runtime sees them. `feed` fills the slots of its inputs.
+    pub(crate) fn check_at_load(&self, body: &Subgraph, has_failed: bool, feed: impl FnOnce()) -> Vec<Slot> {
+        let (engine, mut results) = (self.engine, Vec::new());
+        // In a rehearsal, a failure is already one on the declared shapes.
+        if has_failed && engine.rehearsing.get() || engine.is_over_budget() {
+            engine.forget(body.graph);
+            self.note_hazard(body.graph, HazardKind::FailsAtLoad);
+            return results;
+        }
+        let mut captured = Vec::new();
+        engine.visit_reads(body.graph, &mut |value| captured.push(value));
+        captured.retain(|&value| engine.model.value_graph(value) < body.graph);
+        captured.sort_unstable();
+        captured.dedup();
+        let mut names = FxHashMap::default();
+        let stand_ins: Vec<_> = captured.into_iter().map(|it| (it, self.as_declared(it, &mut names))).collect();
+
+        let was_cautious = engine.cautious.replace(true);
+        let (_, found) = engine.rehearse(&stand_ins, || {
+            feed();
+            engine.run_graph(body.graph, body.context);
+            results = body.results();
+            Vec::new()
+        });
+        engine.cautious.set(was_cautious);
+        engine.forget(body.graph);
+
+        let fails = |found: &Diagnostic| found.is_error() && found.code.strikes_at_run_time();
+        if found.has_hazard || found.diagnostics.iter().any(fails) {
+            self.note_hazard(body.graph, HazardKind::FailsAtLoad);
+        }
+        for fault in found.diagnostics.into_iter().filter(|found| !fails(found)) {
+            match fault.severity {
+                // It is no error of the types, and a fold may remove the subgraph.
+                Severity::Error => {
+                    engine.report(Diagnostic { severity: Severity::Warning, ..fault }.stopping_the_load())
+                }
+                _ if fault.stops_loading => engine.report(fault),
+                _ => {}
+            }
+        }
+        results
+    }
+
+    /// A value's slot, with a symbol of which nothing is known for each size that is not a number.
+    fn as_declared(&self, value: ValueId, names: &mut FxHashMap<Dim, Dim>) -> Slot {
+        let (engine, site) = (self.engine, Site::Node(self.id));
+        let slot = engine.slot(value);
+        let listed = engine.map_slot(slot, &mut |dim| engine.resolve(dim));
+        let content = if listed.has_static_elements() { listed.content } else { Content::None };
+        engine.map_slot(Slot { content, ..listed }, &mut |size| match size {
+            Dim::Term(_) => *names.entry(size).or_insert_with(|| {
+                // A later node may yet make it a number.
+                engine.doubt(size);
+                engine.fresh_size(site, Loss { site, cause: Cause::Join }, Interval::SIZE)
+            }),
+            _ => size,
+        })
+    }
+}
