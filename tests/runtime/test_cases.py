@@ -41,7 +41,7 @@ def test_written_models_give_the_same_outputs(case, runner, tmp_path):
     _, feeds = prepared(case)
     models = {command: written(case, command, tmp_path) for command in ("infer", "fold")}
     faults = []
-    for optimized in (False, True):
+    for optimized in [False] if case.lines("refused-if-optimized") else [False, True]:
         original = runner(run, case.model, feeds, optimized, case.buffers)
         for command, model in models.items():
             try:
@@ -58,6 +58,13 @@ def test_refusals_are_as_stated(case, runner):
         runner(run, case.model, [])
         runner(run, case.model, prepared(case)[1])
     assert case.refusal in str(refusal.value)
+
+
+@cases(lambda case: case.lines("refused-if-optimized"))
+def test_refusals_with_optimizations_are_as_stated(case, runner):
+    with pytest.raises(RunError) as refusal:
+        runner(run, case.model, prepared(case)[1], True, case.buffers)
+    assert case.lines("refused-if-optimized")[0] in str(refusal.value)
 
 
 @cases(lambda case: case.refusal == NO_KERNEL)

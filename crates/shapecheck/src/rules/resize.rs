@@ -113,9 +113,13 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 }
 
 fn by_sizes(node: &Node) -> Outcome {
-    node.require_vector_or_constant(SIZES)?;
     let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
-    let mut sizes = node.flat_sizes_of_length(SIZES, axes.len())?;
+    // onnxruntime reads constant sizes flat. Once it knows the input's rank, it loads other sizes only as a vector of a
+    // declared length, so a written model has to say that they are one.
+    let mut sizes = match node.slot(SIZES).is_constant() {
+        true => node.flat_sizes_of_length(SIZES, axes.len())?,
+        false => node.sizes_of_length(SIZES, axes.len())?,
+    };
     let policy = node.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])?;
     if policy != "stretch" {
         if let Some(listed) = node.ints("axes").filter(|listed| listed.iter().any(|&axis| axis < 0)) {
