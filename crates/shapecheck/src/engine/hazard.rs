@@ -26,6 +26,8 @@ pub(crate) enum HazardKind {
     TwoShapes,
     /// The graph is the body of a Loop that makes no trip, whose scan outputs get the row sizes known at load.
     EmptyRows,
+    /// The node is a Resize with an unknown number of sizes, which loads only while its input's rank is unknown too.
+    UncountedSizes,
 }
 
 impl HazardKind {
@@ -37,6 +39,9 @@ impl HazardKind {
                 "gives two shapes before opset 11, which onnxruntime would refuse or misread if it saw them"
             }
             Self::EmptyRows => "makes no trip, so its empty scan outputs take whatever sizes onnxruntime sees at load",
+            Self::UncountedSizes => {
+                "has an unknown number of sizes, which onnxruntime would refuse if it saw the rank of the input"
+            }
         }
     }
 }
@@ -53,6 +58,10 @@ impl Engine {
         let (model, mut hidden, mut pending) = (&self.model, FxHashSet::default(), Vec::new());
         // With other element types, the user asks for another model, and the old declarations cannot stay.
         for hazard in self.log.borrow().hazards.iter().filter(|_| !self.inputs.are_retyped) {
+            if hazard.kind == HazardKind::UncountedSizes {
+                pending.extend(model.node_inputs(hazard.node).iter().take(1).flatten());
+                continue;
+            }
             pending.extend(&model.graph(hazard.graph).outputs);
             if hazard.kind == HazardKind::FailsAtLoad {
                 self.visit_reads(hazard.graph, &mut |value| pending.push(value));

@@ -54,12 +54,17 @@ impl<'a> Node<'a> {
         self.try_shape(input).map_or(Dim::UNKNOWN, |shape| count(&shape))
     }
 
+    /// The kernels read a shape flat, but the inference that runs at load lets only a constant one be no vector.
+    pub(super) fn require_vector_or_constant(&self, input: usize) -> Outcome {
+        match self.rank(input) {
+            Some(rank) if rank != 1 && !self.slot(input).is_constant() => Err(self.wrong_rank(input, 1, rank)),
+            _ => Ok(()),
+        }
+    }
+
     /// Like [`Self::sizes`], for an input that is read flat.
     pub(super) fn flat_sizes(&self, input: usize) -> Outcome<Shape<'a>> {
-        // The inference that onnxruntime runs at load lets only a constant be no vector.
-        if let Some(rank) = self.rank(input).filter(|&rank| rank != 1 && !self.slot(input).is_constant()) {
-            return Err(self.wrong_rank(input, 1, rank));
-        }
+        self.require_vector_or_constant(input)?;
         self.allow_any_rank(input);
         if matches!(self.rank(input), Some(2..)) {
             self.elements(input).ok_or(Stop::UNKNOWN)

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Entry, ONNX};
+use crate::engine::hazard::HazardKind;
 use crate::rule::real::{Precision, Real, Rounding};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::{Cause, Code};
@@ -113,13 +114,12 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 }
 
 fn by_sizes(node: &Node) -> Outcome {
+    node.require_vector_or_constant(SIZES)?;
+    if node.count(SIZES).is_none() && node.rank(0).is_some() {
+        node.note_hazard(node.engine.model.node_graph(node.id), HazardKind::UncountedSizes);
+    }
     let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
-    // onnxruntime reads constant sizes flat. Once it knows the input's rank, it loads other sizes only as a vector of a
-    // declared length, so a written model has to say that they are one.
-    let mut sizes = match node.slot(SIZES).is_constant() {
-        true => node.flat_sizes_of_length(SIZES, axes.len())?,
-        false => node.sizes_of_length(SIZES, axes.len())?,
-    };
+    let mut sizes = node.flat_sizes_of_length(SIZES, axes.len())?;
     let policy = node.choice("keep_aspect_ratio_policy", &["stretch", "not_larger", "not_smaller"])?;
     if policy != "stretch" {
         if let Some(listed) = node.ints("axes").filter(|listed| listed.iter().any(|&axis| axis < 0)) {
