@@ -1,4 +1,4 @@
-"""Runs random graphs in onnxruntime, and checks shapecheck's types, requirements and refusals against the runs."""
+"""Runs random graphs in onnxruntime, and holds what shapecheck says and writes against the runs."""
 
 import argparse
 import multiprocessing
@@ -9,11 +9,14 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from .engine import Engine
+from .folding import judge_fold
+from .inference import judge_answer
 from .recipes import RECIPES
 from .save import save
 from .shrink import shrink
 from .summary import Summary
-from .trial import RUNTIME, judge_folds, judge_types, trial
+from .trial import RUNTIME, trial
 
 
 def arguments() -> argparse.Namespace:
@@ -23,7 +26,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0, help="the first graph's seed; the others count up from it")
     parser.add_argument("--count", type=int, default=1000, help="graphs to build (%(default)s)")
     parser.add_argument("--only", metavar="OPERATOR", help="build every graph around this, such as com.microsoft.Pad")
-    parser.add_argument("--fold", action="store_true", help="check the outputs of folded models, and not the types")
+    parser.add_argument(
+        "--fold", action="store_true", help="check the outputs of folded models, in place of infer and check"
+    )
     parser.add_argument("--jobs", type=int, default=1, help="graphs to test at a time (%(default)s)")
     parser.add_argument("--keep", type=int, default=1, metavar="N", help="failures of each group to save (%(default)s)")
     parser.add_argument("--out", type=Path, default=Path("target/differential"), help="where to (%(default)s)")
@@ -39,21 +44,21 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     args, summary = arguments(), Summary()
-    program, seeds = Path(args.shapecheck).absolute(), range(args.seed, args.seed + args.count)
-    judge = judge_folds if args.fold else judge_types
+    engine, seeds = Engine(Path(args.shapecheck).absolute()), range(args.seed, args.seed + args.count)
+    judge = judge_fold if args.fold else judge_answer
     pool = ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"))
     try:
-        for done in pool.map(partial(trial, judge, program, args.only), seeds, chunksize=10):
+        for done in pool.map(partial(trial, judge, engine, args.only), seeds, chunksize=10):
             summary.add(done)
             if done.failed and len(summary.failures[done.failed[1].group]) <= args.keep:
-                case, failure = shrink(RUNTIME, judge, program, *done.failed)
+                case, failure = shrink(RUNTIME, engine, judge, *done.failed)
                 path = args.out / f"{failure.group.replace(' ', '-')}-{done.seed}.onnxtxt"
                 origin = f"--seed {done.seed}" + f" --only {args.only}" * bool(args.only) + " --fold" * args.fold
                 save(RUNTIME, case, failure, origin, path)
                 print(f"{path}\n    claimed {failure.claimed.strip()}\n    seen    {failure.seen}", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
-    print(summary.report({args.only} if args.only else set(RECIPES)))
+    print(summary.report({RECIPES[name].operator for name in ([args.only] if args.only else RECIPES)}))
     return int(bool(summary.failures) or not summary.tally["runs checked"])
 
 

@@ -11,6 +11,8 @@ SCALES = [0.25, 0.5, 0.5, 0.7, 0.75, 1.0, 1.3, 1.5, 2.0, 2.0, 1 / 3, 0.6, 3.0]
 def formula(g: Builder, depth: int) -> Value:
     """An int64 vector of one element, which may be negative."""
     if depth == 0:
+        if g.chance(0.04):
+            return g.fresh(1, dtype=np.int64, low=-3, high=9)
         return g.operand([g.draw.choice(g.pick(1, 6, None).shape)])
     a = formula(g, depth - 1)
 
@@ -40,6 +42,11 @@ def formula(g: Builder, depth: int) -> Value:
         case _:
             reduce = g.one("ReduceProd", "ReduceProd", "ReduceSum", "ReduceMax", "ReduceMin")
             return g.op(reduce, g.op("Concat", a, other(), axis=0))
+
+
+def recast(g: Builder, number: Value) -> Value:
+    """An int64 by way of a type that may not hold it."""
+    return g.cast(g.cast(number, g.one(np.int32, np.int32, np.uint32, np.uint64, np.float32, np.float64)), np.int64)
 
 
 def compare(g: Builder, a: Value, b: Value) -> Value:

@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import onnx
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from onnx import helper, numpy_helper
 
 from .case import Case, Feed, Sizes
 from .draft import Draft, Size, UnfitError, Value, type_proto
 from .graphs import tidy
-from .runtime import Runtime, tensor_kind
+from .runtime import NEWEST_ONNXRUNTIME_OPSET, Runtime, tensor_kind
 from .schemas import parameters, schema
 
 T = TypeVar("T")
@@ -50,7 +50,11 @@ class Builder(Draft):
         return [self.between(low, high) for _ in range(count)]
 
     def flag(self) -> int | None:
-        return self.one(None, 0, 1, 1)
+        return self.one(None, 0, self.spelled(1), self.spelled(1))
+
+    def spelled(self, flag: int) -> int:
+        """Now and then another number for 1. Some kernels take it for true, and others for false."""
+        return self.one(2, -1) if flag and self.opset <= NEWEST_ONNXRUNTIME_OPSET and self.chance(0.12) else flag
 
     def axis(self, rank: int) -> int:
         return self.axes(rank, 1)[0]
@@ -91,7 +95,23 @@ class Builder(Draft):
             parts = [self._computed(e, scalar=False) if isinstance(e, Size) else self.constant([e]) for e in argument]
             return parts[0] if len(parts) == 1 else self.op("Concat", *parts, axis=0)
         value = self.constant(argument)
-        return self._input(Feed(value.dtype, value.data.shape, fixed=value.data)) if self.chance(0.04) else value
+        return self.fed(value.data) if self.chance(0.04) else value
+
+    def fed(self, content: NDArray[Any]) -> Value:
+        """An input that has this content on every run."""
+        return self._input(Feed(content.dtype, content.shape, fixed=content))
+
+    def loose_axes(self, axes: list[int]) -> Value | list[int]:
+        """Now and then with an axis named twice, and now and then an input."""
+        if axes and self.chance(0.12):
+            axes = [*axes, self.draw.choice(axes)]
+            return self.fed(np.array(axes)) if self.chance() else axes
+        return self.fed(np.array(axes)) if axes and self.chance(0.06) else axes
+
+    def loose_shape(self, shape: Any) -> Value:
+        """Now and then a matrix of one row, which several kernels read as a vector."""
+        vector = self.operand(shape)
+        return self.op("Unsqueeze", vector, axes=[0]) if self.chance(0.06) else vector
 
     def _computed(self, size: Size, scalar: bool) -> Value:
         source, axis = size.source, size.axis

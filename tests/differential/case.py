@@ -10,7 +10,10 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from .runtime import RunError, Runtime, Seen, describe, tensor_kind
+from .graphs import MAIN, axis_name, dims
+from .runtime import Arrays, RunError, Runtime, Seen, describe, tensor_kind
+from .tracing import has_scopes, trace
+from .visits import Step, Visit
 
 Sizes = dict[str, int]
 NOISE = np.random.default_rng(0).random(1009)
@@ -41,12 +44,37 @@ class Feed:
         return np.asarray(numbers > 0 if self.dtype.kind == "b" else numbers, self.dtype)
 
 
+def axis_sizes(feeds: Arrays) -> Sizes:
+    return {axis_name(name, axis): size for name, array in feeds.items() for axis, size in enumerate(array.shape)}
+
+
 @dataclass(frozen=True)
 class Run:
-    """A run that succeeded, with the type of each input and of each value of the main graph."""
+    """A run that succeeded."""
 
     sizes: Sizes
-    values: dict[str, Seen]
+    feeds: Arrays
+    main: Visit
+
+    @property
+    def values(self) -> dict[str, Seen]:
+        """The type of each value of the main graph."""
+        return self.main.values
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return list(self.main.steps())
+
+    @cached_property
+    def steps_by_operator(self) -> dict[str, list[Step]]:
+        grouped: dict[str, list[Step]] = {}
+        for step in self.steps:
+            grouped.setdefault(step.operator, []).append(step)
+        return grouped
+
+    @cached_property
+    def input_sizes(self) -> Sizes:
+        return self.sizes | axis_sizes(self.feeds)
 
 
 @dataclass(frozen=True)
@@ -68,27 +96,70 @@ class Case:
     def symbols(self) -> list[str]:
         return sorted({dim for feed in self.inputs.values() for dim in feed.dims if isinstance(dim, str)})
 
-    def run(self, runtime: Runtime, sizes: Sizes) -> Run | None:
-        arrays = {name: feed.array(sizes) for name, feed in self.inputs.items()}
-        try:
-            values = runtime.observe(self.serialized, arrays)
-        except RunError:
-            return None
-        return Run(sizes, {name: describe(tensor_kind(a.dtype), a) for name, a in arrays.items()} | values)
+    def arrays(self, sizes: Sizes) -> Arrays:
+        return {name: feed.array(sizes) for name, feed in self.inputs.items()}
 
-    def explore(self, runtime: Runtime, draw: random.Random, attempts: int) -> list[Run]:
-        """Walks from sizes that ran to others nearby, which finds more runs than independent draws do."""
-        first = self.run(runtime, self.sizes)
+    def pins(self, sizes: Sizes) -> Sizes:
+        """The sizes under the names that `--dim` takes."""
+        return {
+            dim.dim_param or axis_name(value.name, axis): size
+            for value in self.model.graph.input
+            for axis, (dim, size) in enumerate(zip(dims(value), self.feeds[value.name].shape(sizes), strict=False))
+            if not dim.HasField("dim_value")
+        }
+
+    def is_small(self, sizes: Sizes) -> bool:
+        return sum(math.prod(feed.shape(sizes)) for feed in self.inputs.values()) <= MOST_FED_ELEMENTS
+
+    def run(self, runtime: Runtime, sizes: Sizes) -> Run | None:
+        return next(iter(self.run_each(runtime, [sizes])), None)
+
+    def run_each(self, runtime: Runtime, choices: list[Sizes]) -> list[Run]:
+        """The runs that succeed."""
+        return self._traced(runtime, [run for sizes in choices if (run := self._attempt(runtime, sizes))])
+
+    def explore(self, runtime: Runtime, draw: random.Random, attempts: int) -> tuple[list[Run], list[Sizes]]:
+        """The runs that succeed, and the sizes that fail.
+
+        It walks from sizes that ran to others nearby, which finds more runs than independent draws do.
+        """
+        first = self._attempt(runtime, self.sizes)
         if not first:
-            return []
-        runs, tried = [first], [self.sizes]
+            return [], []
+        runs, tried, failed = [first], [self.sizes], []
         for _ in range(attempts if self.symbols else 0):
             sizes = self._vary(draw.choice([first, draw.choice(runs)]).sizes, draw)
-            fed = sum(math.prod(feed.shape(sizes)) for feed in self.inputs.values())
-            if sizes not in tried and fed <= MOST_FED_ELEMENTS:
+            if sizes not in tried and self.is_small(sizes):
                 tried.append(sizes)
-                if run := self.run(runtime, sizes):
+                if run := self._attempt(runtime, sizes):
                     runs.append(run)
+                else:
+                    failed.append(sizes)
+        return self._traced(runtime, runs), failed
+
+    def _attempt(self, runtime: Runtime, sizes: Sizes) -> Run | None:
+        """A run of which only the main graph is seen."""
+        feeds = self.arrays(sizes)
+        try:
+            computed = runtime.observe(self.serialized, feeds)
+        except RunError:
+            return None
+        given = {name: describe(tensor_kind(array.dtype), array) for name, array in feeds.items()}
+        return Run(sizes, feeds, Visit(MAIN, self.model.graph.node, given | self._constants | computed))
+
+    @cached_property
+    def _constants(self) -> dict[str, Seen]:
+        kinds = {number: f"tensor({name.lower()})" for name, number in onnx.TensorProto.DataType.items()}
+        return {each.name: Seen(kinds[each.data_type], (tuple(each.dims),)) for each in self.model.graph.initializer}
+
+    def _traced(self, runtime: Runtime, runs: list[Run]) -> list[Run]:
+        """Adds the visits of inner scopes. Without them a run cannot be judged, so one that is too long is dropped."""
+        if not runs or not has_scopes(self.model):
+            return runs
+        try:
+            trace(runtime, self.model, [(run.feeds, run.main) for run in runs])
+        except RunError:
+            return [kept for run in runs for kept in self._traced(runtime, [run])] if len(runs) > 1 else []
         return runs
 
     def _vary(self, sizes: Sizes, draw: random.Random) -> Sizes:

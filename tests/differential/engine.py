@@ -7,9 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import onnx
+from .case import Sizes
+from .claims import Claims, parse
+from .graphs import MAIN
 
-SECONDS = 30
+SECONDS = 120
+"""An answer takes milliseconds, so even the busiest machine reaches this only if the program hangs."""
+
+Entry = dict[str, Any]
+"""An object of the program's JSON, as docs/command.md describes it."""
 
 
 class EngineError(Exception):
@@ -17,93 +23,97 @@ class EngineError(Exception):
 
 
 @dataclass(frozen=True)
-class Claim:
-    """An inferred type: the start of a kind such as `seq(tensor(float))`, and the dims of the innermost tensor."""
+class Answer:
+    """What `infer` and `check` say of a model."""
 
-    kind: str = ""
-    dims: tuple[int | str | None, ...] | None = None
-
-    def __str__(self) -> str:
-        dims = "*" if self.dims is None else ", ".join("?" if dim is None else str(dim) for dim in self.dims)
-        return f"{self.kind or '?'}[{dims}]"
+    claims: Claims = field(default_factory=dict)
+    unknowns: list[Entry] = field(default_factory=list)
+    requirements: list[Entry] = field(default_factory=list)
+    guarded: list[Entry] = field(default_factory=list)
+    assumptions: list[Entry] = field(default_factory=list)
+    errors: list[Entry] = field(default_factory=list)
+    written: bytes | None = None
+    """The model as `infer -o` writes it, unless it is in error."""
 
 
 @dataclass(frozen=True)
-class Answer:
-    claims: dict[str, Claim]
-    requirements: list[dict[str, Any]]
-    """Each has a `condition` and a `node`, and a `guard` if it only holds on some paths."""
-    assumptions: list[dict[str, Any]]
-    errors: list[dict[str, Any]]
+class Check:
+    """What `check` says of chosen sizes."""
+
+    errors: list[Entry] = field(default_factory=list)
+    offers: list[Sizes] = field(default_factory=list)
+    """Each changes one size or several, and is said to work if the others stay."""
+    dropped_names: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Fold:
     model: bytes | None
     """None if the fold was refused."""
-    assumptions: list[dict[str, Any]] = field(default_factory=list)
+    assumptions: list[Entry] = field(default_factory=list)
     nodes_removed: int = 0
-    errors: list[str] = field(default_factory=list)
+    errors: list[Entry] = field(default_factory=list)
 
 
-def claim_of(declared: onnx.TypeProto) -> Claim:
-    match declared.WhichOneof("value"):
-        case "tensor_type":
-            tensor = declared.tensor_type
-            element = onnx.TensorProto.DataType.Name(tensor.elem_type).lower() + ")" if tensor.elem_type else ""
-            dims = tuple(d.dim_value if d.HasField("dim_value") else d.dim_param or None for d in tensor.shape.dim)
-            return Claim(f"tensor({element}", dims if tensor.HasField("shape") else None)
-        case "sequence_type":
-            container, inner = "seq", claim_of(declared.sequence_type.elem_type)
-        case "optional_type":
-            container, inner = "optional", claim_of(declared.optional_type.elem_type)
-        case _:
-            return Claim()
-    return Claim(f"{container}({inner.kind}" + ")" * inner.kind.endswith(")"), inner.dims)
-
-
-def _call(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=SECONDS)
-    except subprocess.TimeoutExpired as error:
-        raise EngineError(f"{command[1]} gave no answer in {SECONDS} s") from error
-    if done.returncode not in (0, 1):
-        raise EngineError(f"{command[1]} exited with {done.returncode}: {done.stderr.strip()[:300]}")
-    return done
-
-
-def _report(*command: str | Path) -> Any:
-    printed = _call(*command, "--json").stdout
-    try:
-        return json.loads(printed)
-    except json.JSONDecodeError as error:
-        raise EngineError(f"{command[1]} printed no JSON: {printed[:300]}") from error
-
-
-def _errors(report: Any) -> list[dict[str, Any]]:
+def _errors(report: Entry) -> list[Entry]:
     return [each for each in report["diagnostics"] if each["severity"] == "error"]
 
 
-def ask(program: Path, model: bytes) -> Answer:
-    with tempfile.TemporaryDirectory() as folder:
-        source, annotated = Path(folder, "in.onnx"), Path(folder, "out.onnx")
-        source.write_bytes(model)
-        refused = _call(program, "infer", source, "-o", annotated, "--quiet").returncode == 1
-        graph = onnx.GraphProto() if refused else onnx.load_from_string(annotated.read_bytes()).graph
-        report = _report(program, "check", source)
-    errors = _errors(report)
-    if refused != bool(errors):
-        raise EngineError(f"infer {'refused' if refused else 'accepted'} it, and check lists {len(errors)} errors")
-    claims = {value.name: claim_of(value.type) for value in [*graph.value_info, *graph.output, *graph.input]}
-    requirements = [each | {"guard": "True"} for each in report["requirements"]] + report["guarded"]
-    return Answer(claims, requirements, report["assumptions"], errors)
+class Engine:
+    def __init__(self, program: Path) -> None:
+        self.program = program
 
+    def ask(self, model: bytes, pins: Sizes | None = None) -> Answer:
+        inferred, written = self._write("infer", model, pins or {})
+        checked = self._report("check", model, pins or {})
+        if _errors(inferred) and checked["consistent"]:
+            raise EngineError(f"check passes what infer refuses: {_errors(inferred)[0]['message']}")
+        claims: Claims = {}
+        for value in inferred["values"]:
+            claims.setdefault([MAIN, *value["scope"]][-1], {})[value["name"]] = parse(value["type"])
+        contract = checked["requirements"], checked["guarded"], checked["assumptions"]
+        return Answer(claims, inferred["unknowns"], *contract, _errors(checked), written)
 
-def fold(program: Path, model: bytes, pins: dict[str, int]) -> Fold:
-    with tempfile.TemporaryDirectory() as folder:
-        source, folded = Path(folder, "in.onnx"), Path(folder, "out.onnx")
-        source.write_bytes(model)
-        report = _report(program, "fold", source, "-o", folded, *(f"--dim={name}={pins[name]}" for name in pins))
-        if not report["consistent"]:
-            return Fold(None, errors=[each["message"] for each in _errors(report)])
-        return Fold(folded.read_bytes(), report["assumptions"], report["before"]["nodes"] - report["after"]["nodes"])
+    def write(self, model: bytes) -> bytes:
+        """For a model that is known to have no error."""
+        report, written = self._write("infer", model, {})
+        if not written:
+            raise EngineError(f"infer refuses another form of the model: {_errors(report)[0]['message']}")
+        return written
+
+    def check(self, model: bytes, pins: Sizes) -> Check:
+        report = self._report("check", model, pins)
+        nearest = [(each["name"], each[side]) for each in report["nearest"] for side in ("below", "above")]
+        offers = [*({name: size} for name, size in nearest if size is not None), report.get("together")]
+        dropped = [each["name"] for each in report.get("dropped_names", [])]
+        return Check(_errors(report), list(filter(None, offers)), dropped)
+
+    def fold(self, model: bytes, pins: Sizes) -> Fold:
+        report, folded = self._write("fold", model, pins)
+        removed = report["before"]["nodes"] - report["after"]["nodes"] if folded else 0
+        return Fold(folded, report.get("assumptions", []), removed, _errors(report))
+
+    def _write(self, command: str, model: bytes, pins: Sizes) -> tuple[Entry, bytes | None]:
+        with tempfile.TemporaryDirectory() as folder:
+            target = Path(folder, "out.onnx")
+            report = self._report(command, model, pins, "-o", str(target))
+            if target.exists() != report["consistent"]:
+                raise EngineError(f"{command} must write a model exactly if it finds no error")
+            return report, target.read_bytes() if target.exists() else None
+
+    def _report(self, command: str, model: bytes, pins: Sizes, *flags: str) -> Entry:
+        dims = [f"--dim={name}={size}" for name, size in pins.items()]
+        line = [str(self.program), command, "-", "--json", *flags, *dims]
+        try:
+            done = subprocess.run(line, input=model, capture_output=True, timeout=SECONDS)
+        except subprocess.TimeoutExpired as error:
+            raise EngineError(f"{command} gave no answer in {SECONDS} s") from error
+        if done.returncode not in (0, 1):
+            raise EngineError(f"{command} exited with {done.returncode}: {done.stderr.decode().strip()[:300]}")
+        try:
+            report: Entry = json.loads(done.stdout)
+        except json.JSONDecodeError as error:
+            raise EngineError(f"{command} printed no JSON: {done.stdout[:300]!r}") from error
+        if not (done.returncode == 0) == report["consistent"] == (not _errors(report)):
+            raise EngineError(f"the exit status of {command}, its errors and its `consistent` disagree")
+        return report

@@ -1,80 +1,120 @@
-"""The runs that are outside the promise. Each exemption is a policy or a documented difference."""
+"""Which runs the promise covers. Each exemption is a policy or a documented difference, and each is counted."""
 
-import re
+import copy
 from collections.abc import Iterator
-
-import onnx
+from itertools import chain
 
 from .case import Run
-from .graphs import attributes, operator, reads, walk
+from .claims import contradicted
+from .empty import SKIPPED_CHECKS, VACUOUS_CHECKS, Excuse
+from .engine import Answer, Entry
+from .formulas import is_false
+from .graphs import walk
+from .soundness import bounds, broken_requirements, with_sizes
+from .verdict import Hearing
+from .visits import Step
 
-POOLS = {"MaxPool", "AveragePool", "LpPool"}
+
+def _ignored_dilation(step: Step) -> bool:
+    sizes = step.input(0)[2:]
+    strides = step.attribute("strides", [1] * len(sizes))
+    standard = tuple(-(-size // stride) for size, stride in zip(sizes, strides, strict=True))
+    is_dilated = max(step.attribute("dilations", [1])) > 1
+    return is_dilated and step.attribute("auto_pad", b"").startswith(b"SAME") and step.output()[2:] != standard
 
 
-def had_nothing_to_check(model: onnx.ModelProto, node: onnx.NodeProto, top: onnx.NodeProto, run: Run) -> bool:
-    """Whether `node` read an empty tensor. An empty constant only stands for an absent input, so it doesn't count.
+# core/providers/cpu/nn/pool_attributes.h pads for the undilated kernel. The standard's own tests contradict that.
+DILATION = Excuse("MaxPool AveragePool LpPool", "SAME padding left out the dilation", _ignored_dilation)
+# onnxruntime 1.32 runs this, and contrib_ops/cpu/inverse.cc hands the matrix to Eigen, which needs a square one. The
+# elements are then arbitrary, and so is every size that depends on them.
+OBLONG = Excuse("com.microsoft.Inverse", "the matrix was not square", lambda step: len(set(step.input(0)[-2:])) > 1)
 
-    The values inside a body cannot be seen: there, those that enter or leave `top`, in the main graph, stand in.
+
+def _excused(excuses: list[Excuse], run: Run) -> Iterator[tuple[Step, Excuse]]:
+    for excuse in excuses:
+        for operator in excuse.operators.split():
+            for step in filter(excuse.applies, run.steps_by_operator.get(operator, ())):
+                yield step, excuse
+
+
+def _broken_assumptions(assumptions: list[Entry], run: Run) -> Iterator[str]:
+    for each in assumptions:
+        if is_false(each["condition"], run.input_sizes) and not is_false(each["guard"], run.input_sizes):
+            yield "an assumption does not hold"
+        # Trips that depend on data are in no condition, but the run shows them.
+        is_of_trips = each["condition"] is None and each["operator"] == "Loop"
+        if is_of_trips and any(step.node.name == each["node"] and not step.inner for step in run.steps):
+            yield "a Loop made no trip, where one is assumed"
+
+
+def _forbids_more_than_zero(requirement: Entry, run: Run) -> bool:
+    """Whether it stays false with 1 or 2 for each size that is 0. That holds of `n == 4`, not `n >= 1`."""
+    raised = ({name: size or least for name, size in run.input_sizes.items()} for least in (1, 2))
+    return any(is_false(requirement["condition"], sizes) for sizes in raised)
+
+
+def _untrue(answer: Answer, run: Run) -> tuple[set[tuple[str, str]], bool]:
+    """The scope and the name of each value of a wrong type, and whether a bound is wrong."""
+    visits = with_sizes(answer.claims, answer, run)
+    values = {(visit.scope, name) for visit, sizes in visits for name in contradicted(answer.claims, visit, sizes)}
+    return values, any(is_false(bound, sizes) for _, bound, sizes in bounds(answer, visits))
+
+
+def _narrows_earlier_sizes(hearing: Hearing, answer: Answer, run: Run, names: set[str]) -> bool:
+    """Whether the answer is wrong about what these nodes read, and right once they have no rule.
+
+    A requirement on a size that depends on data is in no contract. It shows only in types and bounds.
     """
-    names = {*reads(top), *(top.output if node.name != top.name else [])}
-    names -= {each.output[0] for each in model.graph.node if each.op_type == "Constant"}
-    return any(run.values[name].is_empty for name in names & run.values.keys())
-
-
-def names_empty_operand(node: onnx.NodeProto, message: str) -> bool:
-    """Whether an error at a concatenation is about a size of 0. That shows even inside a body."""
-    return node.op_type.startswith("Concat") and re.search(r"but 0 is not |is not 0$", message) is not None
-
-
-def _concat_skipped_a_check(node: onnx.NodeProto, run: Run) -> bool:
-    # With sizes that depend on data, no printed requirement shows this one.
-    if node.op_type not in ("Concat", "ConcatFromSequence", "QLinearConcat"):
+    wrong, has_wrong_bound = _untrue(answer, run)
+    if not wrong and not has_wrong_bound:
         return False
-    operands = node.input[2::3] if node.op_type == "QLinearConcat" else node.input
-    shapes = [shape for name in operands if name in run.values for shape in run.values[name].shapes]
-    stacked, axis = attributes(node).get("new_axis"), attributes(node).get("axis", 1)
-    kept = {tuple(n for i, n in enumerate(s) if stacked or i != axis % len(s)) for s in shapes}
-    return len(kept) > 1 and any(0 in shape for shape in shapes)
+    model = copy.deepcopy(hearing.case.model)
+    for node in walk(model.graph.node, model.functions):
+        if node.name in names:
+            node.domain = "opaque"
+    for opsets in (model.opset_import, *(function.opset_import for function in model.functions)):
+        opsets.add(domain="opaque", version=1)
+    without = hearing.engine.ask(model.SerializeToString())
+    is_earlier = has_wrong_bound or any(without.claims[scope][name].dims is not None for scope, name in wrong)
+    return is_earlier and _untrue(without, run) == (set(), False)
 
 
-def _resize_skipped_a_check(model: onnx.ModelProto, node: onnx.NodeProto, run: Run) -> bool:
-    """onnxruntime returns an empty result before it counts the scales."""
-    if operator(node) not in ("Resize", "Upsample") or len(node.input) not in (2, 3):
-        return False
-    shapes = {tensor.name: tuple(tensor.dims) for tensor in model.graph.initializer}
-    shapes |= {name: seen.shapes[0] for name, seen in run.values.items() if seen.shapes}
-    result, scales = shapes.get(node.output[0], ()), shapes.get(node.input[-1])
-    return 0 in result and scales != (len(attributes(node).get("axes", result)),)
+def _vacuous_checks(hearing: Hearing, answer: Answer, run: Run) -> Iterator[tuple[Step, Excuse]]:
+    if not (excused := list(_excused(VACUOUS_CHECKS, run))):
+        return
+    broken = broken_requirements(answer, run)
+    for step, excuse in excused:
+        own = [*answer.errors, *(broken if excuse.may_forbid_zero else [])]
+        # The contract merges the conditions on one size, so a line that says more may name another node.
+        if any(each["node"] == step.node.name for each in own) or any(
+            _forbids_more_than_zero(each, run) for each in broken
+        ):
+            yield step, excuse
+    if _narrows_earlier_sizes(hearing, answer, run, {step.node.name for step, _ in excused}):
+        yield excused[0]
 
 
-def _inverted_no_square(node: onnx.NodeProto, run: Run) -> bool:
-    """onnxruntime does not check this, and then reads and writes outside the matrix."""
-    seen = run.values.get(node.output[0]) if node.op_type == "Inverse" else None
-    return seen is not None and len(set(seen.shapes[0][-2:])) > 1
+def _without(hearing: Hearing, reasons: list[tuple[Run, Iterator[str]]]) -> list[Run]:
+    kept = []
+    for run, found in reasons:
+        if reason := next(found, None):
+            hearing.tally[f"runs exempt: {reason}"] += 1
+        else:
+            kept.append(run)
+    return kept
 
 
-def _pool_ignored_dilation(node: onnx.NodeProto, run: Run) -> bool:
-    """onnxruntime leaves the dilation out of SAME padding. Inside a body, the result cannot be seen."""
-    if operator(node) not in POOLS:
-        return False
-    named = attributes(node)
-    spread = zip(named.get("dilations", []), named["kernel_shape"], strict=False)
-    if not named.get("auto_pad", b"").startswith(b"SAME") or all(min(pair) == 1 for pair in spread):
-        return False
-    if node.output[0] not in run.values or node.input[0] not in run.values:
-        return True
-    before, after = (run.values[name].shapes[0][2:] for name in (node.input[0], node.output[0]))
-    strides = named.get("strides", [1] * len(before))
-    return after != tuple(-(-size // stride) for size, stride in zip(before, strides, strict=True))
+def checked_by_runtime(hearing: Hearing, answer: Answer) -> list[Run]:
+    """The runs that did not pass only by a check that the runtime skipped."""
+
+    def reasons(run: Run) -> Iterator[str]:
+        for step, excuse in chain(
+            _excused([*SKIPPED_CHECKS, DILATION, OBLONG], run), _vacuous_checks(hearing, answer, run)
+        ):
+            yield f"{step.operator}: {excuse.reason}"
+
+    return _without(hearing, [(run, reasons(run)) for run in hearing.runs])
 
 
-def exemptions(model: onnx.ModelProto, run: Run) -> Iterator[str]:
-    """Those that show in the model and the run, whatever shapecheck says."""
-    if any(_concat_skipped_a_check(node, run) for node in model.graph.node):
-        yield "Concat skipped an empty operand"
-    if any(_resize_skipped_a_check(model, node, run) for node in model.graph.node):
-        yield "Resize skipped a check for an empty result"
-    if any(_inverted_no_square(node, run) for node in model.graph.node):
-        yield "Inverse of a matrix that is not square"
-    if any(_pool_ignored_dilation(node, run) for node in walk(model.graph.node, model.functions)):
-        yield "dilated SAME pooling"
+def meeting(hearing: Hearing, assumptions: list[Entry], runs: list[Run]) -> list[Run]:
+    return _without(hearing, [(run, _broken_assumptions(assumptions, run)) for run in runs])

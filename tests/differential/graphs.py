@@ -1,14 +1,32 @@
 """Walks and tidies ONNX graphs."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import onnx
 from onnx import ModelProto, NodeProto
 
+MAIN = ""
+"""The scope of the main graph. Other scopes have the names that shapecheck gives them."""
+
 
 def bodies(node: NodeProto) -> list[onnx.GraphProto]:
     return [attribute.g for attribute in node.attribute if attribute.type == onnx.AttributeProto.GRAPH]
+
+
+def scoped_bodies(node: NodeProto) -> list[tuple[str, onnx.GraphProto]]:
+    return [(f"{node.name}:{each.name}", each.g) for each in node.attribute if each.type == onnx.AttributeProto.GRAPH]
+
+
+def function_scope(function: onnx.FunctionProto) -> str:
+    return f"{function.domain}.{function.name}"
+
+
+def subgraphs(model: ModelProto) -> dict[str, onnx.GraphProto]:
+    """Every branch and body, at any depth and in functions too, by its scope."""
+    nodes = [*model.graph.node, *(node for function in model.functions for node in function.node)]
+    return dict(pair for node in walk(nodes) for pair in scoped_bodies(node))
 
 
 def walk(nodes: Iterable[NodeProto], functions: Iterable[onnx.FunctionProto] = ()) -> Iterator[NodeProto]:
@@ -22,11 +40,16 @@ def walk(nodes: Iterable[NodeProto], functions: Iterable[onnx.FunctionProto] = (
                 yield from walk(function.node, functions)
 
 
+def given(graph: onnx.GraphProto) -> list[str]:
+    """The values of a graph that none of its nodes computes."""
+    return [*(value.name for value in graph.input), *(tensor.name for tensor in graph.initializer)]
+
+
 def reads(node: NodeProto) -> list[str]:
     """A node's inputs and the outer values that its bodies capture."""
     names = [name for name in node.input if name]
     for body in bodies(node):
-        own = {value.name for value in body.input}
+        own = given(body)
         names += [name for name in free_names(body.node) if name not in own]
     return names
 
@@ -51,6 +74,24 @@ def attributes(node: NodeProto) -> dict[str, Any]:
     return {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
 
 
+def axis_name(value: str, axis: int) -> str:
+    """What shapecheck calls an axis of an input that has no name, or none that it believes."""
+    return f"{value}_{axis}"
+
+
+def dims(value: onnx.ValueInfoProto) -> list[onnx.TensorShapeProto.Dimension]:
+    return list(value.type.tensor_type.shape.dim)
+
+
+def descendants(model: ModelProto, sources: Iterable[NodeProto]) -> set[str]:
+    """The values of the main graph that depend on any of `sources`, which may lie at any depth."""
+    names, reached = {node.name for node in sources}, set[str]()
+    for top in model.graph.node:
+        if not reached.isdisjoint(reads(top)) or any(node.name in names for node in walk([top], model.functions)):
+            reached.update(top.output)
+    return reached
+
+
 def standard_opset(model: ModelProto) -> int:
     return max((int(opset.version) for opset in model.opset_import if not opset.domain), default=0)
 
@@ -73,5 +114,17 @@ def tidy(model: ModelProto) -> None:
     domains = {"", *(domain for domain, _ in called)}
     for opsets in (model.opset_import, *(function.opset_import for function in model.functions)):
         retain(opsets, (opset.domain in domains for opset in opsets))
+    declared = {value.name: copy.deepcopy(value) for value in graph.output}
     del graph.output[:]
-    graph.output.extend(onnx.ValueInfoProto(name=name) for node in graph.node for name in node.output if name)
+    computed = (name for node in graph.node for name in node.output if name)
+    graph.output.extend(declared.get(name, onnx.ValueInfoProto(name=name)) for name in computed)
+
+
+def with_last_outputs(model: ModelProto) -> ModelProto:
+    """A copy whose outputs are the values that nothing reads. Only the others can be folded or optimised away."""
+    model = copy.deepcopy(model)
+    graph = model.graph
+    read = {name for node in graph.node for name in reads(node)}
+    graph.value_info.extend(value for value in graph.output if value.name in read and value.HasField("type"))
+    retain(graph.output, (value.name not in read for value in graph.output))
+    return model

@@ -1,14 +1,14 @@
 """Writes a failing case as a test in ONNX text."""
 
-import copy
 import random
 from pathlib import Path
 
 import onnx
 
 from .case import Case, Run
+from .comparison import EVERY_OUTPUT
 from .formulas import evaluate
-from .graphs import reads, retain
+from .graphs import with_last_outputs
 from .runtime import Runtime
 from .verdict import Failure
 
@@ -32,10 +32,9 @@ def _expectation(case: Case, runs: list[Run], name: str) -> str:
 
 
 def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path) -> None:
-    runs = case.explore(runtime, random.Random(0), attempts=200)
-    model = copy.deepcopy(case.model)
-    read = {name for node in model.graph.node for name in reads(node)}
-    retain(model.graph.output, (value.name not in read for value in model.graph.output))
+    runs, _ = case.explore(runtime, random.Random(0), attempts=200)
+    # What a runtime does with a written model can depend on which values are outputs.
+    model = case.model if failure.claimed.startswith(EVERY_OUTPUT) else with_last_outputs(case.model)
     head = [
         f"{failure.group}, from {origin}",
         "sizes: " + ", ".join(f"{name} = {case.sizes[name]}" for name in case.symbols),

@@ -2,17 +2,18 @@
 
 import copy
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import helper
 
 from .case import Case, Feed, Run
+from .declarations import declares_truly
 from .draft import type_proto
+from .engine import Engine
 from .graphs import bodies, free_names, reads, retain, tidy, walk
 from .runtime import Runtime
-from .verdict import Failure, Judge
+from .verdict import Failure, Hearing, Judge, verdict
 
 MOST_TRIALS = 400
 
@@ -115,20 +116,30 @@ def _smaller_sizes(case: Case) -> Iterator[Case]:
                 yield Case(case.model, case.feeds, case.sizes | dict.fromkeys(names, size))
 
 
-def shrink(runtime: Runtime, judge: Judge, program: Path, case: Case, failure: Failure) -> tuple[Case, Failure]:
+def _candidates(case: Case, runs: list[Run]) -> Iterator[Case]:
+    yield from _fewer_nodes(case)
+    yield from _fewer_results(case)
+    for run in runs:
+        yield from _cut_at_inputs(case, run)
+    yield from _bypassed(case)
+    yield from _fewer_attributes(case)
+    yield from _smaller_sizes(case)
+
+
+def shrink(runtime: Runtime, engine: Engine, judge: Judge, case: Case, failure: Failure) -> tuple[Case, Failure]:
+    """A false offer starts from sizes that do not run, and every other failure from sizes that do."""
     case, trials = Case(case.model, case.feeds, failure.sizes), 0
-    run = case.run(runtime, case.sizes)
-    while run:
-        steps = [_fewer_nodes(case), _fewer_results(case), _cut_at_inputs(case, run), _bypassed(case)]
-        steps += [_fewer_attributes(case), _smaller_sizes(case)]
-        for smaller in (each for step in steps for each in step):
-            if again := smaller.run(runtime, smaller.sizes):
-                if (trials := trials + 1) > MOST_TRIALS:
-                    return case, failure
-                found = judge(program, smaller, [again]).failure
-                if found and found.group == failure.group:
-                    case, failure, run = smaller, found, again
-                    break
+    runs = case.run_each(runtime, [case.sizes])
+    while True:
+        for smaller in _candidates(case, runs):
+            again = smaller.run_each(runtime, [smaller.sizes])
+            if len(again) != len(runs) or not all(declares_truly(smaller.model, run) for run in again):
+                continue
+            if (trials := trials + 1) > MOST_TRIALS:
+                return case, failure
+            found = verdict(judge, Hearing(runtime, engine, smaller, again, [] if again else [smaller.sizes]))
+            if found and found.group == failure.group:
+                case, failure, runs = smaller, found, again
+                break
         else:
-            break
-    return case, failure
+            return case, failure

@@ -3,56 +3,59 @@
 import onnx
 import pytest
 
-from . import folding
+from .comparison import ALLOWANCE
 from .engine import Fold
+from .folding import judge_fold
 from .runtime import MEMORY_BYTES
-from .test_verdict import PROGRAM, RUNTIME, answer, case_at, condition
+from .samples import JOIN, Scripted, case_of, editing, entry, failure_of, replacing
 
 
-def replacing(old, new, assumptions=()):
-    def fold(program, model, pins):
-        proto = onnx.load_from_string(model)
-        for node in proto.graph.node:
-            node.op_type = new if node.op_type == old else node.op_type
-        return Fold(proto.SerializeToString(), list(assumptions))
+class Folding(Scripted):
+    def __init__(self, fold, assumptions=()):
+        super().__init__()
+        self.folded, self.assumptions = fold, list(assumptions)
 
-    return fold
+    def fold(self, model, pins):
+        return Fold(self.folded(model), self.assumptions, errors=[entry()])
 
 
 def wasting(size):
-    def fold(program, model, pins):
-        proto = onnx.load_from_string(model)
-        proto.graph.initializer.append(onnx.helper.make_tensor("floats", onnx.TensorProto.INT64, [1], [size // 4]))
-        proto.graph.node.append(onnx.helper.make_node("ConstantOfShape", ["floats"], ["waste"]))
-        return Fold(proto.SerializeToString() if len(proto.graph.initializer) == 1 else model)
+    def edit(model):
+        if all(tensor.name != "floats" for tensor in model.graph.initializer):
+            model.graph.initializer.append(onnx.helper.make_tensor("floats", onnx.TensorProto.INT64, [1], [size // 4]))
+            model.graph.node.append(onnx.helper.make_node("ConstantOfShape", ["floats"], ["waste"]))
 
-    return fold
+    return editing(edit)
 
 
-def growing(program, model, pins):
-    proto = onnx.load_from_string(model)
-    proto.doc_string += "again"
-    return Fold(proto.SerializeToString())
+def growing(model):
+    model.doc_string += "again"
 
 
 @pytest.mark.parametrize(
-    ("fold", "group"),
+    ("engine", "group"),
     [
-        (replacing("Relu", "Relu"), None),
-        (replacing("Relu", "Abs"), "fold-differs Relu"),
-        (replacing("Transpose", "Identity"), "fold-differs Transpose"),
-        (replacing("Relu", "Abs", [condition("n == 4")]), None),
-        (replacing("Relu", "Abs", [condition("n == 2")]), "fold-differs Relu"),
-        (replacing("Relu", "Not"), "fold-fails"),
-        (wasting(2 * MEMORY_BYTES), None),
-        (wasting(2 * folding.FOLDED_ALLOWANCE * MEMORY_BYTES), "fold-fails"),
-        (lambda *_: Fold(None), "fold-refused"),
-        (growing, "fold-unsettled"),
+        (Folding(replacing("Relu", "Relu")), None),
+        (Folding(replacing("Relu", "Abs")), "fold-differs Relu"),
+        (Folding(replacing("Transpose", "Identity")), "fold-differs Transpose"),
+        (Folding(replacing("Relu", "Abs"), [entry("n == 4")]), None),
+        (Folding(replacing("Relu", "Abs"), [entry("n == 2")]), "fold-differs Relu"),
+        (Folding(replacing("Relu", "Not")), "fold-fails"),
+        (Folding(wasting(MEMORY_BYTES + (1 << 20))), None),
+        (Folding(wasting(2 * ALLOWANCE * MEMORY_BYTES)), "fold-fails"),
+        (Folding(lambda _: None), "fold-refused Concat"),
+        (Folding(editing(growing)), "fold-unsettled"),
     ],
 )
-def test_judges(monkeypatch, fold, group):
-    monkeypatch.setattr(folding, "ask", lambda *_: answer())
-    monkeypatch.setattr(folding, "fold", fold)
-    case = case_at(2, 5)
-    failure = folding.judge_fold(RUNTIME, PROGRAM, case, [case.run(RUNTIME, case.sizes)]).failure
-    assert (failure and failure.group) == group
+def test_judges_folds(engine, group):
+    assert failure_of(engine, case_of(JOIN), {"n": 2, "m": 5}, judge_fold) == group
+
+
+def test_an_empty_tensor_excuses_no_refusal():
+    assert failure_of(Folding(lambda _: None), case_of(JOIN), {"n": 0, "m": 5}, judge_fold) == "fold-refused Concat"
+
+
+@pytest.mark.parametrize(("old", "new", "group"), [("Floor", "Neg", None), ("Relu", "Abs", "fold-differs Relu")])
+def test_a_rounded_float16_excuses_only_what_follows_from_it(old, new, group):
+    case = case_of("(float16[n] h, float[n] x) => (y) { whole = Floor(h) y = Relu(x) }")
+    assert failure_of(Folding(replacing(old, new)), case, {"n": 9}, judge_fold) == group

@@ -2,19 +2,20 @@
 
 import random
 from collections import Counter
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from .case import Case, Run
-from .folding import judge_fold
+from .case import Case
+from .declarations import declare
+from .engine import Engine
 from .generate import generate
 from .graphs import operator, walk
-from .probes import without_skipped_concats
 from .runtime import Runtime, needs_reference
-from .verdict import Failure, Judge, Verdict, judge
+from .tracing import has_scopes
+from .verdict import Failure, Hearing, Judge, verdict
 
 ATTEMPTS = 16
 RUNTIME = Runtime()
+"""Each process of a pool has its own."""
 
 
 @dataclass(frozen=True)
@@ -26,28 +27,36 @@ class Trial:
     failed: tuple[Case, Failure] | None
 
 
-def judge_types(program: Path, case: Case, runs: list[Run]) -> Verdict:
-    """Probes cost two more runs for each, so only a failure gets them."""
-    verdict = judge(program, case, runs)
-    if verdict.failure and len(kept := without_skipped_concats(RUNTIME, case, runs)) < len(runs):
-        verdict = judge(program, case, kept)
-        verdict.tally["runs exempt: Concat skipped an empty operand"] += len(runs) - len(kept)
-    return verdict
+def prepare(runtime: Runtime, engine: Engine, only: str | None, seed: int) -> Hearing:
+    case, draw = generate(runtime, seed, only), random.Random(seed)
+    hearing = Hearing(runtime, engine, case, *case.explore(runtime, draw, ATTEMPTS))
+    if hearing.runs and draw.random() < (0.4 if has_scopes(case.model) else 0.1):
+        declared = declare(case, hearing.runs, draw)
+        if runs := declared.run_each(runtime, [run.sizes for run in hearing.runs]):
+            # The declarations are true of these runs only, so no other sizes are asked about.
+            return Hearing(runtime, engine, declared, runs, tally=Counter({"graphs with declared types": 1}))
+    return hearing
 
 
-def judge_folds(program: Path, case: Case, runs: list[Run]) -> Verdict:
-    """A plain function, so that each process of a pool uses its own runtime."""
-    return judge_fold(RUNTIME, program, case, runs)
+def _judged(judge: Judge, engine: Engine, only: str | None, seed: int) -> Trial:
+    crashes = RUNTIME.crashes
+    hearing = prepare(RUNTIME, engine, only, seed)
+    failure, model, tally = verdict(judge, hearing), hearing.case.model, hearing.tally
+    nodes = list(walk(model.graph.node, model.functions))
+    runner = "the reference evaluator" if needs_reference(model) else "onnxruntime"
+    tally.update({"graphs": 1, f"graphs that {runner} ran": int(bool(hearing.runs)), "nodes": len(nodes)})
+    tally["crashes and hangs of the runtime"] += RUNTIME.crashes - crashes
+    operators = set(map(operator, nodes)) if tally["runs checked"] else set()
+    return Trial(seed, tally, operators, (hearing.case, failure) if failure else None)
 
 
-def trial(judged_by: Judge, program: Path, only: str | None, seed: int) -> Trial:
-    restarts = RUNTIME.restarts
-    case = generate(RUNTIME, seed, only)
-    runs = case.explore(RUNTIME, random.Random(seed), ATTEMPTS)
-    verdict = judged_by(program, case, runs)
-    nodes = list(walk(case.model.graph.node, case.model.functions))
-    runner = "the reference evaluator" if needs_reference(case.model) else "onnxruntime"
-    verdict.tally.update({"graphs": 1, f"graphs that {runner} ran": int(bool(runs)), "nodes": len(nodes)})
-    verdict.tally["crashes and hangs of the runtime"] += RUNTIME.restarts - restarts
-    operators = set(map(operator, nodes)) if verdict.tally["runs checked"] else set()
-    return Trial(seed, verdict.tally, operators, (case, verdict.failure) if verdict.failure else None)
+def trial(judge: Judge, engine: Engine, only: str | None, seed: int) -> Trial:
+    """A failure counts only if it happens again in a new process, which no earlier model can have damaged."""
+    first = _judged(judge, engine, only, seed)
+    if not first.failed:
+        return first
+    RUNTIME.restart()
+    second = _judged(judge, engine, only, seed)
+    return (
+        second if second.failed else replace(second, tally=second.tally + Counter({"failures that did not repeat": 1}))
+    )

@@ -6,11 +6,13 @@ from . import (
     control,
     elementwise,
     fused,
+    generation,
     indexing,
     layout,
     linear,
     ml,
     quantized,
+    scoped,
     sequences,
     signal,
     stateful,
@@ -19,6 +21,6 @@ from . import (
 from .registry import RECIPES, apply, grow
 
 __all__ = [
-    "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "grow", "indexing", "layout",
-    "linear", "ml", "quantized", "sequences", "signal", "stateful", "windows",
+    "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "generation", "grow", "indexing",
+    "layout", "linear", "ml", "quantized", "scoped", "sequences", "signal", "stateful", "windows",
 ]  # fmt: skip

@@ -1,7 +1,7 @@
 """If, Loop, Scan, SequenceMap and local functions. A body grows along its first trip."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import onnx
@@ -29,10 +29,12 @@ def body(g: Builder, *inputs: Value) -> Iterator[list[onnx.NodeProto]]:
         g.depth -= 1
 
 
-def graph(g: Builder, nodes: list[onnx.NodeProto], inputs: list[Value], outputs: list[Value]) -> onnx.GraphProto:
-    """Closes a body. Only element types are declared, and that scalars of control are scalars."""
+def graph(
+    g: Builder, nodes: list[onnx.NodeProto], inputs: list[Value], outputs: list[Value], exact: Sequence[Value] = ()
+) -> onnx.GraphProto:
+    """Closes a body. Its inputs declare their element types, and those in `exact` their shapes too."""
     declared = [
-        helper.make_value_info(value.name, type_proto(value.kind, [] if value.name.startswith(("i", "go")) else None))
+        helper.make_value_info(value.name, type_proto(value.kind, value.data.shape if value in exact else None))
         for value in inputs
     ]
     results = [onnx.ValueInfoProto(name=g.op("Identity", value).name) for value in outputs]
@@ -88,19 +90,24 @@ def loop(g: Builder, op: str) -> list[Value]:
     if g.opset >= 14 and g.chance(0.2):
         initial.append(g.op("SequenceEmpty") if g.chance() else sequence(g))
     trips = size(g, -1, 5) if g.chance(0.85) else None
-    first = g.constant(g.chance(0.9)) if trips is None or g.chance(0.6) else None
-    trip, go = g.given("i", "tensor(int64)", np.array(0)), g.given("go", "tensor(bool)", np.array(True))
+    go_shape = [1] * g.chance(0.15)
+    first = g.constant(np.full(go_shape, g.chance(0.9))) if trips is None or go_shape or g.chance(0.6) else None
+    trip, go = g.given("i", "tensor(int64)", np.array(0)), g.given("go", "tensor(bool)", np.full(go_shape, True))
     states = [g.given("state", each.kind, each.data) for each in initial]
     with body(g, *states) as nodes:
         if trips is None:
             more = g.op("Less", trip, size(g, 0, 4))
         else:
             more = g.one(go, g.constant(True)) if g.chance(0.7) else compare(g, trip, g.constant(g.between(0, 2)))
+        if go_shape and more is not go:
+            more = g.op("Unsqueeze", more, axes=[0])
         passed = [next_state(g, state, trip) for state in states]
         if len(passed) == 2 and passed[0].kind == passed[1].kind and g.chance(0.3):
             passed.reverse()
         rows = [derived(g) for _ in range(g.one(0, 1) if states else 1)]
-        closed = graph(g, nodes, [trip, go, *states], [more, *passed, *rows])
+        rows += [go] * g.chance(0.6 if go_shape else 0.05)
+        exact = [trip] if go_shape and g.chance() else [trip, go]
+        closed = graph(g, nodes, [trip, go, *states], [more, *passed, *rows], exact)
     inputs = ["" if each is None else g.operand(each).name for each in (trips, first, *initial)]
     return g.add(op, inputs, len(passed) + len(rows), {"body": closed})
 

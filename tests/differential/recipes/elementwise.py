@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto
 
-from ..arithmetic import size
+from ..arithmetic import recast, size
 from ..builder import Builder
 from ..draft import Value
 from .registry import recipe
@@ -75,6 +75,16 @@ def cast(g: Builder, op: str) -> Value:
     return g.cast(g.pick(), dtype) if op == "Cast" else g.op(op, g.pick(), g.constant(0, dtype))
 
 
+@recipe("Cast/fed", weight=1, since=11)
+def cast_fed_integer(g: Builder, _: str) -> Value:
+    """A fed integer is no size, and need not survive a narrower type. The Range shows what became of it."""
+    number = g.fed(np.array([g.one(3, -2, 2**24 + 1, 2**31 + 3, -(2**33) - 1, 2**53 + 1, 2**62 + 5)]))
+    picked = g.op("Gather", number, 0) if g.chance(0.7) else g.op("Squeeze", number, axes=[0])
+    passed = recast(g, picked)
+    shown = g.op("Mod", passed, 7) if g.chance() else g.cast(g.op("Equal", passed, picked), np.int64)
+    return g.op("Range", 0, shown, 1)
+
+
 @recipe("Dropout", weight=0.4)
 def dropout(g: Builder, op: str) -> list[Value]:
     return g.ops(op, g.between(1, 2 if g.opset >= 10 else 1), g.pick(), ratio=g.maybe(0.5))
@@ -98,7 +108,7 @@ def cumulative(g: Builder, op: str) -> Value:
 def reduce(g: Builder, op: str) -> Value:
     x = g.pick()
     axes = g.axes(x.rank, g.between(0, x.rank))
-    return g.op(op, x, axes=g.maybe(axes, 0.8), keepdims=g.flag(), noop_with_empty_axes=g.flag())
+    return g.op(op, x, axes=g.maybe(g.loose_axes(axes), 0.8), keepdims=g.flag(), noop_with_empty_axes=g.flag())
 
 
 @recipe("ArgMax ArgMin")

@@ -82,6 +82,8 @@ def compress(g: Builder, op: str) -> Value:
     x = g.pick(1)
     axis = g.axis(x.rank)
     mask = g.tensor([x.shape[axis]], np.bool_) if g.chance(0.7) else g.constant([g.chance() for _ in range(3)])
+    if g.chance(0.1):
+        return g.op(op, x, g.tensor(x.shape, np.bool_))
     return g.op(op, x, mask, axis=g.maybe(axis, 0.7))
 
 

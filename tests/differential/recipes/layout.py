@@ -5,9 +5,9 @@ import math
 import numpy as np
 from onnx import numpy_helper
 
-from ..arithmetic import combine, formula, size
+from ..arithmetic import combine, condition, formula, recast, size
 from ..builder import INT32_MAX, INT64_MAX, INT64_MIN, Builder
-from ..draft import Value
+from ..draft import Size, Value
 from .registry import recipe
 
 
@@ -47,7 +47,7 @@ def shape_vector(g: Builder) -> Value:
 @recipe("ConstantOfShape", weight=6)
 def constant_of_shape(g: Builder, op: str) -> Value:
     fill = numpy_helper.from_array(np.ones(1, g.one(np.float32, np.int64, np.bool_)))
-    return g.op(op, shape_vector(g), value=g.maybe(fill))
+    return g.op(op, g.loose_shape(shape_vector(g)), value=g.maybe(fill))
 
 
 @recipe("Range", ms="Range", weight=4)
@@ -62,7 +62,8 @@ def number_range(g: Builder, op: str) -> Value:
 
 @recipe("RandomNormal RandomUniform", weight=0.2)
 def random_tensor(g: Builder, op: str) -> Value:
-    return g.op(op, shape=g.several(g.between(1, 3), 0, 3), seed=1.0)
+    drawn = g.op(op, shape=g.several(g.between(1, 3), 0, 3), seed=1.0)
+    return g.op("Sub", drawn, drawn)
 
 
 @recipe("Reshape", weight=10)
@@ -88,7 +89,7 @@ def reshape(g: Builder, op: str) -> Value:
     if -1 not in target and g.chance(0.4):
         index = g.between(0, len(target) - 1)
         target[index] = -1 if g.chance(0.8) else size(g, -1, 0)
-    allowzero = g.one(None, None, 0, 1)
+    allowzero = g.one(None, None, 0, g.spelled(1))
     copied = [i for i, (a, b) in enumerate(zip(x.shape, target, strict=False)) if a == b and not allowzero]
     return g.op(op, x, [0 if i in copied and g.chance(0.4) else s for i, s in enumerate(target)], allowzero=allowzero)
 
@@ -98,7 +99,7 @@ def expand(g: Builder, op: str) -> Value:
     x = g.pick(0, 3, None)
     target = [size(g) for _ in range(g.one(0, 1))] + [size(g) if s == 1 else g.one(s, s, 1) for s in x.shape]
     if g.chance(0.7):
-        return g.op(op, x, target[g.one(0, 0, 1) :])
+        return g.op(op, x, g.loose_shape(target[g.one(0, 0, 1) :]))
     wanted = g.operand([-1 if g.chance(0.3) else each for each in target])
     ones = g.op("ConstantOfShape", g.op("Shape", wanted), value=numpy_helper.from_array(np.ones(1, np.int64)))
     return g.op(op, x, g.op("Where", g.op("Equal", wanted, g.op("Mul", ones, -1)), ones, wanted))
@@ -108,6 +109,10 @@ def expand(g: Builder, op: str) -> Value:
 def slice_(g: Builder, op: str) -> Value:
     def bound(usual: int) -> int:
         extreme = g.one(INT64_MAX, INT64_MIN, INT32_MAX, -INT32_MAX, INT64_MIN + 1, INT64_MAX - 1, 100, -100)
+        if g.opset >= 12 and g.chance(0.06):
+            end = g.constant([g.one(usual, extreme)])
+            chosen = g.op("Where", condition(g), end, formula(g, 0)) if g.chance() else end
+            return Size(0, recast(g, chosen))
         return size(g, -20) if g.chance(0.3) else g.one(usual, usual, g.between(-6, 6), g.between(-6, 6), extreme)
 
     x = g.pick(1, dtype=None)
@@ -152,7 +157,7 @@ def pad(g: Builder, op: str) -> Value:
     axes = g.maybe(g.axes(x.rank)) if g.opset >= 18 else None
     pads = [size(g, -2, 4) if g.chance(0.15) else g.one(0, 0, 0, 1, 2, 3, -1, -2) for _ in 2 * (axes or x.shape)]
     mode = g.one(None, "constant", "reflect", "edge", "wrap" if g.opset >= 19 else None)
-    return g.op(op, x, pads=pads, axes=axes, mode=mode)
+    return g.op(op, x, pads=g.loose_shape(pads) if g.opset >= 11 else pads, axes=axes, mode=mode)
 
 
 @recipe(ms="Pad", weight=0.3)
@@ -163,7 +168,7 @@ def pad_contrib(g: Builder, op: str) -> Value:
 @recipe("Tile", weight=2)
 def tile(g: Builder, op: str) -> Value:
     x = g.pick(0, 3, None)
-    return g.op(op, x, [size(g, 0, 4) if g.chance(0.3) else g.one(1, 1, 2, 3) for _ in x.shape])
+    return g.op(op, x, g.loose_shape([size(g, 0, 4) if g.chance(0.3) else g.one(1, 1, 2, 3) for _ in x.shape]))
 
 
 @recipe("Squeeze", weight=3)
@@ -172,7 +177,7 @@ def squeeze(g: Builder, op: str) -> Value:
     if 1 not in x.shape and g.chance(0.7):
         x = g.op("Slice", x, starts=[0], ends=[1], axes=[g.between(0, x.rank - 1)])
     axes = [axis for axis in g.axes(x.rank, x.rank) if x.shape[axis] == 1 and g.chance(0.8)]
-    return g.op(op, x, axes=g.maybe(axes, 0.7))
+    return g.op(op, x, axes=g.maybe(g.loose_axes(axes), 0.7))
 
 
 @recipe("Unsqueeze", weight=2, reference=True)

@@ -26,7 +26,7 @@ def fused_matmul(g: Builder, op: str) -> Value:
     rotate = op.endswith("FusedMatMul") and a.rank > 2 and g.chance(0.4)
     *batch, rows, columns = [*a.shape[1:-1], a.shape[0], a.shape[-1]] if rotate else a.shape
     b = g.tensor(batch + [rows if flip_a else columns, size(g, 0, 8)][:: -1 if flip_b else 1])
-    return g.op(op, a, b, transA=flip_a, transB=flip_b, **({"transBatchA": 1} if rotate else {}))
+    return g.op(op, a, b, transA=g.spelled(flip_a), transB=g.spelled(flip_b), **({"transBatchA": 1} if rotate else {}))
 
 
 @recipe("Gemm", weight=2)
@@ -37,7 +37,9 @@ def gemm(g: Builder, op: str) -> Value:
     b = g.tensor([inner, columns][:: -1 if flip_b else 1])
     c = g.tensor(g.one([], [1], [columns], [rows, 1], [1, columns], [rows, columns]))
     fused = {} if op == "Gemm" else {"activation": "Relu"}
-    return g.op(op, a, b, c if g.opset < 11 else g.maybe(c), transA=flip_a, transB=flip_b, **fused)
+    return g.op(
+        op, a, b, c if g.opset < 11 else g.maybe(c), transA=g.spelled(flip_a), transB=g.spelled(flip_b), **fused
+    )
 
 
 @recipe("Einsum", weight=3)

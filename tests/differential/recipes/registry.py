@@ -20,24 +20,30 @@ class Recipe:
     build: Build
     weight: float
     reference: bool
+    since: int
 
     def fits(self, opset: int) -> bool:
         runnable = self.reference and "." not in self.operator if opset > NEWEST_ONNXRUNTIME_OPSET else True
-        return runnable and (self.operator == "function" or schema(self.operator, opset) is not None)
+        exists = self.operator == "function" or schema(self.operator, opset) is not None
+        return runnable and exists and opset >= self.since
 
 
 RECIPES: dict[str, Recipe] = {}
 
 
-def recipe(operators: str = "", *, ms: str = "", weight: float = 1, reference: bool = False) -> Callable[[B], B]:
+def recipe(
+    operators: str = "", *, ms: str = "", weight: float = 1, reference: bool = False, since: int = 1
+) -> Callable[[B], B]:
     """Registers a recipe for standard `operators` and for those of com.microsoft in `ms`, which share `weight`.
 
-    `reference` says that onnx's reference evaluator is strict enough to judge it.
+    `reference` says that onnx's reference evaluator is strict enough to judge it, and `since` is the first opset
+    that it can be spelled in. A second recipe for an operator has a name such as `If/demands`.
     """
     names = [*operators.split(), *(f"com.microsoft.{name}" for name in ms.split())]
 
     def register(build: B) -> B:
-        RECIPES.update({name: Recipe(name, build, weight / len(names), reference) for name in names})
+        for name in names:
+            RECIPES[name] = Recipe(name.partition("/")[0], build, weight / len(names), reference, since)
         return build
 
     return register

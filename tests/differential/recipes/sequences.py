@@ -72,7 +72,7 @@ def length(g: Builder, op: str) -> Value:
 @recipe("ConcatFromSequence", weight=2)
 def concat(g: Builder, op: str) -> Value:
     items, stack = sequence(g), g.one(0, 1)
-    return g.op(op, items, axis=g.axis(max(1, items.data[0].ndim + stack)), new_axis=stack)
+    return g.op(op, items, axis=g.axis(max(1, items.data[0].ndim + stack)), new_axis=g.spelled(stack))
 
 
 @recipe("Optional OptionalGetElement OptionalHasElement", weight=1.2)

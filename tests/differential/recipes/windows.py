@@ -103,7 +103,7 @@ def resize(g: Builder, op: str) -> Value:
             **named,
         )
     policy = g.one(None, None, "not_larger", "not_smaller")
-    return g.op(op, x, scales=absent, sizes=wanted, keep_aspect_ratio_policy=policy, **named)
+    return g.op(op, x, scales=absent, sizes=g.loose_shape(wanted), keep_aspect_ratio_policy=policy, **named)
 
 
 @recipe("GridSample", ms="GridSample", weight=0.7)

@@ -1,0 +1,131 @@
+"""Holds the outputs of a written or folded model against those of its original."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import onnx
+
+from .case import Run
+from .graphs import descendants, operator
+from .limits import differs_in_rows_of_no_trip, passes_wrong_on_empty, refuses_old_if
+from .runtime import Arrays, Results, RunError, describe, needs_reference
+from .verdict import BrokenPromiseError, Hearing
+
+EVERY_OUTPUT, LAST_OUTPUTS = "every value an output", "last outputs"
+RANDOM = ("Bernoulli", "Multinomial", "Random")
+ALLOWANCE = 8
+"""An original that only just meets the runtime's limits must not make its rewrite fail by chance."""
+
+
+class ExemptError(Exception):
+    """The two models cannot be compared on this run."""
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    command: str
+    form: str
+    original: onnx.ModelProto
+    result: bytes
+
+    @cached_property
+    def serialized(self) -> bytes:
+        return self.original.SerializeToString()
+
+    def feeds(self, run: Run) -> Arrays:
+        return {value.name: run.feeds[value.name] for value in self.original.graph.input}
+
+    @cached_property
+    def random_values(self) -> set[str]:
+        """Recipes pass on only the difference of such a value with itself, so no later value is random."""
+        return {node.output[0] for node in self.original.graph.node if node.op_type.startswith(RANDOM)}
+
+
+def _is_close(got: Any, wanted: Any) -> bool:
+    if isinstance(wanted, list):
+        return all(map(_is_close, got, wanted))
+    if not isinstance(wanted, np.ndarray) or wanted.dtype.kind != "f":
+        return np.array_equal(got, wanted)
+    tolerance = 1e-2 if wanted.dtype == np.float16 else 1e-4
+    return np.allclose(got, wanted, tolerance, tolerance, equal_nan=True)
+
+
+def _differences(rewrite: Rewrite, got: Results, wanted: Results) -> list[str]:
+    return [
+        name
+        for name, (kind, data) in wanted.items()
+        if name not in got
+        or describe(*got[name]) != describe(kind, data)
+        or not (name in rewrite.random_values or _is_close(got[name][1], data))
+    ]
+
+
+def _after_rounded_halves(rewrite: Rewrite, run: Run) -> set[str]:
+    """onnxruntime carries float16 from node to node as float32, where a fold rounds each result as the standard does.
+
+    The two can end on different whole numbers.
+    """
+    rounding = (
+        step.node
+        for step in run.steps
+        if step.operator in ("Cast", "Ceil", "Floor", "Round")
+        and step.values[step.node.input[0]].kind == "tensor(float16)"
+        and (step.operator != "Cast" or "int" in step.values[step.node.output[0]].kind)
+    )
+    return descendants(rewrite.original, rounding)
+
+
+def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, without: tuple[str, ...] = ()) -> None:
+    runtime, form = hearing.runtime, rewrite.form + ", optimised" * optimised
+    feeds = rewrite.feeds(run)
+    try:
+        wanted = runtime.compute(rewrite.serialized, feeds, optimised, without=without)
+    except RunError as error:
+        raise ExemptError("the original does not run in this form") from error
+    try:
+        got = runtime.compute(rewrite.result, feeds, optimised, ALLOWANCE, without)
+    except RunError as error:
+        if refuses_old_if(rewrite.original, str(error)):
+            raise ExemptError("an If before opset 11 has two shapes") from error
+        raise BrokenPromiseError(f"{rewrite.command}-fails", "", f"{form}: it runs", str(error), run.sizes) from error
+    if not (names := _differences(rewrite, got, wanted)):
+        return
+    name = names[0]
+    if optimised and _differences(rewrite, wanted, runtime.compute(rewrite.serialized, feeds, False, ALLOWANCE)):
+        raise ExemptError("the optimiser changes the original's own outputs")
+    if rewrite.command == "fold" and set(names) <= _after_rounded_halves(rewrite, run):
+        raise ExemptError("a float16 is rounded to a whole number")
+    if name in got and differs_in_rows_of_no_trip(run, name, got[name][1], wanted[name][1]):
+        raise ExemptError("a scan output without rows has the sizes that were known at load")
+    maker = next(operator(node) for node in rewrite.original.graph.node if name in node.output)
+    claimed, seen = (
+        f"{describe(*results[name])} {' '.join(str(results[name][1]).split())[:200]}" if name in results else "nothing"
+        for results in (got, wanted)
+    )
+    raise BrokenPromiseError(f"{rewrite.command}-differs", maker, f"{form}: {name} = {claimed}", seen, run.sizes)
+
+
+def _compare_within_limits(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool) -> None:
+    try:
+        _compare_run(hearing, rewrite, run, optimised)
+    except BrokenPromiseError as broken:
+        if not optimised or not (passes := passes_wrong_on_empty(run)):
+            raise
+        _compare_run(hearing, rewrite, run, optimised, passes)
+        raise ExemptError(f"{' or '.join(passes)} is wrong on an empty tensor") from broken
+
+
+def compare(hearing: Hearing, rewrite: Rewrite, runs: list[Run]) -> None:
+    """Runs both models without optimisations, and then with onnxruntime's default ones."""
+    feeds = list(map(rewrite.feeds, runs))
+    for optimised in (False,) if needs_reference(rewrite.original) else (False, True):
+        repeated = hearing.runtime.repeats(rewrite.serialized, rewrite.result, feeds, optimised)
+        for run, is_repeated in zip(runs, repeated, strict=True):
+            try:
+                if not is_repeated:
+                    _compare_within_limits(hearing, rewrite, run, optimised)
+                hearing.tally["outputs compared" + " with optimisations" * optimised] += 1
+            except ExemptError as reason:
+                hearing.tally[f"comparisons exempt: {reason}"] += 1

@@ -1,0 +1,125 @@
+"""The operators that pass on an empty tensor where they would fail on another, and when exactly they do.
+
+docs/promise.md leaves such runs out. Paths are those of onnxruntime's repository, below `onnxruntime/`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .visits import Step
+
+
+@dataclass(frozen=True)
+class Excuse:
+    operators: str
+    reason: str
+    applies: Callable[[Step], bool]
+    may_forbid_zero: bool = False
+    """Whether the check that passed may be one for a size of at least 1."""
+
+
+def _joins_unequal_operands(step: Step) -> bool:
+    operands = step.node.input[2::3] if step.node.op_type == "QLinearConcat" else step.node.input
+    shapes = [shape for name in operands for shape in step.values[name].shapes]
+    stacked, axis = step.attribute("new_axis"), step.attribute("axis", 1)
+    other_axes = {tuple(n for i, n in enumerate(s) if stacked or i != axis % len(s)) for s in shapes}
+    return len(other_axes) > 1 and any(0 in shape for shape in shapes)
+
+
+def _has_unfit_state(step: Step) -> bool:
+    return step.has_input(3) and 0 in step.input(3) + step.input(0) and step.input(3)[:2] != step.input(0)[:2]
+
+
+def _has_unfit_past(step: Step) -> bool:
+    joined = [step.input(index) for index in (1, 2, 4, 5) if step.has_input(index)]
+    return step.has_input(4) and len({shape[0] for shape in joined}) > 1 and any(0 in shape for shape in joined)
+
+
+def _has_unfit_scales(step: Step) -> bool:
+    if len(step.node.input) not in (2, 3) or 0 not in step.output():
+        return False
+    return step.input(-1) != (len(step.attribute("axes", step.output())),)
+
+
+def _indexes_an_empty_axis(step: Step) -> bool:
+    data, indices = step.input(0), step.input(1)
+    if step.node.op_type.endswith("ND"):
+        return 0 in data[: step.attribute("batch_dims", 0) + indices[-1]]
+    return not data[step.attribute("axis", 0)]
+
+
+def _has_no_index(step: Step) -> bool:
+    return 0 in step.input(1)
+
+
+INDEXING = "Gather GatherElements GatherND com.microsoft.GatherND Scatter ScatterElements ScatterND"
+
+SKIPPED_CHECKS = [
+    # core/providers/cpu/tensor/concatbase.h takes the first operand that has elements for its model, and compares only
+    # the operands that have elements with it.
+    Excuse(
+        "Concat ConcatFromSequence com.microsoft.QLinearConcat",
+        "an empty operand's other axes were not compared",
+        _joins_unequal_operands,
+    ),
+    # These two run as the functions in onnx's defs/nn/defs.cc, which put the past before the input with a Concat.
+    Excuse("Attention", "the batch of an empty past or key was not compared", _has_unfit_past),
+    Excuse("CausalConvWithState", "an empty state's other axes were not compared", _has_unfit_state),
+    # The function in onnx's defs/math/defs.cc reshapes the indices to one for each choice of each row, and 0 is 0.
+    Excuse(
+        "GroupedMatMul",
+        "rows without a choice were not counted",
+        lambda step: step.input(2)[1] == 0 and step.input(2)[0] != step.input(0)[0],
+    ),
+    # core/providers/cpu/tensor/upsample.cc returns an empty result before it counts the scales.
+    Excuse("Resize Upsample", "the scales of an empty result were not counted", _has_unfit_scales),
+    # core/providers/cpu/reduction/reduction_ops.cc looks for a value for the empty set only if the result has elements.
+    Excuse(
+        "ArgMax ArgMin",
+        "an empty result was chosen from an empty axis",
+        lambda step: step.input(0)[step.attribute("axis", 0)] == 0 and 0 in step.output(),
+    ),
+    # contrib_ops/cpu/bert/embed_layer_norm.cc and contrib_ops/cpu/quantization/qembed_layer_norm.cc compare a position
+    # with the table in their loop over the tokens.
+    Excuse(
+        "com.microsoft.EmbedLayerNormalization com.microsoft.QEmbedLayerNormalization",
+        "an empty batch was longer than the table of positions",
+        lambda step: step.input(0)[0] == 0 and step.input(0)[1] > step.input(3)[0],
+    ),
+    # core/providers/cpu/nn/conv.cc returns an empty result before it reaches the kernel.
+    Excuse(
+        "Conv com.microsoft.FusedConv",
+        "an empty result had an empty kernel",
+        lambda step: 0 in step.input(1)[2:] and 0 in step.output(),
+    ),
+]
+"""The shapes of a run show that the check would have failed, so the run is exempt whatever shapecheck says."""
+
+VACUOUS_CHECKS = [
+    # core/providers/cpu/tensor/gather.cc, gather_elements.cc, gather_nd.cc and scatter_nd.cc check the indices that
+    # there are. Requirements are about those that a formula gives, as if there were some.
+    Excuse(INDEXING, "there was no index to check", _has_no_index),
+    # Runs show that onnxruntime 1.32 returns an empty result before it reads the indices. Older versions read them.
+    Excuse(
+        "GatherND com.microsoft.GatherND",
+        "the indices of an empty result were not checked",
+        lambda step: 0 in step.output(),
+    ),
+    # The two cases above, where even an index of 0 would be out of range.
+    Excuse(INDEXING, "no index into an empty axis was checked", _indexes_an_empty_axis, may_forbid_zero=True),
+    # core/providers/cpu/tensor/reshape_helper.h compares the two numbers of elements, and both are 0. Requirements
+    # cancel the sizes that both shapes have.
+    Excuse("Reshape", "both shapes had no elements", lambda step: 0 in step.input(0)),
+    # core/providers/cpu/tensor/pad.cc has a path of its own for an empty input, before its checks for each mode.
+    Excuse(
+        "Pad",
+        "an empty input was not checked for entries to copy",
+        lambda step: 0 in step.input(0) and step.attribute("mode", b"constant") != b"constant",
+    ),
+    # core/providers/cpu/signal/dft.cc first uses the length of a frame in its loop over the batch.
+    Excuse("STFT", "an empty batch had no frame to check", lambda step: step.input(0)[0] == 0, may_forbid_zero=True),
+]
+"""Whether the check would have failed depends on elements, or on which sizes cancel, which the shapes do not show.
+
+So these exempt a run only if it breaks a requirement, and by default only one that does more than forbid a size of 0.
+"""

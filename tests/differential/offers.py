@@ -1,0 +1,109 @@
+"""Puts to the test the sizes that `check` offers in place of ones that it refuses."""
+
+import re
+from dataclasses import replace
+
+import onnx
+
+from .case import Case, Sizes, axis_sizes
+from .claims import ANYTHING, Claim
+from .engine import Answer
+from .formulas import is_false
+from .graphs import MAIN, axis_name, descendants, dims, operator, reads, walk
+from .runtime import RunError
+from .verdict import BrokenPromiseError, Hearing
+
+MOST_QUESTIONS = 2
+FAILING_NODE = re.compile(r"while running \w+ node\. Name:'(\w+)'")
+SIZED_BY_DATA = {"Compress", "NonMaxSuppression", "NonZero", "StringNormalizer", "StringSplit", "Tokenizer", "Unique"}
+MISMATCH = re.compile("broadcast|mismatch|must match|cannot be reshaped")
+"""onnxruntime's words for operands that do not fit each other."""
+
+
+def _questions(hearing: Hearing, answer: Answer) -> list[Sizes]:
+    """Sizes that fail, and that each break other requirements. Those that break most come first."""
+    by_broken: dict[tuple[bool, ...], Sizes] = {}
+    for sizes in hearing.failed:
+        pins = hearing.case.pins(sizes)
+        broken = tuple(is_false(each["condition"], pins) for each in [*answer.requirements, *answer.guarded])
+        by_broken.setdefault(broken, sizes)
+    return [by_broken[broken] for broken in sorted(by_broken, key=sum, reverse=True)[:MOST_QUESTIONS]]
+
+
+def _fed_by_pins(case: Case, dropped: list[str]) -> Case:
+    """An axis without a name, or with a dropped one, follows a symbol in the runs but is offered a size of its own."""
+    feeds = {}
+    for value in case.model.graph.input:
+        named = [
+            dim.dim_param if dim.dim_param and dim.dim_param not in dropped else axis_name(value.name, axis)
+            for axis, dim in enumerate(dims(value))
+        ]
+        feed = case.feeds[value.name]
+        pairs = zip(feed.dims, named, strict=True)
+        feeds[value.name] = replace(feed, dims=tuple(name if isinstance(dim, str) else dim for dim, name in pairs))
+    return replace(case, feeds=feeds)
+
+
+def _steered_by_data(model: onnx.ModelProto, claims: dict[str, Claim]) -> set[str]:
+    """The values whose sizes, or whether they can be computed, may depend on the elements of an input."""
+    from_data, steered = {value.name for value in model.graph.input}, []
+    for top in model.graph.node:
+        read = from_data.intersection(reads(top))
+        if read and top.op_type not in ("Shape", "Size"):
+            from_data.update(top.output)
+            is_selecting = any(node.op_type in SIZED_BY_DATA for node in walk([top], model.functions))
+            if is_selecting or not all("float" in claims.get(name, ANYTHING).kind for name in read):
+                steered.append(top)
+    return descendants(model, steered)
+
+
+def _failing_node(model: onnx.ModelProto, error: str) -> onnx.NodeProto | None:
+    """The node of the main graph that failed, or the last one that calls a function with the node that did."""
+    named = FAILING_NODE.search(error)
+    for top in reversed(model.graph.node):
+        if named and any(f"_{node.name}_" in f"_{named[1]}_" for node in walk([top], model.functions)):
+            return top
+    return None
+
+
+def _outside_the_contract(hearing: Hearing, pins: Sizes, node: onnx.NodeProto | None, error: str) -> str | None:
+    """Why the contract need not have foreseen that `node` of the main graph fails."""
+    if not node:
+        return "the runtime crashes, or names no node"
+    claims = hearing.engine.ask(hearing.case.serialized, pins).claims[MAIN]
+    if node.output[0] in _steered_by_data(hearing.case.model, claims):
+        return "it depends on data"
+    shapes = [claims[name].dims for name in [*reads(node), *node.output] if name]
+    sizes = [size for shape in shapes for size in ([None] if shape is None else shape)]
+    if not all(isinstance(size, int) for size in sizes):
+        return "a size is unknown"
+    # The standard allows an empty tensor in many places where a kernel refuses one, and so does shapecheck.
+    return "a kernel refuses an empty tensor" if 0 in sizes and not MISMATCH.search(error) else None
+
+
+def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str) -> None:
+    for error in hearing.engine.check(case.serialized, pins).errors:
+        raise BrokenPromiseError("offer-refused", "", claimed, f"check: {error['message']}", refused)
+    hearing.tally["offers checked"] += 1
+    if not case.is_small(pins):
+        hearing.tally["offers too large to run"] += 1
+        return
+    try:
+        hearing.runtime.observe(case.serialized, case.arrays(pins))
+    except RunError as error:
+        node = _failing_node(case.model, str(error))
+        if reason := _outside_the_contract(hearing, pins, node, str(error)):
+            hearing.tally[f"offers that fail, exempt: {reason}"] += 1
+        elif node:
+            raise BrokenPromiseError("offer-fails", operator(node), claimed, str(error), refused) from error
+
+
+def judge_offers(hearing: Hearing, answer: Answer) -> None:
+    for refused in _questions(hearing, answer) if not answer.errors else ():
+        pins = hearing.case.pins(refused)
+        check = hearing.engine.check(hearing.case.serialized, pins)
+        case = _fed_by_pins(hearing.case, check.dropped_names)
+        known = pins | axis_sizes(hearing.case.arrays(refused))
+        for offer in check.offers:
+            claimed = ", ".join(f"{name} = {size}" for name, size in offer.items()) + " works"
+            _try(hearing, case, refused, {name: known[name] for name in case.symbols} | offer, claimed)
