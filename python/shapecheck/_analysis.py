@@ -102,6 +102,11 @@ class Analysis(Mapping[str, Type]):
         return dict(self._native.aliases())
 
     @property
+    def dropped_names(self) -> dict[str, tuple[str, ...]]:
+        """The size names that tie no axes together, each with the names that its axes have instead."""
+        return {name: tuple(sizes) for name, sizes in self._native.dropped_names()}
+
+    @property
     def is_consistent(self) -> bool:
         """Whether the model has no error. Some sizes may still be unknown."""
         return self._native.is_consistent()
@@ -130,6 +135,16 @@ class Analysis(Mapping[str, Type]):
     def rejection(self) -> Rejection | None:
         """The requirements that the options break, if that is why the model is in error."""
         return self._native.rejection()
+
+    @cached_property
+    def unchecked_nodes(self) -> tuple[Location, ...]:
+        """The nodes that may fail on sizes that meet the contract: each has no rule, or reads an unknown shape."""
+        return self._native.unchecked_nodes()
+
+    @cached_property
+    def withheld(self) -> Diagnostic | None:
+        """Why the written model has fewer types than this analysis, if it does."""
+        return self._native.withheld()
 
     @cached_property
     def unknowns(self) -> tuple[Unknown, ...]:

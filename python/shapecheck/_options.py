@@ -23,7 +23,7 @@ RuleSource: TypeAlias = "Path | Mapping[str, Rule] | Mapping[tuple[str, str], Ru
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments of every function that analyses a model. Each is the command's flag of that name."""
+    """The keyword arguments of every function that analyses a model. Most are the command's flag of that name."""
 
     dims: Mapping[str, DimLike] | None
     """Pins input sizes to numbers, or to formulas of the others."""
@@ -33,6 +33,10 @@ class Options(TypedDict, total=False):
     """Conditions on the input sizes to take for granted."""
     rules: RuleSource | Iterable[RuleSource] | None
     """Rule files, and functions by "domain.Name" or (domain, name). A later one wins."""
+    separate_axes: bool
+    """Gives each axis of the inputs a size of its own, whatever the model names it."""
+    require_loadable: bool
+    """Makes a fault for which onnxruntime and onnx's checker both refuse the file an error, as `check` does."""
     strict: bool
     """Makes a declared type that differs from the inferred one an error."""
     trust_declared: bool
@@ -41,6 +45,9 @@ class Options(TypedDict, total=False):
     """Takes an input that has an initializer for a constant."""
     max_passes: int | None
     """Limits the passes over a loop's body."""
+
+
+_SWITCHES = ("separate_axes", "require_loadable", "strict", "trust_declared", "freeze_initializers")
 
 
 def is_path(model: object) -> bool:
@@ -107,7 +114,7 @@ def _settings(options: Options) -> dict[str, object]:
         "assume": [str(as_condition(condition)) for condition in conditions if condition is not True],
         "rules": list(_rules(options.get("rules") or ())),
         "max_passes": passes,
-        **{flag: bool(options.get(flag)) for flag in ("strict", "trust_declared", "freeze_initializers")},
+        **{flag: bool(options.get(flag)) for flag in _SWITCHES},
     }
 
 

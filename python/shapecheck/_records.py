@@ -99,6 +99,10 @@ class Rejection:
 
     broken: tuple[Clause, ...]
     nearest: tuple[Nearest, ...]
+    together: dict[str, int] = field(default_factory=dict, hash=False)
+    """Where it is no help to change one size, values for several that work together."""
+    offers_are_checked: bool = True
+    """Whether every node was checked at the sizes offered."""
 
 
 @dataclass(frozen=True, kw_only=True)

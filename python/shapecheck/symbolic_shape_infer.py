@@ -59,6 +59,8 @@ def _analyze(model: _options.Model, verbose: int, options: _options.Options) -> 
     for diagnostic in analysis.diagnostics:
         if verbose >= 1 or diagnostic.code == "no-rule":
             _logger.warning("%s", diagnostic)
+    if analysis.withheld:
+        _logger.warning("%s", analysis.withheld)
     if verbose >= 3:
         for name, type in analysis.items():
             _logger.info("%s: %r", printable(name), type)

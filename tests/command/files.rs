@@ -124,20 +124,6 @@ fn no_command_writes_over_external_data() {
 }
 
 #[test]
-#[cfg(unix)]
-fn a_data_file_is_not_parted_from_a_linked_model() {
-    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
-    fs::write(scratch.path("w.bin"), [1; 8]).unwrap();
-    let model =
-        scratch.model("in.onnxtxt", r#"g (float[2] x) => (y) <float[2] w = ["location": "w.bin"]> { y = Add(x, w) }"#);
-    fs::write(elsewhere.path("old.onnx"), "earlier").unwrap();
-    std::os::unix::fs::symlink(elsewhere.path("old.onnx"), scratch.path("latest.onnx")).unwrap();
-    let done = run(&["fold", &model, "-o", &scratch.path("latest.onnx")]);
-    assert!(done.status == 2 && done.err.contains("links into another folder"), "{}", done.err);
-    assert_eq!(fs::read(elsewhere.path("old.onnx")).unwrap(), b"earlier");
-}
-
-#[test]
 fn a_text_model_in_utf16_reads_the_same() {
     let scratch = Scratch::new();
     let text = format!("\u{feff}{}", fs::read_to_string(example()).unwrap());

@@ -5,6 +5,8 @@ mod exporters;
 mod files;
 mod flags;
 mod fold;
+#[cfg(unix)]
+mod links;
 mod manual;
 mod operators;
 mod report;

@@ -5,10 +5,12 @@ use std::hint::black_box;
 use shapecheck::rule::Rules;
 use shapecheck::{Analysis, Condition, FoldOptions, Formula, Model, Options, Solver, Type};
 
-/// A model that is read gives its own bytes back.
+/// A model that is read gives its own bytes back. Where they hold a message in several parts, it gives fewer.
 pub fn reader(bytes: &[u8]) -> bool {
     let Ok(model) = Model::from_bytes(bytes) else { return false };
-    assert_eq!(model.to_bytes().unwrap(), bytes);
+    let encoded = model.to_bytes().unwrap();
+    assert!(encoded == bytes || encoded.len() < bytes.len());
+    assert_eq!(Model::from_bytes(encoded.clone()).unwrap().to_bytes().unwrap(), encoded);
     black_box((model.external_files(), model.operators(&Options::new())));
     true
 }

@@ -196,3 +196,34 @@ def test_threads_share_an_analysis():
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda n: analysis.decide(f"seq <= {n}"), range(500, 540)))
     assert answers == [None] * 12 + [True] * 28
+
+
+def test_names_can_be_separated():
+    model = parse("g (float[n] a, float[n] b) => (y) { y = Concat<axis = 0>(a, b) }")
+    assert analyze(model).dropped_names == {}
+    apart = analyze(model, separate_axes=True)
+    assert (str(apart["y"]), apart.dropped_names) == ("float[a_0 + b_0]", {"n": ("a_0", "b_0")})
+    assert str(analyze(model, separate_axes=True, dims={"n": 3})["y"]) == "float[6]"
+
+
+def test_a_file_that_no_runtime_loads_is_an_error_on_request():
+    model = parse("g (float[n] x) => (int64[n] y) { y = Relu(x) }")
+    assert analyze(model).diagnostics[0].severity == "warning"
+    with pytest.raises(ModelError, match="refuse the file"):
+        analyze(model, require_loadable=True)
+
+
+def test_offers_say_how_far_they_were_checked():
+    model = parse("g (float[1, 1, h, w] x) => (y) { t = SpaceToDepth<blocksize = 2>(x)  y = my.Op(t) }")
+    assert [node.operator for node in analyze(model).unchecked_nodes] == ["my.Op"]
+    rejection = analyze(model, dims={"h": 5, "w": 7}, check=False).rejection
+    assert (rejection.together, rejection.offers_are_checked) == ({"h": 4, "w": 6}, False)
+
+
+def test_a_written_model_says_what_it_withholds():
+    model = parse("""g (float[n] x) => (y) <bool no = {0}, int64[1] first = {0}> {
+        y = If(no) <then_branch = a () => (t) { t = Squeeze(x, first) }, else_branch = b () => (f) { f = Neg(x) }> }""")
+    assert analyze(model).withheld is None
+    pinned = analyze(model, dims={"n": 4})
+    assert pinned.withheld.code == "kept-declarations"
+    assert pinned.to_onnx().graph.input[0].type.tensor_type.shape.dim[0].dim_param == "n"

@@ -143,6 +143,14 @@ impl Analysis {
         ask(this, |analysis| Ok(analysis.rejection()))
     }
 
+    fn unchecked_nodes<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.unchecked_nodes()))
+    }
+
+    fn withheld<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.withheld()))
+    }
+
     fn unknowns<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         ask(this, |analysis| Ok(analysis.unknowns()))
     }
@@ -157,6 +165,10 @@ impl Analysis {
 
     fn aliases(&self, py: Python) -> PyResult<Vec<(String, String)>> {
         self.work(py, |analysis| Ok(analysis.aliases().into_iter().map(|it| (it.name, it.original)).collect()))
+    }
+
+    fn dropped_names(&self, py: Python) -> PyResult<Vec<(String, Vec<String>)>> {
+        self.work(py, |analysis| Ok(analysis.dropped_names().into_iter().map(|it| (it.name, it.sizes)).collect()))
     }
 
     fn simplify(&self, py: Python, formula: &str) -> PyResult<String> {

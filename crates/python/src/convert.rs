@@ -84,7 +84,7 @@ records! { "shapecheck._records", |it|
     Step { size, value, role, axis, node; parts = it.from }
     Explanation { axes, gaps }
     Nearest { name, refused, below, above }
-    Rejection { broken, nearest }
+    Rejection { broken, nearest, offers_are_checked; together = BTreeMap::from_iter(it.together.clone()) }
     Census { nodes, operators, bytes }
 }
 

@@ -16,6 +16,8 @@ pub struct Settings {
     inputs: Vec<(String, String)>,
     assume: Vec<String>,
     rules: Vec<RuleSource>,
+    separate_axes: bool,
+    require_loadable: bool,
     strict: bool,
     trust_declared: bool,
     freeze_initializers: bool,
@@ -31,6 +33,8 @@ enum RuleSource {
 impl Settings {
     pub fn into_options(self, raised: &Raised) -> PyResult<Options> {
         let mut options = Options::new()
+            .separate_axes(self.separate_axes)
+            .require_loadable(self.require_loadable)
             .strict(self.strict)
             .trust_declared(self.trust_declared)
             .freeze_initializers(self.freeze_initializers);

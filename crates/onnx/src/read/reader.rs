@@ -112,20 +112,17 @@ impl<'a> Reader<'a> {
         self.model.opsets = opsets;
         self.read_graph(graph.ok_or(ReadError::NoGraph)?, Owner::Model)?;
         functions.into_iter().try_for_each(|function| self.read_function(function))?;
-        self.check_header();
+        self.check_function_names();
         Ok(())
     }
 
-    fn check_header(&mut self) {
-        let mut faults = Vec::from_iter((self.model.ir_version == 0).then(|| "the model states no IR version".into()));
+    fn check_function_names(&mut self) {
         let mut seen = HashSet::new();
-        for Function { domain, name, overload, .. } in &self.model.functions {
-            if !seen.insert((domain, name, overload)) {
-                faults.push(format!("the function {domain}.{name} is defined twice"));
-            }
-        }
+        let repeated = self.model.functions.iter().filter(|it| !seen.insert((&it.domain, &it.name, &it.overload)));
+        let messages: Vec<_> =
+            repeated.map(|it| format!("the function {}.{} is defined twice", it.domain, it.name)).collect();
         drop(seen);
-        faults.into_iter().for_each(|message| self.fault(FaultKind::Unloadable, None, message));
+        messages.into_iter().for_each(|message| self.fault(FaultKind::Unloadable, None, message));
     }
 
     fn read_opset(&self, encoded: Span) -> Result<Opset> {

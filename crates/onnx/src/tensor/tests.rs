@@ -43,7 +43,9 @@ fn typed_fields_are_unpacked() {
     let six = typed(Float6E2M3, &[0x01, 0x3f, 0x08]).unwrap();
     assert_eq!(six.to_f64s().unwrap(), [0.125, -7.5, 1.0]);
     assert_eq!(six.to_proto("").raw_data(), [0xc1, 0x8f, 0x00]);
-    assert!(matches!(typed(Int8, &[1, 2, 200]), Err(TensorError::Value { value: 200, .. })));
+    assert_eq!(typed(Int8, &[255, 2, -129]).unwrap().to_i64s().unwrap(), [-1, 2, 127]);
+    assert_eq!(typed(Bool, &[0, 256, 1]).unwrap().to_i64s().unwrap(), [0, 1, 1]);
+    assert!(matches!(typed(Float16, &[1, 2, 70_000]), Err(TensorError::Value { value: 70_000, .. })));
     assert!(matches!(typed(Int32, &[1, 2]), Err(TensorError::Length { expected: 3, found: 2, .. })));
 }
 

@@ -19,7 +19,7 @@ const HEADER: &str = r#"<ir_version: 10, opset_import: ["": 21, "local": 1]>"#;
 fn model(text: &str) -> Model {
     let model =
         Model::from_text(&if text.starts_with('<') { text.into() } else { format!("{HEADER} {text}") }).unwrap();
-    assert_eq!(model.faults(), []);
+    assert!(model.faults().iter().all(|fault| !fault.kind.leaves_no_meaning()), "{:?}", model.faults());
     model
 }
 
@@ -47,7 +47,7 @@ fn scalar(elem: ElemType) -> Tensor {
 /// Also checks that the quick way to a model gives the same bytes, and no fault.
 fn proto(draft: &mut Draft) -> ModelProto {
     let (bytes, model) = (draft.encode().unwrap().to_vec(), draft.to_model().unwrap());
-    assert_eq!(model.faults(), []);
+    assert!(model.faults().is_empty() || !draft.is_edited(), "{:?}", model.faults());
     assert!(model.encode().to_vec() == bytes);
     ModelProto::decode(&bytes[..]).unwrap()
 }

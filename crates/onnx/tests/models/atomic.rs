@@ -5,7 +5,7 @@ use std::{fs, io, io::Write, path::Path};
 use shapecheck_onnx::write_atomically;
 
 fn write(path: &Path, text: &str) {
-    write_atomically(path, true, text.len(), |file| file.write_all(text.as_bytes())).unwrap();
+    write_atomically(path, false, text.len(), |file| file.write_all(text.as_bytes())).unwrap();
 }
 
 #[test]

@@ -20,7 +20,6 @@ fn each_kind_of_file_is_named() {
         (b"PK\x03\x04\x14\0", "zip"),
         (b"\x02\0\0\0\0\0\0\0{}", "safetensors"),
         (b"\x14\0\0\0ORTM\0\0", ".ort"),
-        (&field(7, &field(1, &field(2, b"\xff"))), "invalid UTF-8"),
     ] {
         for name in ["a model.onnx", "a model.onnxtxt"] {
             assert!(open(name, bytes).unwrap_err().to_string().contains(cause), "{name}: {cause}");
@@ -29,7 +28,7 @@ fn each_kind_of_file_is_named() {
     assert!(matches!(open("m", &sample[..100]), Err(ReadError::Truncated)));
     assert!(matches!(open("m", &[8, 10]), Err(ReadError::NoGraph)));
     assert!(matches!(open("m", &field(7, &[10, 100])), Err(ReadError::Damaged(2))));
-    assert!(matches!(open("m", &sample.repeat(2)), Err(ReadError::SplitMessage(_))));
+    assert!(open("m.onnxtxt", b"g (\xff) => () {}").unwrap_err().to_string().contains("invalid UTF-8"));
     assert!(open("m", SAMPLE.as_bytes()).unwrap_err().to_string().contains(".onnxtxt"));
     assert!(matches!(Model::open(folder.path()), Err(ReadError::Folder)));
     assert_eq!(open("m", &sample).unwrap().path(), Some(&*folder.path().join("m")));

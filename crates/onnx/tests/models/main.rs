@@ -5,6 +5,7 @@ mod bad_input;
 mod mutation;
 mod reading;
 mod syntax;
+mod unusual;
 mod writing;
 
 use prost::Message;

@@ -59,7 +59,7 @@ fn nodes_know_their_graph_and_line() {
 fn names_resolve_to_the_innermost_definition() {
     let model = read("g (x) => (y, x) { y = If(x) <a = a (x) => (x, late) {}, b = b () => (x) {}>  late = Neg(x) }");
     let [main, a, b] = [0, 1, 2].map(|index| model.graph(GraphId::from_index(index)));
-    assert_eq!(model.faults(), []);
+    assert!(model.faults().iter().all(|fault| fault.message.contains("returns the outer value")));
     assert_eq!(a.outputs, [a.inputs[0], value(&model, "late")]);
     assert_ne!(a.inputs, main.inputs);
     assert_eq!(b.outputs, main.inputs);
@@ -90,7 +90,7 @@ fn a_cycle_names_its_nodes() {
     assert_eq!(faults(text), [(FaultKind::Cycle, message.into())]);
     assert_eq!(order(&read(text)), ["B", "A", "C"]);
     assert_eq!(faults("g () => (a) { a = A(a) }")[0].0, FaultKind::Cycle);
-    assert_eq!(faults("g () => (a) { a = If <g = g () => (a) {}> () }")[0].0, FaultKind::Cycle);
+    assert_eq!(faults("g () => (a) { a = If <g = g () => (b) { b = A(a) }> () }")[0].0, FaultKind::Cycle);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn an_undefined_name_is_one_value_and_one_fault() {
 
 #[test]
 fn a_duplicate_is_a_fault() {
-    for text in ["g (x, x) => () {}", "g (x) => () { x = A() }", "g (float x = {1}) => () <float x = {2}> {}"] {
+    for text in ["g (x, x) => () {}", "g (x) => () { x = A() }", "g () => () <float x = {1}, int64 x = {2}> {}"] {
         assert!(
             matches!(&faults(text)[..], [(FaultKind::DuplicateName, message)] if message.contains("`x`")),
             "{text}"

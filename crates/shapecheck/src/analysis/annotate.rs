@@ -95,7 +95,17 @@ impl Analysis {
                 outputs.extend(ty.map(|ty| ((graph, position), ty)));
             }
         }
-        Encoded { analysis: self, distinct, special, outputs, kept: self.kept_values(engine) }
+        let mut kept = self.kept_values(engine);
+        // Mere names show a runtime nothing, so an input may still get those. Its entry as an output stays.
+        let is_only_named = |(input, ty): &&(ValueId, Type)| kept.contains(input) && !self.shows_more(*input, ty);
+        let named: FxHashSet<ValueId> = engine.inputs.types.iter().filter(is_only_named).map(|input| input.0).collect();
+        for (position, _) in
+            model.graph(model.main_graph()).outputs.iter().enumerate().filter(|it| named.contains(it.1))
+        {
+            outputs.insert((model.main_graph(), position), None);
+        }
+        kept.retain(|value| !named.contains(value));
+        Encoded { analysis: self, distinct, special, outputs, kept }
     }
 
     fn values_of_precision(&self, precision: Precision) -> impl Iterator<Item = ValueId> {
@@ -108,10 +118,6 @@ impl Analysis {
     /// that a kernel feeds, and those that lead to a [hazard](crate::engine::hazard).
     fn kept_values(&self, engine: &Engine) -> FxHashSet<ValueId> {
         let (model, mut kept) = (&self.model.0, engine.hidden_values());
-        // Mere names show a runtime nothing.
-        for (input, _) in engine.inputs.types.iter().filter(|(input, ty)| !self.shows_more(*input, ty)) {
-            kept.remove(input);
-        }
         kept.extend(self.values_of_precision(Precision::Unreachable));
         for graph in engine.kernel_fed.borrow().iter().map(|&graph| model.graph(graph)) {
             kept.extend(graph.inputs.iter().chain(&graph.outputs));

@@ -131,7 +131,7 @@ fn watch_old_merge(node: &Node, branches: &[Subgraph; 2], pair: [Slot; 2]) {
         Some(shape.iter().map(|size| size.constant()).collect::<Vec<_>>())
     };
     if numbers(pair[0]) != numbers(pair[1]) {
-        branches.iter().for_each(|branch| node.note_hazard(branch.graph, HazardKind::TwoShapes));
+        branches.iter().for_each(|branch| node.note_hazard(HazardKind::TwoShapes(branch.graph)));
     }
 }
 

@@ -14,41 +14,37 @@ use crate::rule::Node;
 #[derive(Clone, Copy)]
 pub(crate) struct Hazard {
     pub node: NodeId,
-    pub graph: GraphId,
     pub kind: HazardKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum HazardKind {
     /// The graph never completes, and has a node that does not accept the shapes that it would get.
-    FailsAtLoad,
+    FailsAtLoad(GraphId),
     /// The graph is a branch of an If before opset 11, where a runtime takes both branches to give one shape.
-    TwoShapes,
+    TwoShapes(GraphId),
     /// The graph is the body of a Loop that makes no trip, whose scan outputs get the row sizes known at load.
-    EmptyRows,
-    /// The node is a Resize with an unknown number of sizes, which loads only while its input's rank is unknown too.
-    UncountedSizes,
+    EmptyRows(GraphId),
+    /// onnxruntime's inference refuses the node, which its kernel runs, once it knows enough of that input.
+    RefusedIfSeen { input: usize, fault: &'static str },
 }
 
 impl HazardKind {
     /// Completes a sentence that starts with the node.
-    pub fn consequence(self) -> &'static str {
-        match self {
-            Self::FailsAtLoad => "has a subgraph that never runs, which onnxruntime would refuse if it saw the shapes",
-            Self::TwoShapes => {
-                "gives two shapes before opset 11, which onnxruntime would refuse or misread if it saw them"
-            }
-            Self::EmptyRows => "makes no trip, so its empty scan outputs take whatever sizes onnxruntime sees at load",
-            Self::UncountedSizes => {
-                "has an unknown number of sizes, which onnxruntime would refuse if it saw the rank of the input"
-            }
-        }
+    pub fn consequence(self) -> String {
+        let (fault, outcome) = match self {
+            Self::FailsAtLoad(_) => ("a subgraph that never runs and does not accept its shapes", "refuse"),
+            Self::TwoShapes(_) => ("two shapes before opset 11", "refuse or misread"),
+            Self::EmptyRows(_) => ("a body that never runs", "give other empty results for"),
+            Self::RefusedIfSeen { fault, .. } => (fault, "refuse"),
+        };
+        format!("has {fault}, which onnxruntime would {outcome} if it knew more at load")
     }
 }
 
 impl Node<'_> {
-    pub(crate) fn note_hazard(&self, graph: GraphId, kind: HazardKind) {
-        self.engine.log.borrow_mut().hazards.push(Hazard { node: self.id, graph, kind });
+    pub(crate) fn note_hazard(&self, kind: HazardKind) {
+        self.engine.log.borrow_mut().hazards.push(Hazard { node: self.id, kind });
     }
 }
 
@@ -58,13 +54,14 @@ impl Engine {
         let (model, mut hidden, mut pending) = (&self.model, FxHashSet::default(), Vec::new());
         // With other element types, the user asks for another model, and the old declarations cannot stay.
         for hazard in self.log.borrow().hazards.iter().filter(|_| !self.inputs.are_retyped) {
-            if hazard.kind == HazardKind::UncountedSizes {
-                pending.extend(model.node_inputs(hazard.node).iter().take(1).flatten());
-                continue;
-            }
-            pending.extend(&model.graph(hazard.graph).outputs);
-            if hazard.kind == HazardKind::FailsAtLoad {
-                self.visit_reads(hazard.graph, &mut |value| pending.push(value));
+            match hazard.kind {
+                HazardKind::FailsAtLoad(graph) => self.visit_reads(graph, &mut |value| pending.push(value)),
+                HazardKind::TwoShapes(graph) | HazardKind::EmptyRows(graph) => {
+                    pending.extend(&model.graph(graph).outputs)
+                }
+                HazardKind::RefusedIfSeen { input, .. } => {
+                    pending.extend(model.node_inputs(hazard.node).get(input).copied().flatten())
+                }
             }
         }
         if pending.is_empty() {

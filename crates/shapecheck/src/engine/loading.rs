@@ -9,9 +9,12 @@ use crate::types::wire::{self, Spelled};
 use crate::{Code, Conflict, Diagnostic, Type};
 
 impl Engine {
-    /// Checks that each input of the model has a type, which its default has too.
+    /// Checks that the model states its IR version, and that each input has a type, which its default has too.
     pub fn check_loading(&self) {
         let model = &self.model;
+        if model.ir_version() == 0 {
+            self.report(Diagnostic::unloadable(Code::BadFormat, "the model states no IR version"));
+        }
         for &input in &model.graph(model.main_graph()).inputs {
             let name = model.value_name(input);
             let Ok(declared) = model.declared_type(input).map_or(Ok(Type::Unknown), wire::decode) else { continue };
@@ -37,8 +40,8 @@ impl Engine {
     pub(super) fn is_refused_declaration(&self, value: ValueId, declared: &[u8]) -> bool {
         let (model, graph) = (&self.model, self.model.value_graph(value));
         let is_checked = match (model.value_source(value), model.graph(graph).owner) {
-            // The checker knows nothing of other operators.
-            (Source::Node(node), _) => self.has_standard_rule(node),
+            // The checker knows nothing of other operators, and onnxruntime makes a Constant an initializer unseen.
+            (Source::Node(node), _) => self.has_standard_rule(node) && model.operator_of(node).name != "Constant",
             (Source::Input, Owner::Attribute(node, _)) => {
                 self.has_standard_rule(node) && self.slot(value).elem().is_some()
             }

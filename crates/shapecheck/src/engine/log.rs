@@ -71,7 +71,7 @@ impl Log {
     }
 
     pub fn has_only_claims_since(&self, mark: Mark) -> bool {
-        (self.diagnostics.len(), self.doubts.len()) == (mark.diagnostics, mark.doubts)
+        (self.diagnostics.len(), self.doubts.len(), self.hazards.len()) == (mark.diagnostics, mark.doubts, mark.hazards)
     }
 
     pub fn take_back(&mut self, mark: Mark) {

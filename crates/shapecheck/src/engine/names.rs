@@ -21,6 +21,9 @@ const LEAST_ROOM: i64 = 16;
 /// The most ties that are tried one by one, to keep those that do no harm.
 const MAX_RESTORED: usize = 32;
 
+/// The most requirements with cases that are looked at for one size.
+const MAX_CHOICES: usize = 16;
+
 /// Whether a name only says that an axis is free. A numbered one, such as `unk__486`, is a real name.
 pub(crate) fn is_placeholder(name: &str) -> bool {
     ["None", "*", "unk", "dynamic"].iter().any(|placeholder| name.eq_ignore_ascii_case(placeholder))
@@ -123,11 +126,17 @@ impl Judge<'_> {
                 (best, suspects) = (engine, others);
             }
         }
-        let harm = match starved {
+        let harm = match &starved {
             Some(_) => format!("{} could take almost no values", listed(freed.iter().map(|size| size.0.clone()))),
             None if options.chooses_sizes() => "the model could not run at the chosen sizes".into(),
             None => "the model could not run at any size".into(),
         };
+        // An axis that can only be 1 is no rescue: it merely broadcasts with whatever it failed to equal.
+        let reach = Reach::new(&best);
+        let is_held = |size: Dim| size.constant().is_none() && !reach.allows(size, 2);
+        if starved.is_none() && suspects.iter().flat_map(|name| best.inputs.sizes_named(name)).any(is_held) {
+            return None;
+        }
         let warning = untrue_names(&best, &suspects, &harm);
         Some((best, warning))
     }
@@ -165,7 +174,13 @@ impl Engine {
         Options { dropped_names: earlier.or_else(|| Some(self.inputs.dropped_names())), ..self.options.clone() }
     }
 
-    fn strains_its_ties(&self) -> bool {
+    /// Whether a name ties axes together on the model's word alone.
+    pub fn believes_name(&self, name: &str) -> bool {
+        self.inputs.ties.iter().any(|tie| tie.name == name) && !vouched_names(&self.options).contains(name)
+    }
+
+    /// Whether some names are believed, and the model can hardly run.
+    pub fn strains_its_ties(&self) -> bool {
         !self.inputs.ties.is_empty() && (self.fails_at_run_time() || !self.starved_sizes().is_empty())
     }
 
@@ -176,7 +191,7 @@ impl Engine {
     }
 
     /// The free sizes that the requirements leave almost no values, each with a number that it does not exceed.
-    pub fn starved_sizes(&self) -> Vec<(String, i64)> {
+    fn starved_sizes(&self) -> Vec<(String, i64)> {
         let reach = Reach::new(self);
         let starved = |name: String| {
             let size = self.inputs.size(&name)?;
@@ -190,34 +205,55 @@ impl Engine {
 /// Tells how large a size can be.
 struct Reach<'e> {
     engine: &'e Engine,
-    /// The requirements on one size that are a choice between cases, from which the solver draws no bound. A
-    /// broadcast of `h` with `(h + 1)//2` is one, and only its cases show that `h` is at most 2.
-    choices: FxHashMap<Symbol, Vec<Vec<Cond>>>,
+    /// For each input size, the requirements on it that are a choice between cases. The solver draws no bound from
+    /// those: `h` broadcasts with `(h + 1)//2` only up to 2, and only the cases show it.
+    choices: FxHashMap<Symbol, Vec<Choice>>,
+}
+
+#[derive(Clone)]
+struct Choice {
+    cases: Vec<Cond>,
+    /// That each of its sizes has more than a few, of those that can.
+    is_ordinary: Vec<Cond>,
 }
 
 impl<'e> Reach<'e> {
     fn new(engine: &'e Engine) -> Self {
-        let mut choices = FxHashMap::<Symbol, Vec<Vec<Cond>>>::default();
+        let (mut choices, solver) = (FxHashMap::<Symbol, Vec<Choice>>::default(), engine.solver());
         let log = engine.log.borrow();
         for claim in log.claims.iter().filter(|it| it.kind == ClaimKind::Requirement && it.guard == Cond::TRUE) {
-            let cases = engine.solver().with(|solver| solver.disjuncts(claim.cond));
-            if cases.len() > 1
-                && let [only] = engine.solver().symbols(claim.cond.indicator())[..]
-            {
-                choices.entry(only).or_default().push(cases);
+            let (truth, cases) = (claim.cond.indicator(), solver.with(|solver| solver.disjuncts(claim.cond)));
+            if cases.len() > 1 && solver.newest_unknown(truth).is_none() {
+                let symbols = solver.symbols(truth);
+                let ordinary =
+                    |&it: &Symbol| solver.at_least(engine.symbols.borrow().entry(it).dim, Dim::Const(FEW_VALUES));
+                let choice = Choice {
+                    cases,
+                    is_ordinary: symbols.iter().map(ordinary).filter(|&it| it != Cond::FALSE).collect(),
+                };
+                symbols.into_iter().for_each(|symbol| choices.entry(symbol).or_default().push(choice.clone()));
             }
         }
         Self { engine, choices }
     }
 
-    /// Whether nothing that is known keeps the size below `target`.
+    /// Whether nothing that is known keeps the size below `target`, while the sizes beside it are ordinary ones.
+    /// `seq == 1 or past == 0` does keep it: a decoder with a cache could then take one token only.
     fn allows(&self, size: Dim, target: i64) -> bool {
         let solver = self.engine.solver();
         let choices = solver.as_symbol(size).and_then(|symbol| self.choices.get(&symbol));
-        let is_open = |solver: &mut shapecheck_dim::Solver| {
-            let mut is_possible = |&case: &Cond| solver.decide(case) != Some(false);
-            choices.into_iter().flatten().all(|cases| cases.iter().any(&mut is_possible))
-        };
-        solver.supposing(solver.at_least(size, Dim::Const(target)), is_open) == Some(true)
+        let scope = solver.enter();
+        let is_open = solver.learn(solver.at_least(size, Dim::Const(target))).is_ok()
+            && choices.into_iter().flatten().take(MAX_CHOICES).all(|choice| self.has_ordinary_case(choice));
+        solver.leave(scope);
+        is_open
+    }
+
+    fn has_ordinary_case(&self, choice: &Choice) -> bool {
+        let (solver, scope) = (self.engine.solver(), self.engine.solver().enter());
+        let is_possible = choice.is_ordinary.iter().all(|&cond| solver.learn(cond).is_ok())
+            && choice.cases.iter().any(|&case| solver.supposing(case, |_| ()).is_some());
+        solver.leave(scope);
+        is_possible
     }
 }

@@ -194,14 +194,14 @@ impl Node<'_> {
             }
             Complaint::NoRule => {
                 let message = format!("{name} has no rule, so its outputs have only their declared types");
-                let warning = Diagnostic::new(Severity::Warning, Code::NoRule, message)
-                    .note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self)));
+                let warning = Diagnostic::new(Severity::Warning, Code::NoRule, message);
                 // The standard's domains are closed: an operator that an opset lacks does not exist.
                 let is_made_up = matches!(domain, "" | "ai.onnx.ml")
                     && self.operator.signature.is_none()
                     && newest.is_some_and(|newest| self.opset() <= newest)
                     && !EXPERIMENTAL.contains(&&*name);
-                if is_made_up { warning.stopping_the_load() } else { warning }
+                let warning = if is_made_up { warning.stopping_the_load() } else { warning };
+                warning.note(format!("a rule to start from, for --rules: {}", crate::rule::sketch(self)))
             }
         })
     }

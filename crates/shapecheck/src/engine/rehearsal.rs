@@ -9,10 +9,11 @@ use shapecheck_onnx::ValueId;
 
 use super::Engine;
 use super::hazard::HazardKind;
-use super::store::{Content, Slot};
+use super::store::{Constant, Content, Slot};
 use super::symbols::{Loss, Site};
 use crate::rule::{Node, Subgraph};
-use crate::{Cause, Diagnostic, Severity};
+use crate::types::wire::{self, Spelled};
+use crate::{Cause, Code, Diagnostic, Severity, Type};
 
 /// What a rehearsal found.
 pub(super) struct Rehearsed {
@@ -46,13 +47,13 @@ impl Engine {
 impl Node<'_> {
     /// Checks a subgraph that never completes as a runtime would at load, and leaves its values unreachable. Gives
     /// its results as that runtime sees them. `feed` fills the slots of its inputs.
-    pub(crate) fn check_at_load(&self, body: &Subgraph, has_failed: bool, feed: impl FnOnce()) -> Vec<Slot> {
+    pub(crate) fn check_at_load(&self, body: &Subgraph, has_failed: bool, feed: impl Fn()) -> Vec<Slot> {
         let (engine, mut results) = (self.engine, Vec::new());
         // In a rehearsal, a failure is already one on the declared shapes.
         if has_failed && engine.rehearsing.get() || engine.is_over_budget() {
             engine.forget(body.graph);
-            self.note_hazard(body.graph, HazardKind::FailsAtLoad);
-            return results;
+            self.note_hazard(HazardKind::FailsAtLoad(body.graph));
+            return Vec::new();
         }
         let mut captured = Vec::new();
         engine.visit_reads(body.graph, &mut |value| captured.push(value));
@@ -60,21 +61,34 @@ impl Node<'_> {
         captured.sort_unstable();
         captured.dedup();
         let mut names = FxHashMap::default();
-        let stand_ins: Vec<_> = captured.into_iter().map(|it| (it, self.as_declared(it, &mut names))).collect();
+        let stand_ins: Vec<_> = captured.into_iter().map(|it| (it, self.as_written(it, &mut names))).collect();
 
-        let was_cautious = engine.cautious.replace(true);
-        let (_, found) = engine.rehearse(&stand_ins, || {
-            feed();
-            engine.run_graph(body.graph, body.context);
-            results = body.results();
-            Vec::new()
-        });
-        engine.cautious.set(was_cautious);
-        engine.forget(body.graph);
-
+        let mut rehearse = |stand_ins: &[(ValueId, Slot)]| {
+            let was_cautious = engine.cautious.replace(true);
+            let (_, found) = engine.rehearse(stand_ins, || {
+                feed();
+                engine.run_graph(body.graph, body.context);
+                results.push(body.results());
+                Vec::new()
+            });
+            engine.cautious.set(was_cautious);
+            engine.forget(body.graph);
+            found
+        };
+        let found = rehearse(&stand_ins);
         let fails = |found: &Diagnostic| found.is_error() && found.code.strikes_at_run_time();
         if found.has_hazard || found.diagnostics.iter().any(fails) {
-            self.note_hazard(body.graph, HazardKind::FailsAtLoad);
+            self.note_hazard(HazardKind::FailsAtLoad(body.graph));
+        }
+        if !has_failed && !engine.rehearsing.get() && found.diagnostics.iter().any(fails) {
+            let as_it_is: Vec<_> =
+                stand_ins.iter().map(|&(value, slot)| (value, self.as_in_the_file(value, slot))).collect();
+            if let Some(error) = rehearse(&as_it_is).diagnostics.into_iter().find(fails) {
+                let message =
+                    "a subgraph that never runs does not accept the declared shapes, so a runtime may refuse the model";
+                let warning = Diagnostic::new(Severity::Warning, Code::FailingBranch, message);
+                engine.report(warning.at(error.node).note(error.message));
+            }
         }
         for fault in found.diagnostics.into_iter().filter(|found| !fails(found)) {
             match fault.severity {
@@ -86,11 +100,27 @@ impl Node<'_> {
                 _ => {}
             }
         }
-        results
+        results.swap_remove(0)
     }
 
-    /// A value's slot, with a symbol of which nothing is known for each size that is not a number.
-    fn as_declared(&self, value: ValueId, names: &mut FxHashMap<Dim, Dim>) -> Slot {
+    /// A value's slot, with no more of a shape than the file states.
+    fn as_in_the_file(&self, value: ValueId, slot: Slot) -> Slot {
+        let (engine, site) = (self.engine, Site::Node(self.id));
+        if matches!(slot.constant, Some(Constant::Stored(_))) {
+            return slot;
+        }
+        let declared = engine.model.declared_type(value).and_then(|bytes| wire::decode(bytes).ok());
+        let numbers = declared.unwrap_or(Type::Unknown).map_sizes(&mut |size, _| match *size {
+            Spelled::Number(size) => Dim::Const(size),
+            _ => Dim::Unknown,
+        });
+        let ty = engine.type_of(slot.ty).skeleton(&Dim::Unknown).completed_by(&numbers);
+        Slot::of(engine.intern(&engine.name_sizes(&ty, site, &|| Loss { site, cause: Cause::Join })))
+    }
+
+    /// A value's slot as a written model would declare it: with a symbol of which nothing is known for each size that
+    /// is not a number.
+    fn as_written(&self, value: ValueId, names: &mut FxHashMap<Dim, Dim>) -> Slot {
         let (engine, site) = (self.engine, Site::Node(self.id));
         let slot = engine.slot(value);
         let listed = engine.map_slot(slot, &mut |dim| engine.resolve(dim));

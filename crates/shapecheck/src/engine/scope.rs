@@ -183,7 +183,7 @@ impl Node<'_> {
         let warning = warning.note(format!("{place}{}", error.message));
         let latest = self.engine.log.borrow().hazards.last().copied();
         self.engine.report(match latest {
-            Some(hazard) if hazard.node == self.id && hazard.kind == HazardKind::FailsAtLoad => {
+            Some(hazard) if hazard.node == self.id && matches!(hazard.kind, HazardKind::FailsAtLoad(_)) => {
                 warning.note("a runtime that can see these sizes at load refuses the whole model")
             }
             _ => warning,

@@ -71,6 +71,9 @@ impl Analysis {
             }
         }
         let last = latest.as_ref().unwrap_or(self);
+        if let Some(again) = self.without_names_refuted_by(last)? {
+            return again.fold(options);
+        }
         folder.reliance.note_types(last);
         diagnostics.extend(last.withheld());
         diagnostics.extend(last.model.missing_data("are not folded, and keep their references"));
@@ -89,6 +92,28 @@ impl Analysis {
             options: options.clone(),
             prefers_data_file: folder.tally.read_external_data,
         })
+    }
+
+    /// A folded model has plainer requirements, which may show a name to be untrue that this analysis believed. Then
+    /// the fold must start again without it, from the analysis that this gives.
+    fn without_names_refuted_by(&self, folded: &Self) -> Result<Option<Self>, Error> {
+        if !folded.engine().strains_its_ties() {
+            return Ok(None);
+        }
+        let open_minded = Options { dropped_names: None, ..folded.engine().options.clone() };
+        let Ok(judged) = folded.model.analyze(&open_minded) else { return Ok(None) };
+        let mut refuted = judged.engine().inputs.dropped_names();
+        refuted.retain(|name| self.engine().believes_name(name));
+        let Some(warning) = judged.diagnostics().iter().find(|it| it.code == Code::UntrueName && !refuted.is_empty())
+        else {
+            return Ok(None);
+        };
+        let mut options = self.engine().settled_options();
+        options.dropped_names.get_or_insert_default().extend(refuted);
+        let mut again = self.model().analyze(&options)?;
+        let earlier = self.diagnostics().iter().filter(|it| it.code == Code::UntrueName);
+        earlier.chain([warning]).for_each(|warning| again.warn(Some(warning.clone())));
+        Ok(Some(again))
     }
 }
 

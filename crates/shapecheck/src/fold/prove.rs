@@ -153,7 +153,8 @@ impl Prover<'_> {
             return None;
         };
         let is_proved = matches!(self.changes.values.get(&self.changes.source(old)), Some(Replacement::Proved(_)));
-        if is_proved || engine.slot(old).is_constant() {
+        // A hidden target will not become a constant by itself.
+        if is_proved || engine.slot(old).is_constant() && !self.hidden.contains(&old) {
             return None;
         }
         find(self.facts, self.facts.shape(input).as_deref(), &self.facts.shape(output)?).map(Rewrite::Target)

@@ -185,7 +185,7 @@ fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: 
         let number = |size: &Spelled| if let &Spelled::Number(size) = size { Some(Dim::from(size)) } else { None };
         let shape = row.shape().and_then(|row| [Some(0.into())].into_iter().chain(row.iter().map(number)).collect());
         if shape.is_none() {
-            node.note_hazard(body.graph, HazardKind::EmptyRows);
+            node.note_hazard(HazardKind::EmptyRows(body.graph));
         }
         node.set_type(output, &Type::tensor(row.elem(), shape))?;
     }
@@ -333,7 +333,7 @@ fn map_sequence(node: &Node) -> Outcome {
     let rows = match settle(node, plan) {
         Ok(settled) => settled.finish(&mut [], |_| Ok(length.raw))?.1.rows,
         Err(Some(error)) if node.decide(length.equals(0)) != Some(false) => {
-            node.note_hazard(body.graph, HazardKind::FailsAtLoad);
+            node.note_hazard(HazardKind::FailsAtLoad(body.graph));
             node.warn_of_failure("the body", &error);
             return node.require(length.equals(0), "an empty sequence, since its body can only fail");
         }

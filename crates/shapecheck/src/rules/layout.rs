@@ -132,7 +132,7 @@ fn require_enough_to_pad<'a>(node: &Node<'a>, size: Dim<'a>, head: Dim<'a>, tail
     match mode {
         "reflect" => node.require_in_kernel(
             widest.at_most(0) | left.above(widest),
-            format_args!("its {left} entries to be more than the {widest} that it reflects"),
+            format_args!("an axis longer than its reflected pad of {widest}, and has {left}"),
         ),
         "edge" | "wrap" | "symmetric" => {
             node.require(widest.at_most(0) | left.at_least(1), format_args!("an entry to copy, and has {left}"))

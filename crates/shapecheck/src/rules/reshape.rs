@@ -1,7 +1,8 @@
 //! Operators that keep the elements in their order and only change the shape, and those that read a shape.
 
 use super::{Entry, ONNX};
-use crate::engine::store::Content;
+use crate::engine::hazard::HazardKind;
+use crate::engine::store::{Constant, Content};
 use crate::rule::{Dim, Listed, Node, Outcome, Shape, Stop};
 use crate::{Cause, Code, shape};
 
@@ -79,7 +80,16 @@ fn reshape(node: &Node) -> Outcome {
     }
     let entry = |axis| if Some(axis) == rest { Ok(1.into()) } else { entry(node, &target, axis, input.as_ref()) };
     let mut shape = (0..target.rank()).map(entry).collect::<Outcome<Shape>>()?;
-    let has_zero = rest.is_some() && node.flag("allowzero") && shape.iter().any(|size| size.is(0));
+    let has_zero = rest.is_some() && node.on_if_one("allowzero") && shape.iter().any(|size| size.is(0));
+    if has_zero {
+        // onnxruntime's inference refuses such a target, so it runs only where the target is computed.
+        if matches!(node.slot(1).constant, Some(Constant::Stored(_))) {
+            return Err(
+                node.fail(Code::BadValue, format_args!("cannot infer the -1 beside a 0 in its target {target}"))
+            );
+        }
+        node.note_hazard(HazardKind::RefusedIfSeen { input: 1, fault: "a 0 beside the -1 of its target" });
+    }
     // Beside a 0, the -1 follows from the input's sizes, and their product does not tell it.
     match (rest, &input.or_else(|| Some(shape![total(node).filter(|_| !has_zero)?]))) {
         (Some(axis), Some(input)) if has_zero => shape[axis] = remainder_beside_zero(node, input, &shape, &target)?,

@@ -116,7 +116,7 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 fn by_sizes(node: &Node) -> Outcome {
     node.require_vector_or_constant(SIZES)?;
     if node.count(SIZES).is_none() && node.rank(0).is_some() {
-        node.note_hazard(node.engine.model.node_graph(node.id), HazardKind::UncountedSizes);
+        node.note_hazard(HazardKind::RefusedIfSeen { input: 0, fault: "an unknown number of sizes" });
     }
     let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
     let mut sizes = node.flat_sizes_of_length(SIZES, axes.len())?;

@@ -24,8 +24,7 @@ pub(super) struct Search<'a> {
     known: Vec<String>,
     pins: &'a [Pin],
     conditions: Vec<Condition>,
-    /// The sizes that have almost no values whatever is chosen.
-    starved: Vec<Pin>,
+
     /// Whether every node was checked at all the sizes that were found to work.
     pub is_complete: bool,
 }
@@ -56,7 +55,7 @@ impl<'a> Search<'a> {
             options,
             pins,
             conditions: conditions.collect(),
-            starved: engine.starved_sizes(),
+
             is_complete: true,
         }
     }
@@ -105,9 +104,7 @@ impl<'a> Search<'a> {
 
     fn works(&mut self, pins: &[Pin]) -> bool {
         let Ok(analysis) = self.general.model().analyze(&self.options_at(pins)) else { return false };
-        // A size is no help if it works only where another is 0.
-        let starves = |(name, _): &Pin| self.starved.iter().all(|(other, _)| other != name);
-        let works = analysis.is_consistent() && !analysis.engine().starved_sizes().iter().any(starves);
+        let works = analysis.is_consistent();
         self.is_complete &= !works || analysis.unchecked_nodes().is_empty();
         works
     }
