@@ -12,6 +12,8 @@ BRANCHES = """g (float[3] x, bool c) => (float[?] y) <bool yes = {1}, int64[1] z
     y = If(%s) <then_branch = a () => (float[?] p) { p = Relu(x) }, else_branch = b () => (%s) { %s }> }"""
 LOOP = """g (float[3] x) => (float[?] y) <int64 k = {2}> {
     y = Loop(k, "", x) <body = b (%s, bool c, %s) => (bool d, float[?] q) { d = Identity(c)  q = Relu(x) }> }"""
+SCAN = """g (float[2, 3] x) => (float[?, ?] y) {
+    y = Scan<num_scan_inputs = 1, body = b (%s) => (float[?] q) { q = Relu(h) }>(x) }"""
 FUNCTION = '<domain: "my", opset_import: ["": 18]> F (a) => (b) { b = Relu(a) }'
 
 
@@ -56,6 +58,8 @@ REFUSED = {
     "made-up operator in a dead branch": model(BRANCHES % ("yes", "float[?] q", "q = Mystery(x)")),
     "dead branch of another element type": model(BRANCHES % ("yes", "int64[?] q", "q = Shape(x)")),
     "state of another element type": model(LOOP % ("int64 i", "int64[?] h")),
+    "slice of another size": model(SCAN % "float[4] h"),
+    "slice of another rank": model(SCAN % "float[3, 1] h"),
     "trip number of another element type": model(LOOP % ("int32 i", "float[?] h")),
 }
 
@@ -74,6 +78,7 @@ RUN = {
     "ml domain not imported": node("y = ai.onnx.ml.Binarizer(x)"),
     "name that is defined only later": model(BRANCHES % ("c", "float[?] q", "y = Abs(w)  q = Relu(y)")),
     "state that hides an input": model(LOOP % ("int64 i", "float[?] x")),
+    "slice with a named size": model(SCAN % "float[w] h"),
     "state of another size": model(LOOP % ("int64 i", "float[4] h")),
 }
 

@@ -18,6 +18,5 @@ pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError, names_text};
 pub use tensor::Tensor;
 pub use wire::Pieces;
 pub use write::{
-    Annotations, Progress, SaveError, SaveOptions, Saved, is_same_file, may_be_read_at_load, replaces_link,
-    write_atomically,
+    Annotations, Progress, SaveError, SaveOptions, Saved, is_same_file, may_be_read_at_load, write_atomically,
 };

@@ -9,8 +9,8 @@ use std::{
 /// Creates or replaces the file at `path` with the `size` bytes that `fill` writes. After an error, the old file is whole.
 ///
 /// A replaced file keeps its permissions. A target that is not a regular file, such as `/dev/null`, is written
-/// directly. If the file `is_input`, the data is on the disk before it is replaced. A symbolic link is followed,
-/// unless [`replaces_link`] says otherwise.
+/// directly. If the file `is_input`, the data is on the disk before it is replaced. A symbolic link to the input,
+/// or to a file in another folder, is itself replaced. Any other is followed.
 pub fn write_atomically(
     path: &Path,
     is_input: bool,
@@ -50,7 +50,7 @@ pub fn write_atomically(
 ///
 /// Other links may lead there too: a download cache keeps one file for all the revisions that share it. So a link is
 /// only followed to a file beside it that is not the input, or to what `/dev/stdout` and its like stand for.
-pub fn replaces_link(path: &Path, is_input: bool) -> bool {
+pub(super) fn replaces_link(path: &Path, is_input: bool) -> bool {
     let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|place| path.starts_with(place));
     path.is_symlink() && path.is_file() && !is_descriptor && (is_input || links_away(path))
 }

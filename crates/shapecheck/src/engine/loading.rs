@@ -36,7 +36,7 @@ impl Engine {
     }
 
     /// Whether a declaration names another element type or kind of value than the inferred one, in a place where
-    /// runtimes compare the two. They let a wrong shape pass.
+    /// runtimes compare the two. They let a wrong shape pass, except in the body of a Scan.
     pub(super) fn is_refused_declaration(&self, value: ValueId, declared: &[u8]) -> bool {
         let (model, graph) = (&self.model, self.model.value_graph(value));
         let is_checked = match (model.value_source(value), model.graph(graph).owner) {
@@ -55,7 +55,30 @@ impl Engine {
                 (_, declared) => !are_compatible(&declared.skeleton(&Spelled::Anonymous), &inferred),
             })
         };
-        is_checked && !self.inputs.are_retyped && self.enclosing_function(graph).is_none() && conflicts()
+        is_checked
+            && !self.inputs.are_retyped
+            && self.enclosing_function(graph).is_none()
+            && (conflicts() || self.is_misdeclared_scan_input(value, declared))
+    }
+
+    /// A Scan's body must declare the shapes that it gets, as far as the file tells them.
+    fn is_misdeclared_scan_input(&self, value: ValueId, declared: &[u8]) -> bool {
+        let (model, graph) = (&self.model, self.model.graph(self.model.value_graph(value)));
+        let (Source::Input, Owner::Attribute(node, _)) = (model.value_source(value), graph.owner) else { return false };
+        let numbers = |value| {
+            let ty = self.type_of(self.slot(value).ty);
+            ty.map_sizes(&mut |size, _| size.constant().map_or(Spelled::Anonymous, Spelled::Number))
+        };
+        let is_told = |outer: ValueId| {
+            let told = model.declared_type(outer).and_then(|bytes| wire::decode(bytes).ok());
+            let number = |size: &Spelled| if let Spelled::Number(_) = size { size.clone() } else { Spelled::Anonymous };
+            told.is_some_and(|told| told.map_sizes(&mut |size, _| number(size)) == numbers(outer))
+        };
+        // The first version has one more input than its body.
+        let outer = model.node_inputs(node).iter().rev().zip(graph.inputs.iter().rev()).find(|pair| *pair.1 == value);
+        model.operator_of(node).name == "Scan"
+            && outer.and_then(|pair| *pair.0).is_some_and(is_told)
+            && wire::decode(declared).is_ok_and(|declared| !are_compatible(&declared, &numbers(value)))
     }
 }
 
