@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use shapecheck_dim::{Dim, Interval, Symbol};
 use shapecheck_onnx::{Attribute, NodeId, ValueId};
 
+use super::operators::Behaviour;
 use super::store::{Content, Slot, Ty};
 use super::symbols::Meaning;
 use super::{Context, Engine, memo};
@@ -79,6 +80,10 @@ impl Engine {
 
     /// Where a number in an output of a node without subgraphs comes from, if that can be told.
     pub(super) fn credit(&self, node: NodeId, output: Place) -> Option<Credit> {
+        // In the midst of a call, a rehearsal of the same function would overwrite the slots that are in use.
+        if self.depth() > 1 && !matches!(self.operator(node, &Context::MAIN).behaviour, Behaviour::BuiltIn(_)) {
+            return None;
+        }
         let key_slot = |input: &Option<ValueId>| {
             let slot =
                 self.map_slot(input.map_or(Slot::of(Ty::Absent), |it| self.slot(it)), &mut |dim| self.resolve(dim));

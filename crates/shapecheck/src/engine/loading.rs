@@ -6,7 +6,7 @@ use shapecheck_onnx::{Owner, Source, ValueId};
 
 use super::Engine;
 use crate::types::wire::{self, Spelled};
-use crate::{Code, Conflict, Diagnostic, Type};
+use crate::{Code, Conflict, Diagnostic, Shape, Type};
 
 impl Engine {
     /// Checks that the model states its IR version, and that each input has a type, which its default has too.
@@ -15,23 +15,25 @@ impl Engine {
         if model.ir_version() == 0 {
             self.report(Diagnostic::unloadable(Code::BadFormat, "the model states no IR version"));
         }
+        let complain = |message: String| self.report(Diagnostic::unloadable(Code::BadDeclaration, message));
+        // An input that the user gave a type has it here, and the user knows that the file lacks it.
+        for (input, ty) in &self.inputs.types {
+            if ty.elem().is_none()
+                && model.value_source(*input) == Source::Input
+                && wire::to_proto(&ty.skeleton(&Spelled::Anonymous)).is_none()
+            {
+                complain(format!("the input {} has no element type", model.value_name(*input)));
+            }
+        }
         for &input in &model.graph(model.main_graph()).inputs {
-            let name = model.value_name(input);
-            let Ok(declared) = model.declared_type(input).map_or(Ok(Type::Unknown), wire::decode) else { continue };
-            let message = match model.value_source(input) {
-                Source::DefaultedInput(tensor) => {
-                    let stored = model.tensor(tensor);
-                    let shape: crate::Shape<Spelled> = stored.dims.iter().copied().map(Spelled::Number).collect();
-                    let default = Type::tensor(stored.elem, shape);
-                    (!stored.sparse && !are_compatible(&declared, &default)).then(|| {
-                        format!("the input {name} is declared as {declared}, but its initializer is {default}")
-                    })
-                }
-                // Who gives the type knows that the file lacks it.
-                _ if self.options.inputs.iter().any(|(replaced, _)| replaced == name) => None,
-                _ => wire::to_proto(&declared).is_none().then(|| format!("the input {name} has no element type")),
-            };
-            message.into_iter().for_each(|message| self.report(Diagnostic::unloadable(Code::BadDeclaration, message)));
+            let Source::DefaultedInput(tensor) = model.value_source(input) else { continue };
+            let Some(Ok(declared)) = model.declared_type(input).map(wire::decode) else { continue };
+            let (name, stored) = (model.value_name(input), model.tensor(tensor));
+            let default =
+                Type::tensor(stored.elem, stored.dims.iter().copied().map(Spelled::Number).collect::<Shape<_>>());
+            if !stored.sparse && !are_compatible(&declared, &default) {
+                complain(format!("the input {name} is declared as {declared}, but its initializer is {default}"));
+            }
         }
     }
 

@@ -196,7 +196,12 @@ impl Engine {
         let starved = |name: String| {
             let size = self.inputs.size(&name)?;
             let beyond = self.solver().bounds(size).least.saturating_add(FEW_VALUES);
-            (!reach.allows(size, beyond)).then_some((name, beyond - 1))
+            // Most sizes are in no choice, and their bounds tell at no cost.
+            let is_open = match reach.choices_of(size) {
+                [] => self.solver().bounds(size).greatest >= beyond,
+                _ => reach.allows(size, beyond),
+            };
+            (!is_open).then_some((name, beyond - 1))
         };
         self.free_sizes().into_iter().filter_map(starved).collect()
     }
@@ -237,14 +242,18 @@ impl<'e> Reach<'e> {
         Self { engine, choices }
     }
 
+    fn choices_of(&self, size: Dim) -> &[Choice] {
+        self.engine.solver().as_symbol(size).and_then(|symbol| self.choices.get(&symbol)).map_or(&[], |it| it)
+    }
+
     /// Whether nothing that is known keeps the size below `target`, while the sizes beside it are ordinary ones.
     /// `seq == 1 or past == 0` does keep it: a decoder with a cache could then take one token only.
     fn allows(&self, size: Dim, target: i64) -> bool {
         let solver = self.engine.solver();
-        let choices = solver.as_symbol(size).and_then(|symbol| self.choices.get(&symbol));
+
         let scope = solver.enter();
         let is_open = solver.learn(solver.at_least(size, Dim::Const(target))).is_ok()
-            && choices.into_iter().flatten().take(MAX_CHOICES).all(|choice| self.has_ordinary_case(choice));
+            && self.choices_of(size).iter().take(MAX_CHOICES).all(|choice| self.has_ordinary_case(choice));
         solver.leave(scope);
         is_open
     }

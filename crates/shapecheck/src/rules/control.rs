@@ -280,8 +280,15 @@ fn scan<'a>(node: &Node<'a>) -> Outcome {
         start_trip: &start_trip,
     };
     let made = if batched == 1 && node.has_input(0) { node.data_dependent(trips) } else { trips };
+    let hazards = node.engine.log.borrow().hazards.len();
     let (_, Finished { states, rows }) =
         settle(node, plan).map_err(|error| report_failure(node, error))?.finish(&mut [], |_| Ok(made.raw))?;
+    // onnxruntime gives a Scan's results the shapes that it inferred for the body, even where its kernels disagree.
+    if node.engine.log.borrow().hazards[hazards..].iter().any(|it| matches!(it.kind, HazardKind::RefusedIfSeen { .. }))
+    {
+        (0..node.output_count()).for_each(|output| node.set_elem(output, body.result(output).elem()));
+        return Err(node.give_up(Cause::NoFormula));
+    }
     let in_batch = |mut shape: Shape<'a>| {
         (batched == 1).then(|| shape.insert(0, batch));
         shape
