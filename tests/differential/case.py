@@ -144,6 +144,10 @@ class Case:
             computed = runtime.observe(self.serialized, feeds)
         except RunError:
             return None
+        # Over an empty axis, the Scan of opset 8 reports success and leaves its scan outputs out.
+        scans = (node for node in self.model.graph.node if node.op_type == "Scan")
+        if not all(computed[name].shapes for node in scans for name in node.output):
+            return None
         given = {name: describe(tensor_kind(array.dtype), array) for name, array in feeds.items()}
         return Run(sizes, feeds, Visit(MAIN, self.model.graph.node, given | self._constants | computed))
 

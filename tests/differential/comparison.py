@@ -9,11 +9,10 @@ import onnx
 
 from .case import Run
 from .graphs import descendants, operator
-from .limits import differs_in_rows_of_no_trip, passes_wrong_on_empty, refuses_old_if
+from .limits import passes_wrong_on_empty
 from .runtime import Arrays, Results, RunError, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
-EVERY_OUTPUT, LAST_OUTPUTS = "every value an output", "last outputs"
 RANDOM = ("Bernoulli", "Multinomial", "Random")
 ALLOWANCE = 8
 """An original that only just meets the runtime's limits must not make its rewrite fail by chance."""
@@ -83,12 +82,10 @@ def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, 
     try:
         wanted = runtime.compute(rewrite.serialized, feeds, optimised, without=without)
     except RunError as error:
-        raise ExemptError("the original does not run in this form") from error
+        raise ExemptError("the original does not run" + " with optimisations" * optimised) from error
     try:
         got = runtime.compute(rewrite.result, feeds, optimised, ALLOWANCE, without)
     except RunError as error:
-        if refuses_old_if(rewrite.original, str(error)):
-            raise ExemptError("an If before opset 11 has two shapes") from error
         raise BrokenPromiseError(f"{rewrite.command}-fails", "", f"{form}: it runs", str(error), run.sizes) from error
     if not (names := _differences(rewrite, got, wanted)):
         return
@@ -97,8 +94,6 @@ def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, 
         raise ExemptError("the optimiser changes the original's own outputs")
     if rewrite.command == "fold" and set(names) <= _after_rounded_halves(rewrite, run):
         raise ExemptError("a float16 is rounded to a whole number")
-    if name in got and differs_in_rows_of_no_trip(run, name, got[name][1], wanted[name][1]):
-        raise ExemptError("a scan output without rows has the sizes that were known at load")
     maker = next(operator(node) for node in rewrite.original.graph.node if name in node.output)
     claimed, seen = (
         f"{describe(*results[name])} {' '.join(str(results[name][1]).split())[:200]}" if name in results else "nothing"

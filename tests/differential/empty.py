@@ -1,6 +1,7 @@
 """The operators that pass on an empty tensor where they would fail on another, and when exactly they do.
 
-docs/promise.md leaves such runs out. Paths are those of onnxruntime's repository, below `onnxruntime/`.
+docs/promise.md leaves such runs out. Unless they are said to be onnx's, paths are those of onnxruntime's repository,
+below `onnxruntime/`.
 """
 
 from collections.abc import Callable
@@ -86,11 +87,12 @@ SKIPPED_CHECKS = [
         "an empty batch was longer than the table of positions",
         lambda step: step.input(0)[0] == 0 and step.input(0)[1] > step.input(3)[0],
     ),
-    # core/providers/cpu/nn/conv.cc returns an empty result before it reaches the kernel.
+    # core/providers/cpu/nn/conv.cc computes the result's sizes from any kernel, and docs/differences.md calls them
+    # meaningless for an empty one. Runs show the same of the integer forms.
     Excuse(
-        "Conv com.microsoft.FusedConv",
-        "an empty result had an empty kernel",
-        lambda step: 0 in step.input(1)[2:] and 0 in step.output(),
+        "Conv ConvInteger QLinearConv com.microsoft.FusedConv com.microsoft.QLinearConv",
+        "an empty kernel was not refused",
+        lambda step: 0 in step.input(3 if step.node.op_type == "QLinearConv" else 1)[2:],
     ),
 ]
 """The shapes of a run show that the check would have failed, so the run is exempt whatever shapecheck says."""

@@ -47,9 +47,11 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Written:
+    """What `infer -o` or `fold` made of a model."""
+
     model: bytes | None
-    """None if the fold was refused."""
+    """None if it was refused."""
     assumptions: list[Entry] = field(default_factory=list)
     nodes_removed: int = 0
     errors: list[Entry] = field(default_factory=list)
@@ -74,12 +76,9 @@ class Engine:
         contract = checked["requirements"], checked["guarded"], checked["assumptions"]
         return Answer(claims, inferred["unknowns"], *contract, _errors(checked), written)
 
-    def write(self, model: bytes) -> bytes:
-        """For a model that is known to have no error."""
-        report, written = self._write("infer", model, {})
-        if not written:
-            raise EngineError(f"infer refuses another form of the model: {_errors(report)[0]['message']}")
-        return written
+    def write(self, model: bytes, pins: Sizes) -> Written:
+        report, written = self._write("infer", model, pins)
+        return Written(written, report["assumptions"], errors=_errors(report))
 
     def check(self, model: bytes, pins: Sizes) -> Check:
         report = self._report("check", model, pins)
@@ -88,10 +87,10 @@ class Engine:
         dropped = [each["name"] for each in report.get("dropped_names", [])]
         return Check(_errors(report), list(filter(None, offers)), dropped)
 
-    def fold(self, model: bytes, pins: Sizes) -> Fold:
+    def fold(self, model: bytes, pins: Sizes) -> Written:
         report, folded = self._write("fold", model, pins)
         removed = report["before"]["nodes"] - report["after"]["nodes"] if folded else 0
-        return Fold(folded, report.get("assumptions", []), removed, _errors(report))
+        return Written(folded, report.get("assumptions", []), removed, _errors(report))
 
     def _write(self, command: str, model: bytes, pins: Sizes) -> tuple[Entry, bytes | None]:
         with tempfile.TemporaryDirectory() as folder:

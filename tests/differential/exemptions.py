@@ -28,6 +28,7 @@ DILATION = Excuse("MaxPool AveragePool LpPool", "SAME padding left out the dilat
 # onnxruntime 1.32 runs this, and contrib_ops/cpu/inverse.cc hands the matrix to Eigen, which needs a square one. The
 # elements are then arbitrary, and so is every size that depends on them.
 OBLONG = Excuse("com.microsoft.Inverse", "the matrix was not square", lambda step: len(set(step.input(0)[-2:])) > 1)
+RUN_AS_FUNCTIONS = ("Attention", "CausalConvWithState", "LinearAttention")
 
 
 def _excused(excuses: list[Excuse], run: Run) -> Iterator[tuple[Step, Excuse]]:
@@ -114,6 +115,16 @@ def checked_by_runtime(hearing: Hearing, answer: Answer) -> list[Run]:
             yield f"{step.operator}: {excuse.reason}"
 
     return _without(hearing, [(run, reasons(run)) for run in hearing.runs])
+
+
+def fitting_attention(hearing: Hearing, errors: list[Entry], runs: list[Run]) -> list[Run]:
+    """onnxruntime runs three operators as functions, which pass some sizes that the standard forbids.
+
+    shapecheck assumes that symbolic sizes fit, and refuses pinned ones that do not: see docs/differences.md.
+    """
+    nodes = {each["node"] for each in errors if each["operator"] in RUN_AS_FUNCTIONS}
+    assumptions = hearing.engine.ask(hearing.case.serialized).assumptions if nodes else []
+    return meeting(hearing, [each for each in assumptions if each["node"] in nodes], runs)
 
 
 def meeting(hearing: Hearing, assumptions: list[Entry], runs: list[Run]) -> list[Run]:

@@ -83,6 +83,12 @@ def dims(value: onnx.ValueInfoProto) -> list[onnx.TensorShapeProto.Dimension]:
     return list(value.type.tensor_type.shape.dim)
 
 
+def size_names(model: ModelProto) -> set[str]:
+    """Those that `--dim` takes."""
+    axes = ((value.name, axis, dim) for value in model.graph.input for axis, dim in enumerate(dims(value)))
+    return {dim.dim_param or axis_name(name, axis) for name, axis, dim in axes if not dim.HasField("dim_value")}
+
+
 def descendants(model: ModelProto, sources: Iterable[NodeProto]) -> set[str]:
     """The values of the main graph that depend on any of `sources`, which may lie at any depth."""
     names, reached = {node.name for node in sources}, set[str]()

@@ -3,12 +3,12 @@
 import onnx
 
 from .claims import Claims, declared_in
-from .comparison import EVERY_OUTPUT, LAST_OUTPUTS, Rewrite, compare
-from .engine import Answer
+from .engine import Answer, Written
 from .exemptions import checked_by_runtime, meeting
-from .graphs import with_last_outputs
+from .forms import EVERY_OUTPUT, Form, judge_written, last_outputs, pinned
 from .offers import judge_offers
 from .soundness import check_bounds, check_contract, check_types, with_sizes
+from .tracing import has_scopes
 from .verdict import Hearing
 
 
@@ -38,8 +38,9 @@ def judge_answer(hearing: Hearing) -> None:
         tally["runs checked"] += 1
         tally["runs checked with a size of 0"] += any(run.sizes[name] == 0 for name in case.symbols)
         tally["visits of inner scopes checked"] += len(visits) - 1
-    if answer.written:
-        compare(hearing, Rewrite("written", EVERY_OUTPUT, case.model, answer.written), runs)
-    if runs and len((last := with_last_outputs(case.model)).graph.output) < len(case.model.graph.output):
-        compare(hearing, Rewrite("written", LAST_OUTPUTS, last, hearing.engine.write(last.SerializeToString())), runs)
+    if runs:
+        judge_written(hearing, "written", Form(EVERY_OUTPUT, case.model, runs), Written(answer.written))
+        # Pins matter most where they decide a branch or a number of trips.
+        for form in [*last_outputs(case, runs), *(pinned(case, runs[-1]) if has_scopes(case.model) else [])]:
+            judge_written(hearing, "written", form, hearing.engine.write(form.model.SerializeToString(), form.pins))
     judge_offers(hearing, answer)

@@ -1,12 +1,13 @@
 """Puts to the test the sizes that `check` offers in place of ones that it refuses."""
 
 import re
+from collections import ChainMap
 from dataclasses import replace
 
 import onnx
 
 from .case import Case, Sizes, axis_sizes
-from .claims import ANYTHING, Claim
+from .claims import ANYTHING, Claim, Claims, declared_in
 from .engine import Answer
 from .formulas import is_false
 from .graphs import MAIN, axis_name, descendants, dims, operator, reads, walk
@@ -57,23 +58,36 @@ def _steered_by_data(model: onnx.ModelProto, claims: dict[str, Claim]) -> set[st
     return descendants(model, steered)
 
 
-def _failing_node(model: onnx.ModelProto, error: str) -> onnx.NodeProto | None:
-    """The node of the main graph that failed, or the last one that calls a function with the node that did."""
-    named = FAILING_NODE.search(error)
-    for top in reversed(model.graph.node):
-        if named and any(f"_{node.name}_" in f"_{named[1]}_" for node in walk([top], model.functions)):
-            return top
+def _failing_nodes(model: onnx.ModelProto, error: str) -> tuple[onnx.NodeProto, onnx.NodeProto] | None:
+    """The innermost node that failed, and the last node of the main graph that holds or calls it."""
+    for name in reversed(FAILING_NODE.findall(error)):
+        for top in reversed(model.graph.node):
+            for node in walk([top], model.functions):
+                if f"_{node.name}_" in f"_{name}_":  # onnxruntime adds to the names in a function.
+                    return node, top
     return None
 
 
-def _outside_the_contract(hearing: Hearing, pins: Sizes, node: onnx.NodeProto | None, error: str) -> str | None:
-    """Why the contract need not have foreseen that `node` of the main graph fails."""
-    if not node:
-        return "the runtime crashes, or names no node"
-    claims = hearing.engine.ask(hearing.case.serialized, pins).claims[MAIN]
-    if node.output[0] in _steered_by_data(hearing.case.model, claims):
+def _declares_another_rank(model: onnx.ModelProto, claims: Claims) -> bool:
+    pairs = (
+        (declared.dims, claims.get(scope, {}).get(name, ANYTHING).dims)
+        for scope, values in declared_in(model).items()
+        for name, declared in values.items()
+    )
+    return any(ours is not None and theirs is not None and len(ours) != len(theirs) for ours, theirs in pairs)
+
+
+def _outside_the_contract(
+    hearing: Hearing, pins: Sizes, node: onnx.NodeProto, top: onnx.NodeProto, error: str
+) -> str | None:
+    """Why the contract need not have foreseen that `node` fails."""
+    claims = hearing.engine.ask(hearing.case.serialized, pins).claims
+    if top.output[0] in _steered_by_data(hearing.case.model, claims[MAIN]):
         return "it depends on data"
-    shapes = [claims[name].dims for name in [*reads(node), *node.output] if name]
+    if _declares_another_rank(hearing.case.model, claims):
+        return "a subgraph's declaration is untrue at these sizes"
+    by_name = ChainMap(*claims.values())
+    shapes = [by_name.get(name, ANYTHING).dims for name in [*reads(node), *node.output] if name]
     sizes = [size for shape in shapes for size in ([None] if shape is None else shape)]
     if not all(isinstance(size, int) for size in sizes):
         return "a size is unknown"
@@ -91,11 +105,12 @@ def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str
     try:
         hearing.runtime.observe(case.serialized, case.arrays(pins))
     except RunError as error:
-        node = _failing_node(case.model, str(error))
-        if reason := _outside_the_contract(hearing, pins, node, str(error)):
+        if not (nodes := _failing_nodes(case.model, str(error))):
+            hearing.tally["offers that fail, exempt: the runtime crashes, or names no node"] += 1
+        elif reason := _outside_the_contract(hearing, pins, *nodes, str(error)):
             hearing.tally[f"offers that fail, exempt: {reason}"] += 1
-        elif node:
-            raise BrokenPromiseError("offer-fails", operator(node), claimed, str(error), refused) from error
+        else:
+            raise BrokenPromiseError("offer-fails", operator(nodes[0]), claimed, str(error), refused) from error
 
 
 def judge_offers(hearing: Hearing, answer: Answer) -> None:

@@ -50,10 +50,6 @@ class Seen:
     kind: str
     shapes: tuple[Shape, ...]
 
-    @property
-    def is_empty(self) -> bool:
-        return any(0 in shape for shape in self.shapes)
-
     def __str__(self) -> str:
         return self.kind + "".join(str(list(shape)) for shape in self.shapes)
 

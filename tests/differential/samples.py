@@ -11,7 +11,7 @@ import onnx
 
 from .case import Case, Feed, Sizes
 from .claims import parse
-from .engine import Answer, Engine, Entry
+from .engine import Answer, Engine, Entry, Written
 from .graphs import dims, tidy, walk
 from .inference import judge_answer
 from .runtime import Runtime
@@ -73,10 +73,10 @@ class Scripted(Engine):
         self.answer, self.rewrite = answer or Answer(), rewrite
 
     def ask(self, model: bytes, pins: Sizes | None = None) -> Answer:
-        return replace(self.answer, written=self.write(model))
+        return replace(self.answer, written=self.rewrite(model))
 
-    def write(self, model: bytes) -> bytes:
-        return self.rewrite(model)
+    def write(self, model: bytes, pins: Sizes) -> Written:
+        return Written(self.rewrite(model), self.answer.assumptions)
 
 
 def editing(edit: Callable[[onnx.ModelProto], object]) -> Callable[[bytes], bytes]:

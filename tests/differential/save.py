@@ -6,7 +6,7 @@ from pathlib import Path
 import onnx
 
 from .case import Case, Run
-from .comparison import EVERY_OUTPUT
+from .forms import EVERY_OUTPUT
 from .formulas import evaluate
 from .graphs import with_last_outputs
 from .runtime import Runtime
@@ -44,7 +44,8 @@ def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path
         f"The expected types are fitted to {len(runs)} runs. Replace each ? that has a formula.",
     ]
     for value in model.graph.output:
-        if runs and runs[0].values[value.name].kind.startswith("tensor"):
+        seen = [run.values[value.name] for run in runs]
+        if seen and all(each.kind.startswith("tensor") and each.shapes for each in seen):
             head.append(_expectation(case, runs, value.name))
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".tmp")

@@ -69,7 +69,7 @@ LOOP = """(float[a,b,c] x) => (y) <int64[1] zero = {0}, int64 trips = {1}> {
 }"""
 
 
-@pytest.mark.parametrize(("b", "exempt"), [(0, 1), (2, 0)])
+@pytest.mark.parametrize(("b", "exempt"), [(0, 2), (2, 0)])
 def test_a_pass_that_is_wrong_on_empty_tensors_is_told_from_the_rest(b, exempt):
     declared = onnx.helper.make_tensor_value_info("first", onnx.TensorProto.INT64, [1])
 

@@ -6,7 +6,7 @@ import pytest
 
 from .empty import SKIPPED_CHECKS, VACUOUS_CHECKS
 from .engine import Engine
-from .exemptions import DILATION, checked_by_runtime
+from .exemptions import DILATION, checked_by_runtime, fitting_attention
 from .inference import judge_answer
 from .samples import ENGINE, RUNTIME, case_of, entry, failure_of, hearing_of
 from .soundness import check_contract, check_types, with_sizes
@@ -67,7 +67,9 @@ def test_catches_a_planted_requirement_in_random_graphs():
                 step
                 for run in runs
                 for step in run.steps
-                if any(step.values[read].is_empty for read in step.node.input if read in step.values)
+                if any(
+                    0 in shape for read in step.node.input if read in step.values for shape in step.values[read].shapes
+                )
             )
             if reader := next(readers, None):
                 engine = Planting(entry(f"{name} >= 1", reader.node.name, "planted"))
@@ -176,3 +178,11 @@ def test_excuses_what_a_vacuous_check_says_of_a_size_that_depends_on_data():
     hearing = hearing_of(ENGINE, case_of(text, x=[1, 1, 1]), {"k": 0})
     assert verdict(judge_answer, hearing) is None
     assert hearing.tally["runs exempt: Reshape: both shapes had no elements"] == 1
+
+
+@pytest.mark.parametrize(("keys", "is_exempt"), [(2, False), (3, True)])
+def test_excuses_the_refusal_of_a_pinned_mask_that_breaks_an_assumption(keys, is_exempt):
+    case = case_of("(float[1,1,n,2] q, float[n,keys] mask) => (y) { y = Attention(q, q, q, mask) }", 25)
+    hearing = hearing_of(ENGINE, case, {"n": 2, "keys": keys})
+    errors = ENGINE.fold(case.serialized, {"n": 2, "keys": keys}).errors
+    assert (fitting_attention(hearing, errors, hearing.runs) == []) == is_exempt

@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from .comparison import ALLOWANCE
-from .engine import Fold
+from .engine import Written
 from .folding import judge_fold
 from .runtime import MEMORY_BYTES
 from .samples import JOIN, Scripted, case_of, editing, entry, failure_of, replacing
@@ -16,7 +16,7 @@ class Folding(Scripted):
         self.folded, self.assumptions = fold, list(assumptions)
 
     def fold(self, model, pins):
-        return Fold(self.folded(model), self.assumptions, errors=[entry()])
+        return Written(self.folded(model), self.assumptions, errors=[entry()])
 
 
 def wasting(size):

@@ -139,9 +139,12 @@ def scan(g: Builder, op: str) -> list[Value]:
     slices = [g.given("row", v.kind, np.asarray(v.data.take(0, axis))) for v, axis in zip(scanned, axes, strict=True)]
     with body(g, *states, *slices) as nodes:
         passed = [g.op("Add", state, g.partner(state, both_ways=False)) for state in states]
-        row = derived(g)
+        needs_declaration = g.chance(0.15)
+        row = g.op("Squeeze", derived(g)) if needs_declaration else derived(g)
         stacked = g.maybe([g.axis(row.rank + 1)])
         closed = graph(g, nodes, states + slices, [*passed, row])
+        if needs_declaration:  # No inference finds this rank, and onnxruntime needs it to allocate the result.
+            closed.output[-1].type.CopyFrom(type_proto(row.kind, [None] * row.rank))
     named = {"scan_input_axes": axes, "scan_output_axes": stacked, "scan_input_directions": g.several(len(axes), 0, 1)}
     return g.ops(op, len(passed) + 1, *initial, *scanned, body=closed, num_scan_inputs=len(axes), **named)
 

@@ -45,18 +45,20 @@ def dim(g: Builder, name: str) -> str:
 
 
 def gpt_decoder(g: Builder) -> onnx.GraphProto:
-    rows, fed, total = dim(g, "rows"), dim(g, "fed"), dim(g, "total")
+    """One that keeps no cache has sizes that only its declarations give."""
+    rows, fed, total, past = (dim(g, name) for name in ("rows", "fed", "total", "past"))
+    keeps_cache = g.chance(0.7)
     inputs = [
         f"int32[{rows},{fed}] input_ids",
         f"int32[{rows},{fed}] position_ids",
         f"int32[{rows},{total}] attention_mask",
-        f"float[2,{rows},1,{dim(g, 'past')},4] past_0",
+        f"float[2,{rows},1,{past},4] past_0",
     ]
-    outputs = [f"float[{rows},{fed},4] logits", f"float[2,{rows},1,{total},4] present_0"]
-    nodes = """
+    outputs = [f"float[{rows},{fed},4] logits", f"float[2,{rows},1,{total if keeps_cache else past},4] present_0"]
+    nodes = f"""
       key = Unsqueeze(new, zero)
       pair = Concat<axis = 0>(key, key)
-      present_0 = Concat<axis = 3>(past_0, pair)
+      present_0 = {"Concat<axis = 3>(past_0, pair)" if keeps_cache else "Identity(past_0)"}
       cache_shape = Shape(present_0)
       cache_real = Cast<to = 1>(cache_shape)
       cache_sum = ReduceSum<keepdims = 0>(cache_real)
