@@ -44,7 +44,9 @@ def constant_inputs(case: Case, run: Run) -> list[Form]:
 
 def judge_written(hearing: Hearing, command: str, form: Form, written: Written) -> list[Run]:
     """Returns the runs that meet the command's own list of assumptions, which may be shorter than that of `check`."""
-    runs = meeting(hearing, written.assumptions, form.runs)
+    # With every size pinned, a condition that is false would exempt the only sizes that were asked for.
+    assumptions = [each for each in written.assumptions if not (form.pins and each["condition"])]
+    runs = meeting(hearing, assumptions, form.runs)
     if written.model:
         compare(hearing, Rewrite(command, form.name, form.model, written.model), runs)
     elif runs := fitting_attention(hearing, written.errors, runs):

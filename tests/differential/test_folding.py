@@ -38,7 +38,7 @@ def growing(model):
         (Folding(replacing("Relu", "Relu")), None),
         (Folding(replacing("Relu", "Abs")), "fold-differs Relu"),
         (Folding(replacing("Transpose", "Identity")), "fold-differs Transpose"),
-        (Folding(replacing("Relu", "Abs"), [entry("n == 4")]), None),
+        (Folding(replacing("Relu", "Abs"), [entry("n == 4")]), "fold-differs Concat"),  # Only once it is pinned.
         (Folding(replacing("Relu", "Abs"), [entry("n == 2")]), "fold-differs Relu"),
         (Folding(replacing("Relu", "Not")), "fold-fails"),
         (Folding(wasting(MEMORY_BYTES + (1 << 20))), None),
