@@ -106,6 +106,12 @@ fn attention(node: &Node) -> Outcome {
     node.require_shape(PAST_KEY, [batch, key_heads, past, key_size])?;
     node.require_shape(PAST_VALUE, [batch, key_heads, past, value_size])?;
     expect_shape(node, LENGTHS, &[batch])?;
+    node.refuse_empty(&[total, key_size], || false.into(), "keys that are not empty")?;
+    // Later opsets, and other element types, run as a function, which asks for no more.
+    if node.opset() < 25 && matches!(node.elem(0), Some(ElemType::Float | ElemType::Float16)) {
+        let sizes = [batch, queries, keys, value_size];
+        node.refuse_empty(&sizes, || false.into(), "queries and values that are not empty")?;
+    }
     for (attribute, heads) in [("q_num_heads", query_heads), ("kv_num_heads", key_heads)] {
         if let Some(stated @ 1..) = node.try_int(attribute).filter(|_| rank == 4) {
             if node.opset() >= 25 {

@@ -99,6 +99,9 @@ fn part_sizes<'a>(node: &Node<'a>, size: Dim<'a>) -> Outcome<Shape<'a>> {
         }
         None => None,
     };
+    if node.has_input(1) && listed.as_ref().is_some_and(|parts| parts.is_empty()) && node.slot(1).is_constant() {
+        node.allow_unseen(&[0, 1], "an empty list of parts");
+    }
     if let Some(parts) = listed.filter(|parts| !parts.is_empty()) {
         if parts.rank() != node.output_count() || node.has_attribute("num_outputs") {
             return Err(node.fail(

@@ -173,7 +173,10 @@ fn concat<'a>(node: &Node<'a>) -> Outcome {
     node.set_elem(0, sequence.element.elem());
     node.require(sequence.length.at_least(1), "a sequence that is not empty")?;
     blame_elements(node);
-    let stacks = node.strict_flag("new_axis")?;
+    let stacks = node.on_unless_zero("new_axis");
+    if stacks && node.try_int("new_axis") != Some(1) {
+        node.keep_unseen(&[0], "a new_axis other than 0 and 1");
+    }
     let items = sequence.items.as_deref().unwrap_or(std::slice::from_ref(&sequence.element));
     let rank = items.iter().find_map(Type::shape).ok_or(Stop::UNKNOWN)?.rank();
     let axis = node.axis_attribute("axis", rank + usize::from(stacks))?;

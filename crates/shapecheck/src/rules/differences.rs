@@ -54,17 +54,19 @@ impl<'a> Node<'a> {
         self.try_shape(input).map_or(Dim::UNKNOWN, |shape| count(&shape))
     }
 
-    /// The kernels read a shape flat, but the inference that runs at load lets only a constant one be no vector.
-    pub(super) fn require_vector_or_constant(&self, input: usize) -> Outcome {
+    /// The kernels read a shape flat, but the inference that runs at load lets only a stored one be no vector.
+    pub(super) fn require_vector_or_stored(&self, input: usize) -> Outcome {
         match self.rank(input) {
-            Some(rank) if rank != 1 && !self.slot(input).is_constant() => Err(self.wrong_rank(input, 1, rank)),
+            Some(rank) if rank != 1 && !self.is_stored(input) => {
+                self.refuse_if_seen(&[input], "a shape that is no vector", || self.wrong_rank(input, 1, rank))
+            }
             _ => Ok(()),
         }
     }
 
     /// Like [`Self::sizes`], for an input that is read flat.
     pub(super) fn flat_sizes(&self, input: usize) -> Outcome<Shape<'a>> {
-        self.require_vector_or_constant(input)?;
+        self.require_vector_or_stored(input)?;
         self.allow_any_rank(input);
         if matches!(self.rank(input), Some(2..)) {
             self.elements(input).ok_or(Stop::UNKNOWN)
@@ -86,5 +88,18 @@ impl<'a> Node<'a> {
     /// Like [`Self::require`], for a limit that the operator does not have, and that another runtime may not have.
     pub(super) fn require_in_kernel(&self, cond: Cond<'a>, what: impl Display) -> Outcome {
         self.require(cond, format_args!("{what}, in onnxruntime's kernel"))
+    }
+
+    /// Requires sizes at which the kernel alone needs an entry.
+    pub(super) fn require_entries(&self, sizes: &[Dim<'a>], what: impl Display) -> Outcome {
+        sizes.iter().try_for_each(|size| self.require_in_kernel(size.at_least(1), &what))
+    }
+
+    /// For a kernel that refuses a 0 among these sizes, unless `excuse` holds.
+    ///
+    /// A line such as `batch == 0 or height >= 1` would help nobody, so nothing is required until a size is known to
+    /// be 0, as a pinned one is.
+    pub(super) fn refuse_empty(&self, sizes: &[Dim<'a>], excuse: impl Fn() -> Cond<'a>, what: impl Display) -> Outcome {
+        if sizes.iter().any(|size| size.is(0)) { self.require_in_kernel(excuse(), what) } else { Ok(()) }
     }
 }

@@ -54,6 +54,8 @@ fn einsum(node: &Node) -> Outcome {
         return Err(refuse(&format!("of {} terms, one for each input", node.input_count())));
     }
     let (mut sizes, mut batch) = (BTreeMap::<u8, Dim>::new(), Some(Shape::new()));
+    let keep_unseen = |fault| node.keep_unseen(&(0..operands.len()).collect::<Vec<_>>(), fault);
+    let mut elided_rank = None;
     for (input, term) in operands.iter().enumerate() {
         let (labelled, elided) = split_operand(node, input, term)?;
         let mut own = BTreeMap::new();
@@ -63,7 +65,17 @@ fn einsum(node: &Node) -> Outcome {
         }
         for (label, size) in own {
             let met = sizes.get(&label).map_or(Ok(size), |&earlier| node.broadcast_dim(earlier, size))?;
-            sizes.insert(label, met);
+            if sizes.insert(label, met).is_some_and(|earlier| earlier.is(1))
+                && !met.is(1)
+                && result.labels.contains(&label)
+            {
+                keep_unseen("a label that broadcasts from the size 1 of its first operand");
+            }
+        }
+        if let Some(rank) = term.ellipsis.and(elided.as_ref()).map(Shape::rank)
+            && elided_rank.replace(rank).is_some_and(|earlier| earlier != rank)
+        {
+            keep_unseen("an ellipsis that stands for axes in one operand and for none in another");
         }
         batch = match batch.zip(elided) {
             Some((a, b)) if a.rank() != b.rank() && !a.is_empty() && !b.is_empty() => {

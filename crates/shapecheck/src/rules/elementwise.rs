@@ -67,6 +67,9 @@ fn cumulative(node: &Node) -> Outcome {
 fn dropout(node: &Node) -> Outcome {
     node.set_shape_like(0, 0);
     node.set_shape_like(1, 0);
+    for input in (1..3).filter(|&input| matches!(node.rank(input), Some(1..))) {
+        node.allow_unseen(&[input], "a tensor with an axis in place of a scalar");
+    }
     (1..3).try_for_each(|input| node.require_one_element(input))
 }
 
@@ -86,6 +89,7 @@ fn prelu(node: &Node) -> Outcome {
         node.warn_of_difference(format_args!(
             "broadcasts its input {input} to the slope {slope}, as onnxruntime does; the standard keeps its shape"
         ));
+        node.keep_unseen(&[0, 1], "a slope that is larger than its input");
     }
     Ok(())
 }

@@ -80,6 +80,9 @@ fn constant_of_shape(node: &Node) -> Outcome {
 /// `max(ceil((limit - start)/delta), 0)` numbers.
 pub(super) fn range(node: &Node) -> Outcome {
     (0..3).try_for_each(|input| node.require_one_element(input))?;
+    if let Some(input) = (0..3).find(|&input| matches!(node.rank(input), Some(1..))) {
+        node.allow_constant_for_scalar(input, &[0, 1, 2], &[]);
+    }
     if node.elem(0).is_none_or(ElemType::is_float) {
         return node.set_shape(0, [float_range(node)?]);
     }
@@ -152,6 +155,7 @@ fn random(node: &Node) -> Outcome {
 
 fn multinomial(node: &Node) -> Outcome {
     node.set_elem(0, node.elem_attribute("dtype")?);
-    let [batch, _] = node.dims(0)?;
+    let [batch, classes] = node.dims(0)?;
+    node.require_entries(&[batch, classes], "an input that is not empty")?;
     node.set_shape(0, shape![batch, node.positive("sample_size")?])
 }

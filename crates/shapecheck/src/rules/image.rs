@@ -22,6 +22,7 @@ pub(super) fn grid_sample(node: &Node, layout: Layout) -> Outcome {
     let input = layout.read(node, 0, axes)?;
     let grid = Layout::ChannelsLast.read(node, 1, Some(input.spatial.rank()))?;
     let batch = node.require_equal(input.batch, grid.batch, "batch sizes")?;
+    node.require_entries(&input.spatial, "an image that is not empty")?;
     node.set_shape(0, layout.shape(Image { batch, channels: input.channels, spatial: grid.spatial }))?;
     node.require_equal(grid.channels, input.spatial.rank() as i64, "numbers of coordinates and of spatial axes")
         .map(drop)

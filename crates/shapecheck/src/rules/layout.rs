@@ -1,6 +1,9 @@
 //! Operators that reorder, repeat or pad a tensor.
 
+use smallvec::SmallVec;
+
 use super::elements::{broadcast_picks, each_index, offset, static_shape};
+use super::reshape::count;
 use super::{Entry, ONNX};
 use crate::Code;
 use crate::rule::{Dim, Listed, Node, Outcome, Shape};
@@ -96,6 +99,9 @@ pub(super) fn pad(node: &Node) -> Outcome {
     // The kernel takes the pads as one row of a matrix too.
     if node.try_shape(1).is_some_and(|shape| matches!(*shape, [rows, _] if rows.is(1))) {
         node.allow_any_rank(1);
+        if node.slot(1).is_constant() {
+            node.keep_unseen(&[0, 1, 3], "constant pads that are no vector");
+        }
     }
     let listed = node.listed("axes", 3);
     let mut shape = match (&listed, &pads) {
@@ -104,7 +110,7 @@ pub(super) fn pad(node: &Node) -> Outcome {
     };
     let axes = match listed {
         Listed::Absent => (0..shape.rank()).collect(),
-        Listed::Known(axes) => node.distinct_axes(&axes, shape.rank())?,
+        Listed::Known(axes) => padded_axes(node, &axes, shape.rank())?,
         Listed::Fed(_) => return node.set_rank(0, shape.rank()),
     };
     let pads = pads.unwrap_or_else(|| (0..2 * axes.len()).map(|_| Dim::UNKNOWN).collect());
@@ -114,21 +120,35 @@ pub(super) fn pad(node: &Node) -> Outcome {
             format_args!("needs {} pads, two for each axis, but has {}", 2 * axes.len(), pads.rank()),
         ));
     }
-    for (position, &axis) in axes.iter().enumerate() {
+    let input = shape.clone();
+    if node.string("mode") == Some("wrap") {
+        node.refuse_empty(&input, || false.into(), "an input that is not empty, to wrap it")?;
+    }
+    // Of an axis that is named twice, the kernel keeps the later pads.
+    for (position, &axis) in axes.iter().enumerate().filter(|&(position, axis)| !axes[position + 1..].contains(axis)) {
         let (head, tail) = (pads[position], pads[axes.len() + position]);
-        require_enough_to_pad(node, shape[axis], head, tail)?;
+        require_enough_to_pad(node, &input, axis, head, tail)?;
         shape[axis] = shape[axis] + (head + tail);
     }
     node.set_shape(0, shape)
 }
 
+fn padded_axes(node: &Node, listed: &[i64], rank: usize) -> Outcome<SmallVec<[usize; 6]>> {
+    let axes = listed.iter().map(|&axis| node.axis(axis, rank)).collect::<Outcome<_>>()?;
+    if let Err(repeated) = node.distinct_axes(listed, rank) {
+        node.refuse_if_seen(&[0, 3], "an axis that is named twice", || repeated)?;
+    }
+    Ok(axes)
+}
+
 /// Every mode but the constant one copies from what cropping leaves.
-fn require_enough_to_pad<'a>(node: &Node<'a>, size: Dim<'a>, head: Dim<'a>, tail: Dim<'a>) -> Outcome {
+fn require_enough_to_pad<'a>(node: &Node<'a>, input: &[Dim<'a>], axis: usize, head: Dim<'a>, tail: Dim<'a>) -> Outcome {
     let mode = node.string("mode").unwrap_or("constant");
     if mode == "constant" || head.is(0) && tail.is(0) || !head.is_exact() || !tail.is_exact() {
         return Ok(());
     }
-    let (left, widest) = (size + head.min(0) + tail.min(0), head.max(tail));
+    let (left, widest) = (input[axis] + head.min(0) + tail.min(0), head.max(tail));
+    node.refuse_empty(&[left], || count(input).equals(0), format_args!("cropping to leave an entry on axis {axis}"))?;
     match mode {
         "reflect" => node.require_in_kernel(
             widest.at_most(0) | left.above(widest),

@@ -1,12 +1,14 @@
 //! Matrix products.
 
+use super::quantization::{require_per_column, require_per_tensor};
 use super::{Entry, ONNX};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::shape;
 
 pub(super) const RULES: &[Entry] = &[
-    (ONNX, &["MatMul", "MatMulInteger"], |node| matmul(node, 1)),
-    (ONNX, &["QLinearMatMul"], |node| matmul(node, 3)),
+    (ONNX, &["MatMul"], |node| matmul(node, 1)),
+    (ONNX, &["MatMulInteger"], |node| quantized(node, 1, &[2], &[3])),
+    (ONNX, &["QLinearMatMul"], |node| quantized(node, 3, &[1, 2, 6, 7], &[4, 5])),
     (ONNX, &["Gemm"], gemm),
     (ONNX, &["GroupedMatMul"], grouped_matmul),
     (ONNX, &["Det"], determinant),
@@ -27,6 +29,13 @@ pub(super) fn matmul(node: &Node, other: usize) -> Outcome {
     node.set_shape(0, product(node, &node.shape_of_min_rank(0, 1)?, &node.shape_of_min_rank(other, 1)?)?)
 }
 
+/// A product whose scales and zero points are for a whole tensor, but for those of the second factor.
+fn quantized(node: &Node, other: usize, per_tensor: &[usize], per_column: &[usize]) -> Outcome {
+    matmul(node, other)?;
+    require_per_tensor(node, per_tensor)?;
+    require_per_column(node, other, per_column)
+}
+
 /// `A B + C`, where either factor may be transposed and `C` broadcasts to the product.
 pub(super) fn gemm(node: &Node) -> Outcome {
     let shape = gemm_product(node, 0, 1)?;
@@ -39,7 +48,10 @@ pub(super) fn gemm_product<'a>(node: &Node<'a>, a: usize, b: usize) -> Outcome<S
     let mut left = match node.rank(a) {
         _ if node.opset() >= 29 => node.shape_of_min_rank(a, 1)?,
         // onnxruntime takes a vector for one row, transposed or not.
-        Some(1) => shape![1, node.shape(a)?[0]],
+        Some(1) => {
+            node.allow_unseen(&[a], "a vector in place of a matrix");
+            shape![1, node.shape(a)?[0]]
+        }
         None if node.may_have_rank(a, 1) => shape![Dim::UNKNOWN, Dim::UNKNOWN],
         _ => node.shape_of_rank(a, 2)?,
     };

@@ -31,6 +31,7 @@ mod signal;
 mod slice;
 mod text;
 mod training;
+mod unseen;
 mod window;
 
 use crate::rule::BuiltIn;

@@ -44,7 +44,14 @@ fn instance_normalization(node: &Node) -> Outcome {
 
 /// The scale and the bias have one entry for each channel or, before opset 21, for each group. One for all runs too.
 fn group_normalization(node: &Node) -> Outcome {
-    let (channels, groups) = (keep_shape(node, 2)?[1], node.positive("num_groups")?);
+    let (shape, groups) = (keep_shape(node, 2)?, node.positive("num_groups")?);
+    let channels = shape[1];
+    // onnxruntime runs this as a function, whose Reshapes read a 0 as a size to copy. Two in the middle may cancel.
+    let cancels = || {
+        let empty_axes: Dim = shape.iter().map(|size| size.equals(0).indicator()).sum();
+        shape[0].at_least(1) & shape[shape.rank() - 1].at_least(1) & empty_axes.at_least(2)
+    };
+    node.refuse_empty(&shape, cancels, "an input that is not empty")?;
     node.require(channels.divisible_by(groups), format_args!("its {channels} channels to form {groups} equal groups"))?;
     let expected = if node.opset() < 21 { groups.into() } else { channels };
     for input in 1..3 {
@@ -61,7 +68,9 @@ pub(super) fn layer_normalization(node: &Node) -> Outcome {
     (1..node.output_count()).for_each(|output| node.set_elem(output, stashed));
     let shape = keep_shape(node, 1)?;
     let mut statistics = shape.clone();
-    statistics[node.axis_attribute("axis", shape.rank())?..].fill(1.into());
+    let normalised = &mut statistics[node.axis_attribute("axis", shape.rank())?..];
+    node.require_entries(normalised, "entries to normalise")?;
+    normalised.fill(1.into());
     (1..node.output_count()).try_for_each(|output| node.set_shape(output, &statistics))?;
     (1..node.input_count()).try_for_each(|input| node.require_broadcasts_to(input, &shape))
 }

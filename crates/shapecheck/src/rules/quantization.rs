@@ -1,5 +1,6 @@
 //! Quantising and dequantising, and packing small codes into words.
 
+use super::reshape::count;
 use super::{Entry, ONNX};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::{Code, ElemType, shape};
@@ -44,7 +45,14 @@ fn require_parameters(node: &Node) -> Outcome {
         shape[axis] = shape[axis].ceil_div(node.positive("block_size")?);
         return [SCALE, ZERO_POINT].into_iter().try_for_each(|input| node.require_shape(input, &shape));
     }
-    match node.shape(SCALE)?[..] {
+    let scale = node.shape(SCALE)?;
+    if let Some(points) = node.try_shape(ZERO_POINT).filter(|_| scale.rank() <= 1) {
+        if points.rank() > 1 {
+            return Err(node.wrong_rank(ZERO_POINT, "0 or 1", points.rank()));
+        }
+        node.require_equal(count(&scale), count(&points), "numbers of scales and zero points")?;
+    }
+    match scale[..] {
         [scales] if !scales.is(1) => match node.axis(axis, shape.rank()) {
             Ok(axis) => node.require_broadcasts_to(SCALE, &[shape[axis]]),
             Err(stop) => node.require(scales.equals(1), "one scale, since its axis is out of range").or(Err(stop)),
@@ -52,6 +60,33 @@ fn require_parameters(node: &Node) -> Outcome {
         [] | [_] => Ok(()),
         ref sizes => Err(node.wrong_rank(SCALE, "0 or 1", sizes.len())),
     }
+}
+
+/// Each of these scales and zero points serves a whole tensor. Some operators allow more, but not their kernels.
+pub(super) fn require_per_tensor(node: &Node, inputs: &[usize]) -> Outcome {
+    for (input, shape) in inputs.iter().filter_map(|&input| Some((input, node.try_shape(input)?))) {
+        let what = format_args!("its input {} to be a scalar or a vector of one element", node.input_name(input));
+        node.require_in_kernel(count(&shape).equals(1) & (shape.rank() <= 1).into(), what)?;
+    }
+    Ok(())
+}
+
+/// Each of these scales and zero points serves all the matrices in the input `weights`, or one of their columns.
+pub(super) fn require_per_column(node: &Node, weights: usize, inputs: &[usize]) -> Outcome {
+    let Some(mut columns) = node.try_shape(weights) else { return Ok(()) };
+    let rank = columns.rank();
+    if rank >= 2 {
+        columns[rank - 2] = 1.into();
+    }
+    for &input in inputs {
+        match node.rank(input) {
+            None | Some(0) => {}
+            Some(1) if rank == 2 => node.require_broadcasts_to(input, &columns)?,
+            Some(2..) if rank >= 2 => node.require_shape(input, &columns)?,
+            Some(_) => require_per_tensor(node, &[input])?,
+        }
+    }
+    Ok(())
 }
 
 fn dynamic_quantize(node: &Node) -> Outcome {

@@ -4,11 +4,21 @@ use super::{Entry, ONNX};
 use crate::rule::{Dim, Node, Outcome};
 use crate::shape;
 
-pub(super) const RULES: &[Entry] = &[
-    (ONNX, &["RNN"], |node| recurrent(node, 1)),
-    (ONNX, &["GRU"], |node| recurrent(node, 3)),
-    (ONNX, &["LSTM"], |node| recurrent(node, 4)),
-];
+pub(super) const RULES: &[Entry] =
+    &[(ONNX, &["RNN"], |node| recurrent(node, 1)), (ONNX, &["GRU"], gru), (ONNX, &["LSTM"], lstm)];
+
+/// The kernel crashes on an empty input.
+fn gru(node: &Node) -> Outcome {
+    recurrent(node, 3)?;
+    node.refuse_empty(&node.dims::<3>(0)?, || false.into(), "an input that is not empty")
+}
+
+/// The kernel crashes on an empty batch.
+fn lstm(node: &Node) -> Outcome {
+    recurrent(node, 4)?;
+    let batch = node.dims::<3>(0)?[usize::from(!node.flag("layout"))];
+    node.refuse_empty(&[batch], || false.into(), "a batch that is not empty")
+}
 
 /// Each gate has its own rows in the weights `W` and `R`, and twice as many entries in the bias.
 fn recurrent(node: &Node, gates: i64) -> Outcome {

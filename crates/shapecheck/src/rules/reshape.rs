@@ -80,6 +80,9 @@ fn reshape(node: &Node) -> Outcome {
     }
     let entry = |axis| if Some(axis) == rest { Ok(1.into()) } else { entry(node, &target, axis, input.as_ref()) };
     let mut shape = (0..target.rank()).map(entry).collect::<Outcome<Shape>>()?;
+    if node.flag("allowzero") && !node.on_if_one("allowzero") && target.iter().any(|size| size.is(0)) {
+        node.keep_unseen(&[0, 1], "a 0 in its target and an allowzero other than 0 and 1");
+    }
     let has_zero = rest.is_some() && node.on_if_one("allowzero") && shape.iter().any(|size| size.is(0));
     if has_zero {
         // onnxruntime's inference refuses such a target, so it runs only where the target is computed.
@@ -268,6 +271,7 @@ fn squeeze(node: &Node) -> Outcome {
             }
             if matches!(listed, Listed::Known(_)) && kept.rank() != shape.rank() {
                 node.warn_of_difference("with an empty list of axes removes every axis of size 1, as in onnxruntime; onnx's inference removes none");
+                node.keep_unseen(&[0, 1], "an empty list of axes");
             }
             return set_reshaped(node, kept);
         }

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::{Entry, ONNX};
-use crate::engine::hazard::HazardKind;
 use crate::rule::real::{Precision, Real, Rounding};
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::{Cause, Code};
@@ -98,6 +97,7 @@ fn scaled<'a>(node: &Node<'a>, size: Dim<'a>, scale: Real<'a>) -> Outcome<Dim<'a
             if result.constant().is_some_and(|result| result != (size as f64 * scale) as i64) {
                 let scale = scale as f32;
                 node.warn_of_difference(format_args!("scales {size} by {scale} to {result} in single precision, as onnxruntime does; onnx's inference differs"));
+                node.keep_unseen(&[0, 1, SCALES], "a scale that single precision rounds otherwise");
             }
             result
         }
@@ -114,9 +114,10 @@ fn whole<'a>(size: f32) -> Dim<'a> {
 }
 
 fn by_sizes(node: &Node) -> Outcome {
-    node.require_vector_or_constant(SIZES)?;
-    if node.count(SIZES).is_none() && node.rank(0).is_some() {
-        node.note_hazard(HazardKind::RefusedIfSeen { input: 0, fault: "an unknown number of sizes" });
+    node.require_vector_or_stored(SIZES)?;
+    let is_flat = node.rank(SIZES) != Some(1) && !node.is_stored(SIZES);
+    if (is_flat || node.count(SIZES).is_none()) && node.rank(0).is_some() {
+        node.keep_unseen(&[0], "an unknown number of sizes");
     }
     let (mut shape, mut axes) = listed_axes(node, node.count(SIZES))?;
     let mut sizes = node.flat_sizes_of_length(SIZES, axes.len())?;
@@ -124,10 +125,14 @@ fn by_sizes(node: &Node) -> Outcome {
     if policy != "stretch" {
         if let Some(listed) = node.ints("axes").filter(|listed| listed.iter().any(|&axis| axis < 0)) {
             node.warn_of_difference("keeps the aspect ratio, and then leaves a negative axis as it is, as onnxruntime does; the standard resizes it");
+            node.keep_unseen(&[0, SIZES], "a negative axis whose aspect ratio is kept");
             let kept = || (0..listed.len()).filter(|&index| listed[index] >= 0);
             (axes, sizes) = (kept().map(|index| axes[index]).collect(), kept().map(|index| sizes[index]).collect());
         }
         let before: Shape = axes.iter().map(|&axis| shape[axis]).collect();
+        for (&before, &size) in before.iter().zip(&sizes) {
+            node.refuse_empty(&[before], || size.equals(0), "entries on an axis that it resizes")?;
+        }
         sizes = in_proportion(node, &before, &sizes, policy == "not_larger")
             .unwrap_or_else(|| axes.iter().map(|_| Dim::UNKNOWN).collect());
     } else {
@@ -136,6 +141,7 @@ fn by_sizes(node: &Node) -> Outcome {
             if size.at_least(1).holds() {
                 node.require(shape[axis].at_least(1), "entries on an axis that it resizes")?;
             }
+            node.refuse_empty(&[size], || shape[axis].equals(0), "a size of 0 only for an axis that is empty")?;
         }
     }
     axes.iter().zip(&sizes).for_each(|(&axis, &size)| shape[axis] = size);

@@ -52,6 +52,9 @@ fn along_axis<'a>(node: &Node<'a>) -> Outcome<(Shape<'a>, usize)> {
 
 fn compress(node: &Node) -> Outcome {
     let conditions = node.flat_length(1);
+    if node.rank(0) == Some(0) {
+        node.allow_unseen(&[0], "a scalar to choose from");
+    }
     let (mut shape, axis) = along_axis(node)?;
     let most = [shape[axis], conditions].into_iter().filter(|size| size.is_known()).reduce(Dim::min);
     let most = most.unwrap_or(Dim::UNKNOWN);
@@ -71,6 +74,8 @@ fn unique(node: &Node) -> Outcome {
         node.set_shape(output, [size])?;
     }
     let Some((mut shape, axis)) = along else { return Ok(()) };
+    // The kernel crashes on empty slices, unless an axis up to the chosen one is empty too.
+    node.refuse_empty(&shape[axis + 1..], || count(&shape[..=axis]).equals(0), "slices that are not empty")?;
     shape[axis] = distinct;
     node.set_shape(0, shape)
 }

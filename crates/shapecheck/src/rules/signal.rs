@@ -1,5 +1,6 @@
 //! Fourier transforms, and the windows and filters that go with them.
 
+use super::reshape::count;
 use super::{Entry, ONNX};
 use crate::rule::{Dim, Node, Outcome};
 use crate::{Code, shape};
@@ -28,6 +29,11 @@ fn dft(node: &Node) -> Outcome {
     if gives_reals {
         node.require(shape[last].equals(2), "complex values for the inverse of one side")?;
     }
+    if is_one_sided && !gives_reals && shape[last].is(2) {
+        node.allow_unseen(&[0], "complex values for a transform of one side");
+    }
+    (1..3).for_each(|input| node.allow_constant_for_scalar(input, &[input], &[0]));
+    let input = shape.clone();
     shape[last] = if gives_reals { 1 } else { 2 }.into();
     let stated = node.has_input(1).then(|| node.scalar(1)).transpose()?;
     stated.map_or(Ok(()), |length| node.require(length.at_least(1), "a positive dft_length"))?;
@@ -40,6 +46,7 @@ fn dft(node: &Node) -> Outcome {
         None if is_one_sided || stated.is_some() => shape[..last].fill(Dim::UNKNOWN),
         None => {}
     }
+    node.refuse_empty(&input, || count(&shape).equals(0), "a signal that is not empty")?;
     node.set_shape(0, shape)
 }
 
@@ -52,6 +59,7 @@ fn stft(node: &Node) -> Outcome {
     };
     signal.get(2).map_or(Ok(()), |&parts| require_real_or_complex(node, parts))?;
     let (batch, length, step) = (signal[0], signal[1], node.scalar(1)?);
+    node.allow_constant_for_scalar(3, &[1, 3], &[0]);
     let frame = match (node.has_input(2), node.has_input(3)) {
         (false, false) => length,
         (false, true) => node.scalar(3)?,
@@ -68,12 +76,18 @@ fn stft(node: &Node) -> Outcome {
 
 fn taper(node: &Node) -> Outcome {
     node.set_elem_by_attribute(0, "output_datatype")?;
-    node.set_shape(0, [node.scalar(0)?])
+    let size = node.scalar(0)?;
+    node.allow_constant_for_scalar(0, &[0], &[]);
+    if size.is(0) {
+        node.allow_unseen(&[0], "a size of 0");
+    }
+    node.set_shape(0, [size])
 }
 
 fn mel_weight_matrix(node: &Node) -> Outcome {
     node.set_elem_by_attribute(0, "output_datatype")?;
     let length = node.scalar(1)?;
+    (0..2).for_each(|input| node.allow_constant_for_scalar(input, &[0, 1], &[]));
     // onnxruntime halves a negative length toward zero.
     let is_usual = node.assume(length.at_least(0), "that its dft_length is not negative");
     node.set_shape(0, [if is_usual { one_side(length) } else { length.trunc_div(2) + 1 }, node.scalar(0)?])

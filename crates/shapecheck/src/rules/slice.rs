@@ -103,6 +103,9 @@ fn backward<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, st
         node.warn_of_difference(format_args!(
             "with a negative step reads the end {end} as the front, as onnxruntime does; the standard takes nothing"
         ));
+        if size.constant().is_some() {
+            node.keep_unseen(&[0, 1, 2, 3, 4], "a negative step and the largest integer for an end");
+        }
     }
     let stop = if runs_to_the_front { (-1).into() } else { place(size, end, -1, size - 1) };
     Cut { first, length: steps_in((first - stop).max(0), step.saturating_neg()), step }

@@ -48,8 +48,15 @@ fn tf_idf_vectorizer(node: &Node) -> Outcome {
         return Err(node.fail(Code::BadAttribute, "needs ngram_indexes, none of which is negative"));
     };
     match node.shape(0)?[..] {
-        [] | [_] => node.set_shape(0, [Dim::from(last) + 1]),
-        [rows, _] => node.set_shape(0, shape![rows, Dim::from(last) + 1]),
+        [] => {
+            node.allow_unseen(&[0], "a scalar in place of a row");
+            node.set_shape(0, [Dim::from(last) + 1])
+        }
+        [_] => node.set_shape(0, [Dim::from(last) + 1]),
+        [rows, _] => {
+            node.set_shape(0, shape![rows, Dim::from(last) + 1])?;
+            node.require_entries(&[rows], "a row of tokens")
+        }
         ref sizes => Err(node.wrong_rank(0, "2 or less", sizes.len())),
     }
 }

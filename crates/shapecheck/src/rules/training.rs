@@ -1,11 +1,13 @@
 //! Losses, gradients and optimisers.
 
+use super::reshape::count;
 use super::{Entry, ONNX, TRAINING};
 use crate::rule::{Node, Outcome};
 use crate::{Code, shape};
 
 pub(super) const RULES: &[Entry] = &[
-    (ONNX, &["NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"], loss),
+    (ONNX, &["NegativeLogLikelihoodLoss"], loss),
+    (ONNX, &["SoftmaxCrossEntropyLoss"], softmax_loss),
     (TRAINING, &["Gradient"], gradient),
     (TRAINING, &["Adagrad", "Momentum"], |node| optimizer(node, 1)),
     (TRAINING, &["Adam"], |node| optimizer(node, 2)),
@@ -22,7 +24,7 @@ fn loss(node: &Node) -> Outcome {
         _ => node.shape_of_min_rank(0, 2)?,
     };
     node.set_shape(1, &scores)?;
-    scores.remove(1);
+    let classes = scores.remove(1);
     let targets = node.shape_of_rank(1, scores.rank())?;
     if node.string("reduction") == Some("none") {
         node.set_shape(0, &targets)?;
@@ -30,8 +32,18 @@ fn loss(node: &Node) -> Outcome {
     // The standard asks for equal sizes, but onnxruntime gathers the scores, so it runs with fewer targets too.
     for (&targets, &scores) in targets.iter().zip(&scores) {
         node.require(targets.at_most(scores), format_args!("a score for each of its {targets} targets"))?;
+        if targets.constant().zip(scores.constant()).is_some_and(|(targets, scores)| targets < scores) {
+            node.allow_unseen(&[0, 1], "fewer targets than scores");
+        }
     }
+    node.refuse_empty(&[classes], || count(&targets).equals(0), "a class for its targets to name")?;
     if node.has_input(2) { node.shape_of_rank(2, 1).map(drop) } else { Ok(()) }
+}
+
+/// onnxruntime runs this as a function, which reshapes the scores to `[0, 0, -1]`.
+fn softmax_loss(node: &Node) -> Outcome {
+    loss(node)?;
+    node.refuse_empty(&node.shape(0)?[..2], || false.into(), "a batch and classes that are not empty")
 }
 
 fn set_like(node: &Node, output: usize, input: usize) {

@@ -88,6 +88,7 @@ fn array_feature_extractor(node: &Node) -> Outcome {
         shape.insert(0, 1);
     }
     node.set_shape(0, shape)?;
+    node.require_entries(&[count], "an index")?;
     node.extremes(1).map_or(Ok(()), |indices| node.require_indices(1, indices, features, last))
 }
 

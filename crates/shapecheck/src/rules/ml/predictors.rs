@@ -101,10 +101,16 @@ fn tree_classifier(node: &Node) -> Outcome {
 /// Every feature that a branch tests is there. Before TreeEnsemble, the leaves are listed among the branches.
 fn require_tested_features<'a>(node: &Node<'a>, features: Dim<'a>) -> Outcome {
     require_one_length(node, &["nodes_featureids", "nodes_modes", "nodes_truenodeids", "nodes_falsenodeids"])?;
+    if node.rank(0) == Some(1) && node.opset() >= 3 {
+        node.allow_unseen(&[0], "a vector in place of a matrix");
+    }
     let (tested, modes) =
         (node.ints("nodes_featureids").unwrap_or_default(), node.strings("nodes_modes").unwrap_or_default());
     let is_branch = |&(index, _): &(usize, &i64)| modes.get(index).is_none_or(|&mode| mode != b"LEAF");
     match tested.iter().enumerate().filter(is_branch).map(|(_, &feature)| feature).max() {
+        Some(last @ 1..) if node.rank(0) == Some(1) => {
+            node.require_in_kernel(false.into(), format_args!("a matrix, to test the feature {last}"))
+        }
         Some(last) => node.require(features.above(last), format_args!("the feature {last}, which a branch tests")),
         None => Ok(()),
     }

@@ -163,6 +163,7 @@ fn multi_head(node: &Node) -> Outcome {
     let scores @ [batch, _, queries, total] = heads.append_to_cache(node, 6)?;
     heads.require_projection_bias(node, 3)?;
     require_bias(node, 5, scores)?;
+    node.refuse_empty(&[heads.size], || batch.equals(0), "heads that are not empty")?;
     match *node.try_shape(4).unwrap_or_default() {
         [count] => node.require(count.equals(batch) | count.equals(3 * batch + 2), "a key length for each sequence"),
         [_, _] => node.require_shape(4, [batch, total]),

@@ -11,7 +11,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["NhwcFusedConv"], |node| with_sum(node, PLAIN_LAST)),
     // Its schema describes standard weights, but the optimiser that writes it moves their channels last too.
     (MICROSOFT, &["NhwcConv"], |node| Convolution { weight_layout: ChannelsLast, ..PLAIN_LAST }.forward(node)),
-    (MICROSOFT, &["QLinearConv"], |node| Convolution { layout: stated_layout(node), ..QUANTIZED_LAST }.forward(node)),
+    (MICROSOFT, &["QLinearConv"], |node| Convolution { layout: stated_layout(node), ..QUANTIZED_LAST }.quantized(node)),
     (MICROSOFT, &["ConvTransposeWithDynamicPads"], with_fed_pads),
     (BLOCKED, &["Conv"], |node| with_sum(node, Convolution::PLAIN)),
     (CHANNELS_LAST, &["Conv"], |node| PLAIN_LAST.forward(node)),

@@ -4,6 +4,7 @@ use super::{MICROSOFT, require_count, rows_and_width, shape_of_either_rank, shar
 use crate::rule::{Dim, Node, Outcome, Shape, Stop};
 use crate::rules::Entry;
 use crate::rules::matrix::{gemm, gemm_product, product};
+use crate::rules::quantization::{require_per_column, require_per_tensor};
 use crate::{Code, ElemType};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
@@ -12,8 +13,10 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["GemmFloat8"], gemm_float8),
     (MICROSOFT, &["QGemm"], quantized_gemm),
     (MICROSOFT, &["GemmFastGelu"], |node| with_bias(node, 1, 2)),
-    (MICROSOFT, &["DynamicQuantizeMatMul"], |node| with_bias(node, 1, 4)),
-    (MICROSOFT, &["MatMulIntegerToFloat"], |node| with_bias(node, 1, 6)),
+    (MICROSOFT, &["DynamicQuantizeMatMul"], |node| {
+        with_bias(node, 1, 4).and_then(|()| require_per_column(node, 1, &[3]))
+    }),
+    (MICROSOFT, &["MatMulIntegerToFloat"], integer_to_float),
     (MICROSOFT, &["QOrderedMatMul"], ordered),
     (MICROSOFT, &["MatMulInteger16"], integer16),
     (MICROSOFT, &["MatMulNBits"], n_bits),
@@ -63,7 +66,17 @@ fn quantized_gemm(node: &Node) -> Outcome {
     node.set_elem(0, if node.has_input(8) { node.elem(8) } else { Some(ElemType::Float) });
     let shape = gemm_product(node, 0, 3)?;
     node.set_shape(0, &shape)?;
-    node.require_broadcasts_to(6, &shape)
+    node.require_broadcasts_to(6, &shape)?;
+    require_per_tensor(node, &[1, 2, 7, 8])?;
+    node.require_broadcasts_to(4, &shape[1..])?;
+    node.require_shape(5, node.shape(4)?)
+}
+
+/// Scales of any other shape are multiplied into the result afterwards, so only the zero points are limited.
+fn integer_to_float(node: &Node) -> Outcome {
+    with_bias(node, 1, 6)?;
+    require_per_tensor(node, &[4])?;
+    require_per_column(node, 1, &[5])
 }
 
 /// A MatMul of the first input and another, with an optional bias for each column.
@@ -164,5 +177,5 @@ fn router_and_gate(node: &Node) -> Outcome {
 fn distances(node: &Node) -> Outcome {
     let ([rows, width], [columns, other]) = (node.dims(0)?, node.dims(1)?);
     node.set_shape(0, [rows, columns])?;
-    node.require_equal(width, other, "numbers of coordinates").map(drop)
+    node.require_entries(&[node.require_equal(width, other, "numbers of coordinates")?], "a coordinate")
 }

@@ -21,6 +21,7 @@ fn skip_layer(node: &Node) -> Outcome {
     let (rows, hidden) = (&input[..input.rank() - 1], input[input.rank() - 1]);
     (1..3).try_for_each(|output| node.set_shape(output, with_width(rows, 1)))?;
     (2..5).try_for_each(|input| node.require_shape(input, [hidden]))?;
+    node.require_entries(&[hidden], "entries to normalise")?;
     match (&*input, &*node.shape(1)?) {
         (&[_, length, _], &[batch, _, _]) => node.require_shape(1, [batch, length, hidden]),
         _ => node.require_shape(1, &input[input.rank() - 2..]),

@@ -3,12 +3,13 @@
 use super::{BLOCKED, CHANNELS_LAST, MICROSOFT, stated_layout};
 use crate::rule::{Dim, Node, Outcome};
 use crate::rules::Entry;
+use crate::rules::quantization::require_per_tensor;
 use crate::rules::window::Layout::{self, ChannelsFirst, ChannelsLast};
-use crate::rules::window::pool::{global_pool, max_unpool, pool};
+use crate::rules::window::pool::{global_pool, max_unpool, pool, require_full_or_no_batch};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
-    (MICROSOFT, &["QLinearAveragePool"], |node| pool(node, stated_layout(node))),
-    (MICROSOFT, &["QLinearGlobalAveragePool"], |node| global_pool(node, stated_layout(node))),
+    (MICROSOFT, &["QLinearAveragePool"], quantized_pool),
+    (MICROSOFT, &["QLinearGlobalAveragePool"], quantized_global_pool),
     (MICROSOFT, &["MaxpoolWithMask"], |node| pool(node, ChannelsFirst)),
     (MICROSOFT, &["NhwcMaxPool"], |node| dilated_pool(node, ChannelsLast)),
     (BLOCKED, &["MaxPool", "AveragePool"], |node| dilated_pool(node, ChannelsFirst)),
@@ -19,6 +20,21 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (CHANNELS_LAST, &["MaxUnpool"], unpool),
 ];
 
+fn quantized_pool(node: &Node) -> Outcome {
+    pool(node, stated_layout(node))?;
+    require_per_tensor(node, &[1, 2, 3, 4])
+}
+
+/// Unlike the other pools, this one takes an input without channels, and no empty batch of empty images.
+fn quantized_global_pool(node: &Node) -> Outcome {
+    let layout = stated_layout(node);
+    let mut image = layout.read(node, 0, None)?;
+    node.require_entries(&image.spatial, "an image that is not empty")?;
+    image.spatial.fill(1.into());
+    node.set_shape(0, layout.shape(image))?;
+    require_per_tensor(node, &[1, 2, 3, 4])
+}
+
 /// With SAME padding and a dilation, onnxruntime's kernels and its schemas give different sizes.
 fn dilated_pool(node: &Node, layout: Layout) -> Outcome {
     let is_dilated = node.ints("dilations").is_some_and(|dilations| dilations.iter().any(|&dilation| dilation > 1));
@@ -26,6 +42,7 @@ fn dilated_pool(node: &Node, layout: Layout) -> Outcome {
         return pool(node, layout);
     }
     let mut image = layout.read(node, 0, None)?;
+    require_full_or_no_batch(node, &image)?;
     image.spatial.iter_mut().for_each(|size| *size = node.unknown());
     let shape = layout.shape(image);
     (0..2).try_for_each(|output| node.set_shape(output, &shape))

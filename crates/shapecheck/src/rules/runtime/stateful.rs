@@ -74,6 +74,7 @@ fn linear_attention_gate(node: &Node) -> Outcome {
     set_shapes_like(node, &[(0, 0), (1, 0)])?;
     let (_, heads) = rows_and_width(node, 0)?;
     (1..3).try_for_each(|input| require_count(node, input, heads))?;
+    node.require_entries(&[heads], "a head")?;
     node.require_shape(3, node.shape(0)?)
 }
 

@@ -2,13 +2,14 @@
 
 use super::{Image, Layout, Padding, Window, Windows, each_axis, per_axis, windows};
 use crate::rule::{Dim, Node, Outcome, Shape};
+use crate::rules::quantization::require_per_tensor;
 use crate::rules::{Entry, ONNX};
 use crate::{Cause, Code, shape};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
     (ONNX, &["Conv"], |node| Convolution::PLAIN.forward(node)),
-    (ONNX, &["ConvInteger"], |node| Convolution { bias: None, ..Convolution::PLAIN }.forward(node)),
-    (ONNX, &["QLinearConv"], |node| Convolution::QUANTIZED.forward(node)),
+    (ONNX, &["ConvInteger"], integer_conv),
+    (ONNX, &["QLinearConv"], |node| Convolution::QUANTIZED.quantized(node)),
     (ONNX, &["ConvTranspose"], |node| Convolution::PLAIN.transposed(node, None)),
     (ONNX, &["DeformConv"], deform_conv),
     (ONNX, &["CausalConvWithState"], causal_conv),
@@ -39,7 +40,11 @@ impl Convolution {
             *size = node.require_equal(*size, stated, "kernel sizes in its weights and in kernel_shape")?;
         }
         weights.spatial.iter().try_for_each(|size| node.require(size.at_least(1), "a kernel that is not empty"))?;
-        let windows = windows(node, &weights.spatial)?;
+        let windows = windows(node, &weights.spatial, i64::MIN)?;
+        // The kernels crop by a negative pad.
+        if let Err(negative) = per_axis(node, "pads", 2 * axes, 0) {
+            node.refuse_if_seen(&[0, self.weights], "negative pads", || negative)?;
+        }
         if windows[0].padding != Padding::Explicit && node.has_attribute("pads") {
             return Err(node.fail(Code::BadAttribute, "needs auto_pad or pads, but not both"));
         }
@@ -51,6 +56,14 @@ impl Convolution {
         let (input, weights, windows) = self.operands(node)?;
         let spatial = each_axis(&windows, &input.spatial, |window, size| window.places(node, size))?;
         self.filter(node, &input, &weights, spatial)
+    }
+
+    /// The weights have one scale and zero point, or one for each filter. The input and the result have one.
+    pub fn quantized(self, node: &Node) -> Outcome {
+        self.forward(node)?;
+        require_per_tensor(node, &[1, 2, 6, 7])?;
+        let filters = node.shape(self.weights)?[0];
+        (4..6).try_for_each(|input| node.require_broadcasts_to(input, &[filters]))
     }
 
     fn filter<'a>(self, node: &Node<'a>, input: &Image<'a>, weights: &Image<'a>, spatial: Shape<'a>) -> Outcome {
@@ -73,9 +86,22 @@ impl Convolution {
         let extra = per_axis(node, "output_padding", axes, 0)?;
         // onnxruntime also takes a shape that starts with the batch and the channels, and ignores those.
         let stated = match node.ints("output_shape") {
-            Some([_, _, spatial @ ..]) if spatial.len() == axes => Some(spatial),
+            Some([_, _, spatial @ ..]) if spatial.len() == axes => {
+                node.allow_unseen(&[0, self.weights], "an output_shape with the batch and the channels");
+                Some(spatial)
+            }
             _ => per_axis(node, "output_shape", axes, 0)?,
         };
+        if (0..axes).any(|axis| {
+            is_misinferred(
+                windows[axis],
+                input.spatial[axis],
+                stated.map(|it| it[axis]),
+                extra.map_or(0, |it| it[axis]),
+            )
+        }) {
+            node.keep_unseen(&[0, self.weights], "a result that onnx's inference sizes otherwise");
+        }
         let size = |axis: usize| match stated {
             Some(stated) => stated_size(node, windows[axis], input.spatial[axis], stated[axis]),
             None => spread_size(node, windows[axis], input.spatial[axis], extra.map_or(0, |extra| extra[axis])),
@@ -92,7 +118,16 @@ impl Convolution {
     }
 }
 
+/// onnx's inference drops an axis that `output_shape` shrinks, and adds `output_padding` on top of SAME padding.
+fn is_misinferred<'a>(window: Window<'a>, size: Dim<'a>, stated: Option<i64>, extra: i64) -> bool {
+    size.constant().is_some_and(|size| match stated {
+        Some(stated) => stated < size,
+        None => window.padding == Padding::Same && extra > 0 && (window.span + extra).above(window.stride).holds(),
+    })
+}
+
 fn stated_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, stated: i64) -> Outcome<Dim<'a>> {
+    node.require_entries(&[size], "an image that is not empty")?;
     let what = format_args!("an input large enough for the {stated} in output_shape");
     node.require_in_kernel(window.reach(size + 1).above(stated), what)?;
     Ok(stated.into())
@@ -100,6 +135,7 @@ fn stated_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, stated: i
 
 fn spread_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, extra: i64) -> Outcome<Dim<'a>> {
     if window.padding == Padding::Same {
+        node.require_entries(&[size], "an image that is not empty")?;
         let shortfall = (window.span + extra - window.stride).min(0);
         if shortfall.below(0).holds() {
             node.warn_of_difference(
@@ -113,10 +149,18 @@ fn spread_size<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, extra: i6
     Ok(spread)
 }
 
+fn integer_conv(node: &Node) -> Outcome {
+    Convolution { bias: None, ..Convolution::PLAIN }.forward(node)?;
+    require_per_tensor(node, &[2])?;
+    node.require_broadcasts_to(3, &[node.shape(1)?[0]])
+}
+
 /// A convolution with an offset on each axis, and a weight, for each kernel entry at each place.
 fn deform_conv(node: &Node) -> Outcome {
     let convolution = Convolution { bias: Some(3), ..Convolution::PLAIN };
     let (input, weights, windows) = convolution.operands(node)?;
+    per_axis(node, "pads", 2 * windows.len(), 0)?;
+    node.require_entries(&[input.channels, weights.batch], "a channel and a filter")?;
     let places = each_axis(&windows, &input.spatial, |window, size| window.places_toward_zero(node, size))?;
     convolution.filter(node, &input, &weights, places.clone())?;
     let groups = node.positive("offset_group")?;
@@ -153,7 +197,7 @@ fn col_to_im(node: &Node) -> Outcome {
     let entries = block.iter().copied().product::<Dim>();
     block.iter().try_for_each(|size| node.require(size.at_least(1), "a block that is not empty"))?;
     node.require(rows.divisible_by(entries), format_args!("rows that form whole blocks of {entries}"))?;
-    let places = each_axis(&windows(node, &block)?, &image, |window, size| window.places(node, size));
+    let places = each_axis(&windows(node, &block, 0)?, &image, |window, size| window.places(node, size));
     node.set_shape(0, Layout::ChannelsFirst.shape(Image { batch, channels: rows.floor_div(entries), spatial: image }))?;
     node.require_equal(columns, places?.iter().copied().product::<Dim>(), "numbers of columns and of blocks").map(drop)
 }

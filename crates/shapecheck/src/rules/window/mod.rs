@@ -63,7 +63,7 @@ pub(super) struct Window<'a> {
 pub(super) type Windows<'a> = SmallVec<[Window<'a>; 3]>;
 
 /// The window on each axis of a kernel, by the attributes `auto_pad`, `pads`, `strides` and `dilations`.
-pub(super) fn windows<'a>(node: &Node<'a>, kernel: &[Dim<'a>]) -> Outcome<Windows<'a>> {
+pub(super) fn windows<'a>(node: &Node<'a>, kernel: &[Dim<'a>], least_pad: i64) -> Outcome<Windows<'a>> {
     let padding = match node.choice("auto_pad", &["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])? {
         "NOTSET" => Padding::Explicit,
         "VALID" => Padding::Valid,
@@ -71,7 +71,7 @@ pub(super) fn windows<'a>(node: &Node<'a>, kernel: &[Dim<'a>]) -> Outcome<Window
     };
     let axes = kernel.len();
     let (strides, dilations) = (per_axis(node, "strides", axes, 1)?, per_axis(node, "dilations", axes, 1)?);
-    let pads = per_axis(node, "pads", 2 * axes, 0)?.filter(|_| padding == Padding::Explicit);
+    let pads = per_axis(node, "pads", 2 * axes, least_pad)?.filter(|_| padding == Padding::Explicit);
     let window = |(axis, &kernel): (usize, &Dim<'a>)| Window {
         kernel,
         span: (kernel - 1) * dilations.map_or(1, |dilations| dilations[axis]) + 1,
@@ -119,6 +119,7 @@ impl<'a> Window<'a> {
     /// The number of places for a window that has to fit, as a convolution's has.
     pub fn places(self, node: &Node<'a>, size: Dim<'a>) -> Outcome<Dim<'a>> {
         if self.padding == Padding::Same {
+            node.require_entries(&[size], "an image that is not empty, to pad it by SAME")?;
             return Ok(size.ceil_div(self.stride));
         }
         let (room, span) = (self.room(size), self.span);

@@ -6,7 +6,7 @@ use crate::rules::{Entry, ONNX};
 use crate::shape;
 
 pub(in crate::rules) const RULES: &[Entry] = &[
-    (ONNX, &["MaxPool", "AveragePool", "LpPool"], |node| pool(node, Layout::ChannelsFirst)),
+    (ONNX, &["MaxPool", "AveragePool", "LpPool"], standard_pool),
     (ONNX, &["GlobalMaxPool", "GlobalAveragePool", "GlobalLpPool"], |node| global_pool(node, Layout::ChannelsFirst)),
     (ONNX, &["MaxUnpool"], |node| max_unpool(node, Layout::ChannelsFirst)),
     (ONNX, &["RoiAlign"], roi_align),
@@ -19,12 +19,48 @@ fn operands<'a>(node: &Node<'a>, layout: Layout) -> Outcome<(Image<'a>, Windows<
     let axes = input.spatial.rank();
     let kernel = per_axis(node, "kernel_shape", axes, 1)?;
     let kernel = kernel.ok_or_else(|| node.bad_attribute("kernel_shape", format_args!("of length {axes}"), "empty"))?;
-    Ok((input, windows(node, &kernel.iter().map(|&size| size.into()).collect::<Shape>())?))
+    Ok((input, windows(node, &kernel.iter().map(|&size| size.into()).collect::<Shape>(), 0)?))
+}
+
+fn standard_pool(node: &Node) -> Outcome {
+    pool(node, Layout::ChannelsFirst)?;
+    if node.flag("ceil_mode") || node.has_attribute("auto_pad") && node.has_attribute("pads") {
+        let (input, windows) = operands(node, Layout::ChannelsFirst)?;
+        let result = node.output_slot(0).shape().map(|shape| node.read_list(shape)).unwrap_or_default();
+        let differs = |(axis, places): (usize, &Dim)| {
+            let inferred = places_at_load(node, &windows, axis, input.spatial[axis]);
+            inferred.zip(places.constant()).is_some_and(|(inferred, places)| inferred != places)
+        };
+        if result.iter().skip(2).enumerate().any(differs) {
+            node.keep_unseen(&[0], "windows that onnx's inference counts otherwise");
+        }
+    }
+    Ok(())
+}
+
+/// The places that onnx's inference counts. It needs a constant size, and prefers `pads` to `auto_pad`.
+fn places_at_load<'a>(node: &Node<'a>, windows: &[Window<'a>], axis: usize, size: Dim<'a>) -> Option<i64> {
+    let (mut window, is_recent) = (windows[axis], node.opset() >= 22);
+    match node.ints("pads") {
+        Some(pads) => {
+            (window.head, window.tail) = ((*pads.get(axis)?).into(), (*pads.get(windows.len() + axis)?).into())
+        }
+        None if window.padding == Padding::Same => return None,
+        None => {}
+    }
+    let (room, stride, ceil_mode) = (window.room(size), window.stride, node.try_int("ceil_mode").unwrap_or(0));
+    let moves = match ceil_mode {
+        _ if is_recent && ceil_mode != 0 => room.ceil_div(stride).min((size + window.head).ceil_div(stride) - 1),
+        1 => room.ceil_div(stride),
+        _ => room.trunc_div(stride),
+    };
+    (moves + 1).constant()
 }
 
 /// One entry for each place of the window. MaxPool's indices have the same shape.
 pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
     let ((input, windows), rounds_up) = (operands(node, layout)?, node.on_if_one("ceil_mode"));
+    require_full_or_no_batch(node, &input)?;
     let spatial = each_axis(&windows, &input.spatial, |window, size| match window.padding {
         Padding::Same => Ok(places_with_same_padding(node, window, size, rounds_up)),
         _ if rounds_up => places_rounded_up(node, window, size),
@@ -33,6 +69,12 @@ pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
     let shape = layout.shape(Image { spatial, ..input });
     node.set_shape(0, &shape)?;
     node.set_shape(1, &shape)
+}
+
+pub(in crate::rules) fn require_full_or_no_batch<'a>(node: &Node<'a>, input: &Image<'a>) -> Outcome {
+    let refuse =
+        |sizes| node.refuse_empty(sizes, || input.batch.equals(0), "an input with no empty axis but the batch");
+    refuse(std::slice::from_ref(&input.channels)).and_then(|()| refuse(&input.spatial))
 }
 
 fn places_with_same_padding<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, rounds_up: bool) -> Dim<'a> {
@@ -62,6 +104,7 @@ fn places_rounded_up<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>) -> 
 
 pub(in crate::rules) fn global_pool(node: &Node, layout: Layout) -> Outcome {
     let mut image = layout.read(node, 0, None)?;
+    require_full_or_no_batch(node, &image)?;
     image.spatial.fill(1.into());
     node.set_shape(0, layout.shape(image))
 }
@@ -88,15 +131,22 @@ pub(in crate::rules) fn max_unpool(node: &Node, layout: Layout) -> Outcome {
     node.require_shape(1, node.shape(0)?)
 }
 
+/// The channels, and the number of regions. Each region names an image of the batch.
+fn channels_and_regions<'a>(node: &Node<'a>) -> Outcome<(Dim<'a>, Dim<'a>)> {
+    let ([batch, channels, _, _], [regions, _]) = (node.dims(0)?, node.dims(1)?);
+    node.refuse_empty(&[batch], || regions.equals(0), "an image to take its regions from")?;
+    Ok((channels, regions))
+}
+
 fn roi_align(node: &Node) -> Outcome {
-    let ([_, channels, _, _], [regions, _]) = (node.dims(0)?, node.dims(1)?);
+    let (channels, regions) = channels_and_regions(node)?;
     node.set_shape(0, shape![regions, channels, node.positive("output_height")?, node.positive("output_width")?])?;
     node.require_shape(1, shape![regions, 4])?;
     node.require_shape(2, [regions])
 }
 
 fn max_roi_pool(node: &Node) -> Outcome {
-    let ([_, channels, _, _], [regions, _]) = (node.dims(0)?, node.dims(1)?);
+    let (channels, regions) = channels_and_regions(node)?;
     let Some(&[height, width]) = per_axis(node, "pooled_shape", 2, 1)? else {
         return Err(node.bad_attribute("pooled_shape", "of length 2", "empty"));
     };

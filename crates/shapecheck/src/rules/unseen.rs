@@ -1,0 +1,69 @@
+//! Nodes that onnxruntime's kernel runs, but that the inference which it runs at load refuses or misreads.
+//!
+//! Such a model works only while that inference learns too little of the node's inputs. Each method here notes a
+//! [hazard](crate::engine::hazard), so that a written model tells it no more than the original did.
+
+use shapecheck_onnx::Source;
+
+use crate::engine::hazard::HazardKind;
+use crate::rule::{Node, Outcome, Stop};
+use crate::types::wire;
+
+impl Node<'_> {
+    /// Keeps these inputs as unclear as they are. `fault` completes "the node has ...".
+    pub(super) fn keep_unseen(&self, inputs: &[usize], fault: &'static str) {
+        for &input in inputs.iter().filter(|&&input| self.has_input(input) && !self.is_stored(input)) {
+            self.note_hazard(HazardKind::RefusedIfSeen { input, fault });
+        }
+    }
+
+    /// Like [`Self::keep_unseen`], with a warning that the node breaks the standard.
+    pub(super) fn allow_unseen(&self, inputs: &[usize], fault: &'static str) {
+        self.warn_of_difference(format_args!("has {fault}, which onnxruntime runs only if it cannot tell at load"));
+        self.keep_unseen(inputs, fault);
+    }
+
+    /// Like [`Self::allow_unseen`], but an error if onnxruntime is sure to know the ranks of all these inputs.
+    pub(super) fn refuse_if_seen(
+        &self,
+        inputs: &[usize],
+        fault: &'static str,
+        error: impl FnOnce() -> Stop,
+    ) -> Outcome {
+        if inputs.iter().all(|&input| self.is_stored(input) || self.is_fed_with_rank(input)) {
+            return Err(error());
+        }
+        self.allow_unseen(inputs, fault);
+        Ok(())
+    }
+
+    /// Kernels take any tensor of one element for a scalar. The inference checks the rank of `scalar` once it knows
+    /// the elements of all the `constants`.
+    pub(super) fn allow_constant_for_scalar(&self, scalar: usize, constants: &[usize], others: &[usize]) {
+        let is_constant = |&input: &usize| self.slot(input).is_constant();
+        if matches!(self.rank(scalar), Some(1..)) && constants.iter().all(is_constant) {
+            self.allow_unseen(&[constants, others].concat(), "a constant with an axis in place of a scalar");
+        }
+    }
+
+    /// Whether an input is an initializer, or comes straight from a Constant.
+    pub(super) fn is_stored(&self, input: usize) -> bool {
+        let model = &self.engine.model;
+        self.input(input).is_some_and(|value| match model.value_source(value) {
+            Source::Initializer(_) => true,
+            Source::Node(node) => model.node_inputs(node).is_empty() && self.slot(input).is_constant(),
+            _ => false,
+        })
+    }
+
+    /// Whether an input is one of the model's own, and declares its rank.
+    fn is_fed_with_rank(&self, input: usize) -> bool {
+        let model = &self.engine.model;
+        self.input(input).is_some_and(|value| {
+            let declared = model.declared_type(value).and_then(|bytes| wire::decode(bytes).ok());
+            matches!(model.value_source(value), Source::Input | Source::DefaultedInput(_))
+                && model.value_graph(value) == model.main_graph()
+                && declared.is_some_and(|declared| declared.shape().is_some())
+        })
+    }
+}
