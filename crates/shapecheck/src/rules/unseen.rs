@@ -12,7 +12,10 @@ use crate::types::wire;
 impl Node<'_> {
     /// Keeps these inputs as unclear as they are. `fault` completes "the node has ...".
     pub(super) fn keep_unseen(&self, inputs: &[usize], fault: &'static str) {
-        for &input in inputs.iter().filter(|&&input| self.has_input(input) && !self.is_stored(input)) {
+        let given = || inputs.iter().copied().filter(|&input| self.has_input(input));
+        // A stored input has nothing to hide. If all are stored, a Scan around the node must still hear of the fault.
+        let are_all_stored = given().all(|input| self.is_stored(input));
+        for input in given().filter(|&input| are_all_stored || !self.is_stored(input)) {
             self.note_hazard(HazardKind::RefusedIfSeen { input, fault });
         }
     }

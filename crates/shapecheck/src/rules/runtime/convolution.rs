@@ -4,6 +4,7 @@ use super::{BLOCKED, CHANNELS_LAST, MICROSOFT, stated_layout};
 use crate::rule::{Node, Outcome};
 use crate::rules::Entry;
 use crate::rules::window::Layout::ChannelsLast;
+use crate::rules::window::Padding;
 use crate::rules::window::conv::Convolution;
 
 pub(in crate::rules) const RULES: &[Entry] = &[
@@ -35,5 +36,8 @@ fn with_fed_pads(node: &Node) -> Outcome {
         return convolution.transposed(node, None);
     }
     let (_, _, windows) = convolution.operands(node)?;
+    if windows[0].padding == Padding::Same {
+        node.keep_unseen(&[0, 1, 2], "both pads and SAME padding");
+    }
     convolution.transposed(node, Some(&node.sizes_of_length(2, 2 * windows.len())?))
 }

@@ -5,7 +5,8 @@ use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::rules::{Entry, reshape};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
-    (MICROSOFT, &["MoE", "QMoE"], |node| mixture(node).and_then(|()| shape_of_either_rank(node, 0, [2, 3]).map(drop))),
+    (MICROSOFT, &["MoE"], plain_mixture),
+    (MICROSOFT, &["QMoE"], |node| mixture(node).and_then(|()| shape_of_either_rank(node, 0, [2, 3]).map(drop))),
     (MICROSOFT, &["MoEPacked"], mixture),
     (MICROSOFT, &["MoEGroupRouter"], router),
     (MICROSOFT, &["BranchwiseRMSNorm"], |node| keep_streams(node).map(drop)),
@@ -20,6 +21,14 @@ fn mixture(node: &Node) -> Outcome {
     node.set_shape_like(0, 0);
     let (tokens, [experts, _, _]) = (reshape::count(&rows_and_width(node, 0)?.0), node.dims(2)?);
     node.require_shape(1, [tokens, experts])
+}
+
+/// The second weights are `[experts, hidden, inner]`, or in an older layout `[experts, inner, hidden]`.
+fn plain_mixture(node: &Node) -> Outcome {
+    mixture(node)?;
+    shape_of_either_rank(node, 0, [2, 3])?;
+    let (hidden, [_, first, second]) = (rows_and_width(node, 0)?.1, node.dims(4)?);
+    node.require(hidden.equals(first) | hidden.equals(second), "the hidden size of its weights in its input")
 }
 
 /// The input holds the logits, or what is projected to them.
@@ -54,14 +63,37 @@ fn keep_streams<'a>(node: &Node<'a>) -> Outcome<Streams<'a>> {
     streams(node)
 }
 
+/// A gate is a scalar, or has for each row an entry for each stream, or for each feature of each stream.
+fn require_gate<'a>(node: &Node<'a>, input: usize, Streams { rows, count, width }: &Streams<'a>) -> Outcome {
+    let Some(gate) = node.try_shape(input).filter(|gate| !gate.is_empty()) else { return Ok(()) };
+    let (fits, last) = match gate.get(rows.rank()..) {
+        Some(last @ &[entries]) if node.flag("num_branches") => {
+            (entries.equals(*count) | entries.equals(*count * *width), last)
+        }
+        Some(last @ &[entries]) => (entries.equals(*count), last),
+        Some(last @ &[streams, each]) => (streams.equals(*count) & (each.equals(1) | each.equals(*width)), last),
+        _ => {
+            return Err(node.wrong_rank(
+                input,
+                format_args!("0, {} or {}", rows.rank() + 1, rows.rank() + 2),
+                gate.rank(),
+            ));
+        }
+    };
+    node.require_shape(input, [rows, last].concat())?;
+    node.require(fits, "a gate for each stream, or for each of their features")
+}
+
 fn pre_mix(node: &Node) -> Outcome {
-    let Streams { rows, width, .. } = streams(node)?;
-    node.set_shape(0, with_width(&rows, width))
+    let streams = streams(node)?;
+    node.set_shape(0, with_width(&streams.rows, streams.width))?;
+    require_gate(node, 1, &streams)
 }
 
 fn post_mix(node: &Node) -> Outcome {
-    let Streams { rows, width, .. } = keep_streams(node)?;
-    node.require_shape(1, with_width(&rows, width))
+    let streams = keep_streams(node)?;
+    node.require_shape(1, with_width(&streams.rows, streams.width))?;
+    require_gate(node, 2, &streams)
 }
 
 fn low_rank_mix(node: &Node) -> Outcome {

@@ -2,6 +2,7 @@
 
 use super::{Image, Layout, Padding, Window, Windows, each_axis, per_axis, windows};
 use crate::rule::{Dim, Node, Outcome, Shape};
+use crate::rules::reshape::count;
 use crate::rules::{Entry, ONNX};
 use crate::shape;
 
@@ -117,6 +118,7 @@ pub(in crate::rules) fn max_unpool(node: &Node, layout: Layout) -> Outcome {
     let mut shape = layout.shape(Image { spatial, ..input });
     if node.has_input(2) {
         let stated = node.sizes_of_length(2, shape.rank())?;
+        let needed = count(&shape);
         let channel_axis = if layout == Layout::ChannelsFirst { 1 } else { shape.rank() - 1 };
         for (axis, (size, &stated)) in shape.iter_mut().zip(&stated).enumerate() {
             let is_kept = axis == 0 || axis == channel_axis;
@@ -126,6 +128,10 @@ pub(in crate::rules) fn max_unpool(node: &Node, layout: Layout) -> Outcome {
                 stated
             };
         }
+        node.require_in_kernel(
+            count(&shape).at_least(needed),
+            "an output_shape that holds all that its windows cover",
+        )?;
     }
     node.set_shape(0, shape)?;
     node.require_shape(1, node.shape(0)?)
