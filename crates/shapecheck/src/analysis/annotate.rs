@@ -134,12 +134,17 @@ impl Analysis {
     }
 
     /// Each input that a written model cannot give its chosen type, with that type.
-    pub(crate) fn undeclared_choices(&self) -> Vec<String> {
+    pub(crate) fn undeclared_inputs(&self) -> Vec<(String, Type)> {
         let engine = self.engine();
         let hidden = engine.hidden_values();
         let left =
             engine.inputs.types.iter().filter(|(input, ty)| hidden.contains(input) && self.shows_more(*input, ty));
-        left.map(|(input, ty)| format!("{} is {ty}", self.model.0.value_name(*input))).collect()
+        left.map(|(input, ty)| (self.model.0.value_name(*input).into(), ty.clone())).collect()
+    }
+
+    /// The same in words.
+    pub(crate) fn undeclared_choices(&self) -> Vec<String> {
+        self.undeclared_inputs().into_iter().map(|(name, ty)| format!("{name} is {ty}")).collect()
     }
 
     /// Says why the written model has fewer types than this analysis, if it does.

@@ -49,7 +49,7 @@ pub(crate) fn branch(node: &Node) -> Outcome {
         engine.run_graph(taken.graph, taken.context);
         node.take_results(taken, &taken.results());
         check_other(node, &branches, side, &taken.results(), false);
-        watch_inlining(node, taken);
+
         return Ok(());
     }
     let locals = Locals(engine.solver().next_symbol());
@@ -111,19 +111,6 @@ fn check_other(node: &Node, branches: &[Subgraph; 2], side: usize, results: &[Sl
             node.engine.report(fault.at(node.engine.locate(node.id)));
         }
         watch_old_merge(node, branches, pair);
-    }
-}
-
-/// onnxruntime's optimiser replaces an If that it can decide by its branch. It then drops the skipped condition from
-/// `Loop(trips, "")`, and its inference fails on what is left.
-fn watch_inlining(node: &Node, taken: &Subgraph) {
-    let model = &node.engine.model;
-    let is_bare_loop = |&it: &_| matches!(model.node_inputs(it), [_, None]) && model.operator_of(it).name == "Loop";
-    if model.graph(taken.graph).nodes.iter().any(is_bare_loop) {
-        node.note_hazard(HazardKind::RefusedIfSeen {
-            input: 0,
-            fault: "a Loop without a condition or a state in its branch",
-        });
     }
 }
 

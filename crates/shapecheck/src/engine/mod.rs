@@ -10,6 +10,7 @@ mod declared;
 pub(crate) mod fixed_point;
 mod function;
 pub(crate) mod hazard;
+mod inlining;
 pub(crate) mod inputs;
 mod loading;
 mod locate;
@@ -32,7 +33,7 @@ use std::sync::Arc;
 
 pub(crate) use function::{CallKey, Context};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_dim::{Cond, Dim};
+use shapecheck_dim::{Comparison, Cond, Dim, Expr};
 use shapecheck_onnx::tensor::TensorError;
 use shapecheck_onnx::{FaultKind, GraphId, Model, NodeId, ValueId};
 
@@ -41,7 +42,7 @@ use self::scope::Locals;
 use self::shared::SharedSolver;
 use self::store::{Slot, Store};
 use self::symbols::{Loss, Symbols};
-use crate::{Code, Diagnostic, Error, Options, Severity};
+use crate::{Code, Condition, Diagnostic, Error, Options, Severity};
 
 /// The most axes that a shape may have.
 pub(crate) const MAX_RANK: usize = 256;
@@ -112,7 +113,7 @@ impl Engine {
         if cautious.log.borrow().has_errors() {
             return Ok(engine);
         }
-        if cautious.breaks_assumption_of(&engine) {
+        if cautious.breaks_assumption_of(&engine) || engine.runs_beyond_an_assumption() {
             return Ok(cautious);
         }
         // Without the assumptions the error may only be out of sight. It stays, and says what it rests on.
@@ -120,6 +121,24 @@ impl Engine {
             error.notes.push("this rests on the assumptions; pin the sizes to check one that breaks them".into());
         }
         Ok(engine)
+    }
+
+    /// Whether the model runs at sizes that just break an assumption, without any size being 0. A Reshape of `n`
+    /// elements to `[n - 11]` fails wherever its entry is a plain size, but at `n == 10` that entry is -1.
+    fn runs_beyond_an_assumption(&self) -> bool {
+        const MAX_TRIED: usize = 8;
+        let claims = self.log.borrow().claims.clone();
+        let assumptions = claims.iter().filter(|it| it.kind == ClaimKind::Assumption && it.is_a_rules_choice());
+        let margins = assumptions.filter_map(|claim| self.formula(self.solver().as_inequality(claim.cond)?).0);
+        margins.take(MAX_TRIED).any(|margin| {
+            let just_broken = Condition(Expr::compare(margin, Comparison::Eq, Expr::Int(-1)));
+            Self::attempt(&self.model, &self.options.clone().assume(just_broken), false).is_ok_and(|beyond| {
+                let is_empty =
+                    |name: &String| beyond.dim_named(name).is_some_and(|it| beyond.solver().bounds(it).greatest < 1);
+                let sees_as_much = beyond.log.borrow().doubts.len() <= self.log.borrow().doubts.len();
+                sees_as_much && !beyond.log.borrow().has_errors() && !beyond.free_sizes().iter().any(is_empty)
+            })
+        })
     }
 
     /// Whether some node fails on every run.
@@ -174,6 +193,7 @@ impl Engine {
             engine.log.borrow_mut().start_again();
             engine.walk();
         }
+        engine.note_inlining_hazards();
         Ok(engine)
     }
 

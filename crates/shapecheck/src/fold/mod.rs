@@ -141,7 +141,9 @@ impl Folder<'_> {
             // Only a model that came from a draft can be annotated without a copy of its weights.
             if round > 1 {
                 self.reliance.note_types(analysis);
-                let options = after_annotation(&analysis.engine(), options);
+                let mut options = after_annotation(&analysis.engine(), options);
+                // The later rounds must go on at the user's sizes, also where an input cannot declare them.
+                options.inputs.extend(analysis.undeclared_inputs());
                 return analyze(model.with_annotations(&types), &options);
             }
         }

@@ -1,0 +1,90 @@
+//! The [hazards](super::hazard) around an If that is decided.
+//!
+//! onnxruntime's optimiser replaces such an If by its branch as it folds constants, and version 1.32 has two faults
+//! there. Each needs facts that only a written model may give it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapecheck_onnx::{GraphId, NodeId, Source, ValueId};
+
+use super::Engine;
+use super::hazard::{Hazard, HazardKind};
+
+impl Engine {
+    pub(super) fn note_inlining_hazards(&self) {
+        let model = &self.model;
+        let graphs = (0..model.graph_count()).map(GraphId::from_index);
+        for graph in graphs.filter(|&graph| model.graph_count() > 1 && self.may_run(graph)) {
+            let decided: FxHashMap<NodeId, GraphId> =
+                model.graph(graph).nodes.iter().filter_map(|&node| Some((node, self.only_branch(node)?))).collect();
+            if !decided.is_empty() {
+                self.watch_bare_loops(graph, &decided);
+                self.watch_last_readers(graph, &decided);
+            }
+        }
+    }
+
+    fn only_branch(&self, node: NodeId) -> Option<GraphId> {
+        let mut running = self.subgraphs(node).filter(|&branch| self.may_run(branch));
+        running.next().filter(|_| running.next().is_none() && self.is_standard(node, "If"))
+    }
+
+    fn is_standard(&self, node: NodeId, name: &str) -> bool {
+        let operator = self.model.operator_of(node);
+        operator.name == name && operator.domain.is_empty()
+    }
+
+    fn hide_first_input(&self, node: NodeId, fault: &'static str) {
+        self.log.borrow_mut().hazards.push(Hazard { node, kind: HazardKind::RefusedIfSeen { input: 0, fault } });
+    }
+
+    /// The optimiser drops the skipped condition from `Loop(trips, "")`, and its inference then fails on what is left.
+    fn watch_bare_loops(&self, graph: GraphId, decided: &FxHashMap<NodeId, GraphId>) {
+        let model = &self.model;
+        let is_bare = |&node: &NodeId| matches!(model.node_inputs(node), [_, None]) && self.is_standard(node, "Loop");
+        for node in &model.graph(graph).nodes {
+            if decided.get(node).is_some_and(|&branch| model.graph(branch).nodes.iter().any(is_bare)) {
+                self.hide_first_input(*node, "a Loop without a condition or a state in its branch");
+            }
+        }
+    }
+
+    /// The optimiser overlooks what the nodes of an inlined branch read. If it then folds a Shape, it removes all
+    /// that only fed that Shape, though the branch still needs it.
+    fn watch_last_readers(&self, graph: GraphId, decided: &FxHashMap<NodeId, GraphId>) {
+        let (model, graph) = (&self.model, self.model.graph(graph));
+        let inputs = |node: NodeId| model.node_inputs(node).iter().flatten().copied();
+        let maker = |value| if let Source::Node(node) = model.value_source(value) { Some(node) } else { None };
+        let (mut readers, mut overlooked) = (FxHashMap::<ValueId, usize>::default(), FxHashSet::default());
+        let mut count = |value| *readers.entry(value).or_default() += 1;
+        graph.outputs.iter().copied().for_each(&mut count);
+        // A Shape that feeds a condition is folded before its If is.
+        let mut early = FxHashSet::default();
+        for &node in graph.nodes.iter().rev() {
+            inputs(node).for_each(&mut count);
+            match decided.get(&node) {
+                Some(&branch) => self.visit_reads(branch, &mut |value| _ = overlooked.insert(value)),
+                None => self.subgraphs(node).for_each(|inner| self.visit_reads(inner, &mut count)),
+            }
+            if decided.contains_key(&node) || early.contains(&node) {
+                early.extend(inputs(node).filter_map(maker));
+            }
+        }
+        let is_static = |value| {
+            self.type_of(self.slot(value).ty).shape().is_some_and(|it| it.iter().all(|size| size.constant().is_some()))
+        };
+        for &shape in graph.nodes.iter().filter(|&&node| self.is_standard(node, "Shape") && !early.contains(&node)) {
+            let mut released: Vec<ValueId> = inputs(shape).filter(|&input| is_static(input)).collect();
+            while let Some(value) = released.pop() {
+                let Some(left) = readers.get_mut(&value).filter(|left| **left > 0) else { continue };
+                *left -= 1;
+                match maker(value).filter(|_| *left == 0 && !self.slot(value).is_constant()) {
+                    Some(_) if overlooked.contains(&value) => {
+                        self.hide_first_input(shape, "an input that only a branch needs beside it");
+                    }
+                    Some(node) => released.extend(inputs(node)),
+                    None => {}
+                }
+            }
+        }
+    }
+}
