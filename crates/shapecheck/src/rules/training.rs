@@ -37,7 +37,13 @@ fn loss(node: &Node) -> Outcome {
         }
     }
     node.refuse_empty(&[classes], || count(&targets).equals(0), "a class for its targets to name")?;
-    if node.has_input(2) { node.shape_of_rank(2, 1).map(drop) } else { Ok(()) }
+    if node.has_input(2) {
+        let [weights] = node.dims(2)?;
+        if weights.constant().zip(classes.constant()).is_some_and(|(weights, classes)| weights != classes) {
+            node.allow_unseen(&[0, 2], "another number of weights than of classes");
+        }
+    }
+    Ok(())
 }
 
 /// onnxruntime runs this as a function, which reshapes the scores to `[0, 0, -1]`.

@@ -115,6 +115,7 @@ pub(in crate::rules) fn max_unpool(node: &Node, layout: Layout) -> Outcome {
     let (input, windows) = operands(node, layout)?;
     let spatial =
         each_axis(&windows, &input.spatial, |window, size| Ok(window.reach(size) - window.head - window.tail))?;
+    node.require_entries(&spatial, "a result that its pads leave something of")?;
     let mut shape = layout.shape(Image { spatial, ..input });
     if node.has_input(2) {
         let stated = node.sizes_of_length(2, shape.rank())?;
