@@ -138,8 +138,13 @@ class Analysis(Mapping[str, Type]):
 
     @cached_property
     def unchecked_nodes(self) -> tuple[Location, ...]:
-        """The nodes that may fail on sizes that meet the contract: each has no rule, or reads an unknown shape."""
+        """The nodes that may fail on sizes that meet the contract, such as those without a rule."""
         return self._native.unchecked_nodes()
+
+    @cached_property
+    def written_assumptions(self) -> tuple[Clause, ...]:
+        """The shared size names that the written model takes for granted, beyond `assumptions`."""
+        return self._native.written_assumptions()
 
     @cached_property
     def withheld(self) -> Diagnostic | None:

@@ -42,8 +42,10 @@ fn a_write_in_place_replaces_the_link_and_leaves_the_shared_file() {
 fn a_model_that_would_lose_sight_of_its_linked_data_is_not_written() {
     let scratch = Scratch::new();
     let [ours, _] = cache(&scratch, WITH_DATA);
-    let done = run(&["infer", &ours, "-o", &ours]);
-    assert!(done.status == 2 && done.err.contains("others may share"), "{}", done.err);
+    for target in [&ours, &scratch.path("first/typed.onnx")] {
+        let done = run(&["infer", &ours, "-o", target]);
+        assert!(done.status == 2 && done.err.contains("others may share"), "{}", done.err);
+    }
     assert!(Path::new(&ours).is_symlink());
 }
 

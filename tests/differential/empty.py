@@ -36,6 +36,11 @@ def _has_unfit_past(step: Step) -> bool:
     return step.has_input(4) and len({shape[0] for shape in joined}) > 1 and any(0 in shape for shape in joined)
 
 
+def _has_ungrouped_heads(step: Step) -> bool:
+    query, key = step.input(0), step.input(1)
+    return len(query) == len(key) == 4 and query[0] == 0 and key[1] > 0 and query[1] % key[1] != 0
+
+
 def _has_unfit_scales(step: Step) -> bool:
     if len(step.node.input) not in (2, 3) or 0 not in step.output():
         return False
@@ -66,6 +71,8 @@ SKIPPED_CHECKS = [
     # These two run as the functions in onnx's defs/nn/defs.cc, which put the past before the input with a Concat.
     Excuse("Attention", "the batch of an empty past or key was not compared", _has_unfit_past),
     Excuse("CausalConvWithState", "an empty state's other axes were not compared", _has_unfit_state),
+    # That function of Attention repeats the key heads with an Expand and a Reshape, which an empty batch passes.
+    Excuse("Attention", "the heads of an empty batch were not grouped", _has_ungrouped_heads),
     # The function in onnx's defs/math/defs.cc reshapes the indices to one for each choice of each row, and 0 is 0.
     Excuse(
         "GroupedMatMul",

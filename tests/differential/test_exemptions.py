@@ -97,6 +97,12 @@ NEEDED = [
         {"b": 0},
     ),
     (
+        "not grouped",
+        28,
+        "(float[b,h,1,2] q, float[b,2,1,2] k) => (y) { y = Attention(q, k, k) }",
+        {"b": 0, "h": 1},
+    ),
+    (
         "empty state",
         27,
         """(float[1,1,4] x, float[1,1,2] w, float[1,c,1] past) => (y) { y, s = CausalConvWithState(x, w, "", past) }""",

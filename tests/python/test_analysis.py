@@ -206,6 +206,13 @@ def test_names_can_be_separated():
     assert str(analyze(model, separate_axes=True, dims={"n": 3})["y"]) == "float[6]"
 
 
+def test_a_written_model_lists_the_shared_names_that_are_not_required():
+    apart = parse("g (float[n] a, float[n] b) => (y, z) { y = Neg(a)  z = Neg(b) }")
+    assert ["named n" in clause.reason for clause in analyze(apart).written_assumptions] == [True]
+    required = parse("g (float[n] a, float[n] b) => (y, z, w) { y = Neg(a)  z = Neg(b)  w = MatMul(a, b) }")
+    assert analyze(required).written_assumptions == ()
+
+
 def test_a_file_that_no_runtime_loads_is_an_error_on_request():
     model = parse("g (float[n] x) => (int64[n] y) { y = Relu(x) }")
     assert analyze(model).diagnostics[0].severity == "warning"

@@ -52,3 +52,16 @@ def test_the_sizes_of_a_long_split_stay_in_the_model(tmp_path):
     onnx.save(model, tmp_path / "in.onnx", save_as_external_data=True, location="data")
     assert report("fold", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx")["after"]["nodes"] == 3
     assert shape_of_run(tmp_path / "out.onnx") == (1, 6)
+
+
+@pytest.mark.parametrize("command", ["infer", "fold"])
+def test_a_rank_is_not_declared_beside_an_external_operand(command, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 21]>
+        g (float[6] x) => (y) <int32[1] narrow = {0}> {
+            axes = Cast<to = 7>(narrow)  row = Unsqueeze(x, axes)  y = Tile(row, repeats) }""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([2, 1]), "repeats"))
+    onnx.save(model, tmp_path / "in.onnx", save_as_external_data=True, size_threshold=0, location="data")
+    assert shape_of_run(tmp_path / "in.onnx") == (2, 6)
+    codes = [each["code"] for each in report(command, tmp_path / "in.onnx", "-o", tmp_path / "out.onnx")["diagnostics"]]
+    assert shape_of_run(tmp_path / "out.onnx") == (2, 6)
+    assert codes == (["kept-declarations"] if command == "infer" else [])

@@ -14,6 +14,7 @@ LOOP = """g (float[3] x) => (float[?] y) <int64 k = {2}> {
     y = Loop(k, "", x) <body = b (%s, bool c, %s) => (bool d, float[?] q) { d = Identity(c)  q = Relu(x) }> }"""
 SCAN = """g (float[2, 3] x) => (float[?, ?] y) {
     y = Scan<num_scan_inputs = 1, body = b (%s) => (float[?] q) { q = Relu(h) }>(x) }"""
+CALL = "g (float[n] x) => (float[n] y) { y = my.F(x) }"
 FUNCTION = '<domain: "my", opset_import: ["": 18]> F (a) => (b) { b = Relu(a) }'
 
 
@@ -49,7 +50,17 @@ REFUSED = {
         "g (float[n] x) => (float[n] y) { t = Neg(x)  y = Relu(x) }",
         lambda it: it.graph.node[0].output.__setitem__(0, ""),
     ),
-    "function twice": model("g (float[n] x) => (float[n] y) { y = my.F(x) }" + 2 * FUNCTION),
+    "function twice": model(CALL + 2 * FUNCTION),
+    "call of another element type": model("g (float[n] x) => (int64[n] y) { y = my.F(x) }" + FUNCTION),
+    "call with too few outputs": model(CALL + FUNCTION.replace("(b) {", "(b, c) { c = Neg(a) ")),
+    "function of a later opset": model(CALL + FUNCTION.replace("18", "20").replace("Relu", "Gelu")),
+    "function that imports too little": model(CALL + FUNCTION.replace("Relu", "com.microsoft.Gelu")),
+    "initializer twice in a branch": model(
+        BRANCHES.replace("(%s) {", "(%s) <float[1] k = {1}, float[1] k = {2}> {") % ("c", "float[?] q", "q = Add(x, k)")
+    ),
+    "state that changes its element type": model(
+        LOOP.replace("float[?] q", "int64[?] q").replace("Relu(x)", "Shape(x)") % ("int64 i", "float[?] h")
+    ),
     "hidden outer value": model(BRANCHES % ("c", "float[?] q", "w = Abs(x)  q = Relu(w)")),
     "hidden input": model(BRANCHES % ("c", "float[?] q", "x = Abs(w)  q = Relu(x)")),
     "outer value as a result": model(BRANCHES % ("c", "float[?] x", "")),
@@ -76,6 +87,7 @@ RUN = {
     ),
     "standard domain not imported": model(RELU, lambda it: it.opset_import.pop(0)),
     "ml domain not imported": node("y = ai.onnx.ml.Binarizer(x)"),
+    "function of an earlier opset": model(CALL + FUNCTION.replace("18", "7")),
     "name that is defined only later": model(BRANCHES % ("c", "float[?] q", "y = Abs(w)  q = Relu(y)")),
     "state that hides an input": model(LOOP % ("int64 i", "float[?] x")),
     "slice with a named size": model(SCAN % "float[w] h"),

@@ -147,6 +147,10 @@ impl Analysis {
         ask(this, |analysis| Ok(analysis.unchecked_nodes()))
     }
 
+    fn written_assumptions<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.written_assumptions()))
+    }
+
     fn withheld<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         ask(this, |analysis| Ok(analysis.withheld()))
     }

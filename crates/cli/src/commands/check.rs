@@ -119,9 +119,7 @@ fn print(flags: &Flags, checked: &Checked, console: &mut Console) {
     }
     if let Some(first) = unchecked.first() {
         let nodes = count(unchecked.len(), "node");
-        console.line(format_args!(
-            "{DOUBTFUL}{nodes} could not be checked{DOUBTFUL:#}, first {first}; `shapecheck explain` says why"
-        ));
+        console.line(format_args!("{DOUBTFUL}{nodes} could not be checked{DOUBTFUL:#}, first {first}"));
     }
     if let Some(first) = checked.inexact.first() {
         let all = count(checked.inexact.len(), "value");

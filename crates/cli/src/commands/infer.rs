@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use shapecheck::{Analysis, Diagnostic, Precision, Role, Value, printable};
+use shapecheck::{Analysis, Clause, Diagnostic, Precision, Role, Value, printable};
 use wildmatch::WildMatch;
 
 use super::{bounded, clause_row, name_rows, site};
@@ -56,13 +56,17 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     }
     let withheld = target.and_then(|_| analysis.withheld());
     let diagnostics: Vec<_> = analysis.diagnostics().iter().cloned().chain(withheld).collect();
+    let assumptions = || {
+        let written = target.map(|_| analysis.written_assumptions()).unwrap_or_default();
+        [&analysis.contract().assumptions[..], &written].concat()
+    };
     if flags.json {
-        print_json(flags, &analysis, &diagnostics, console);
+        print_json(flags, &analysis, &assumptions(), &diagnostics, console);
     } else if !flags.quiet {
         if flags.output.is_none() {
             print_values(flags, &analysis, console);
         }
-        print_summary(&analysis, console);
+        print_summary(&analysis, &assumptions(), console);
     }
     console.diagnostics(&diagnostics);
     match (target, &flags.output) {
@@ -123,7 +127,7 @@ pub fn tally(analysis: &Analysis) -> (usize, usize) {
     reachable.fold((0, 0), |(all, exact), precision| (all + 1, exact + usize::from(precision.is_exact())))
 }
 
-fn print_summary(analysis: &Analysis, console: &mut Console) {
+fn print_summary(analysis: &Analysis, assumptions: &[Clause], console: &mut Console) {
     let ((all, exact), unknowns) = (tally(analysis), analysis.unknowns());
     let style = if exact == all { GOOD } else { DOUBTFUL };
     let partial = analysis
@@ -143,7 +147,7 @@ fn print_summary(analysis: &Analysis, console: &mut Console) {
             cell(FAINT, format!("{} ({})", site(&unknown.node, &unknown.input), unknown.cause)),
         ]);
     }
-    let assumptions = &analysis.contract().assumptions;
+
     assumptions.iter().take(MAX_LISTED).for_each(|clause| clause_row(&mut table, "assumes", clause));
     table.print(console);
     for (listed, noun) in [(unknowns.len(), "more unknown"), (assumptions.len(), "more assumption")] {
@@ -156,7 +160,13 @@ fn print_summary(analysis: &Analysis, console: &mut Console) {
     }
 }
 
-fn print_json(flags: &Flags, analysis: &Analysis, diagnostics: &[Diagnostic], console: &mut Console) {
+fn print_json(
+    flags: &Flags,
+    analysis: &Analysis,
+    assumptions: &[Clause],
+    diagnostics: &[Diagnostic],
+    console: &mut Console,
+) {
     let value = |(value, is_output): (Value, bool)| {
         let keys =
             json!({"name": value.name(), "scope": value.scope(), "role": value.role().name(), "output": is_output});
@@ -167,7 +177,7 @@ fn print_json(flags: &Flags, analysis: &Analysis, diagnostics: &[Diagnostic], co
         "values": selected(flags, analysis).into_iter().map(value).collect::<Vec<_>>(),
         "summary": {"computed": all, "exact": exact},
         "unknowns": analysis.unknowns().iter().map(json::unknown).collect::<Vec<_>>(),
-        "assumptions": json::clauses(&analysis.contract().assumptions),
+        "assumptions": json::clauses(assumptions),
         "diagnostics": json::diagnostics(diagnostics),
     });
     json::print(console, &json::document([json::overview(&flags.model, analysis), keys]));

@@ -47,6 +47,7 @@ impl Reader<'_> {
         }
         let id = GraphId::from_index(self.model.graphs.len());
         let (first_node, first_value) = (self.model.nodes.len(), self.model.values.len());
+        let first_edge = self.model.edges.len();
         let outline = self.outline(encoded, matches!(owner, Owner::Function(_)))?;
         let mut scope = self.reserve(&outline);
 
@@ -64,7 +65,8 @@ impl Reader<'_> {
                 only_nodes = Span::default();
             }
         }
-        let mut in_order = true;
+        // A reader may stand before the repeat that serves it.
+        let mut in_order = !self.settle_repeats(&mut scope, first_edge);
         for (node, edge, name) in deferred.inputs {
             let value = self.resolve(&scope, name, Some(node))?;
             in_order &= value.index() < first_value || self.model.value_source(value) == Source::Undefined;
@@ -189,7 +191,9 @@ impl Reader<'_> {
         }
         let message =
             format!("the initializer `{}` is stored twice, and the last counts", self.model.value_name(value));
-        self.fault(FaultKind::RepeatedInitializer, None, message);
+        // onnxruntime lets only the main graph do that.
+        let kind = if self.outer.is_empty() { FaultKind::RepeatedInitializer } else { FaultKind::Unloadable };
+        self.fault(kind, None, message);
         Ok(None)
     }
 

@@ -6,6 +6,7 @@ use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
 
 use super::reader::{Reader, Result};
 use crate::{
+    ElemType,
     model::{
         records::{GraphRecord, ValueRecord},
         *,
@@ -18,6 +19,8 @@ pub(super) struct Scope {
     names: HashTable<ValueId>,
     /// The last value that got a name.
     latest: Option<(Span, ValueId)>,
+    /// The values whose name the graph had already.
+    repeats: Vec<ValueId>,
     /// The node whose subgraph is being read.
     pub host: Option<NodeId>,
     /// Each node, with a value of this graph that one of its subgraphs reads.
@@ -26,7 +29,13 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn with_capacity(names: usize) -> Self {
-        Self { names: HashTable::with_capacity(names), latest: None, host: None, captures: Vec::new() }
+        Self {
+            names: HashTable::with_capacity(names),
+            latest: None,
+            repeats: Vec::new(),
+            host: None,
+            captures: Vec::new(),
+        }
     }
 }
 
@@ -74,7 +83,7 @@ impl Reader<'_> {
         let rehash = |other: &ValueId| hash(&self.hasher, name_of(other));
         match scope.names.entry(hash(&self.hasher, text), |other| is_same(name_of(other), text), rehash) {
             Entry::Vacant(entry) => scope.latest = Some((name, *entry.insert(value).get())),
-            Entry::Occupied(entry) => self.report_duplicate(*entry.get(), value),
+            Entry::Occupied(_) => scope.repeats.push(value),
         }
         Ok(value)
     }
@@ -133,6 +142,55 @@ impl Reader<'_> {
         Ok(ValueId::from_index(self.model.values.len() - 1))
     }
 
+    /// Deals with the names that a graph defines twice, once its nodes, from `first_edge` on, are read.
+    ///
+    /// To onnxruntime a Constant is one more initializer, and the last of a name and a type serves all its readers.
+    /// Returns whether one took another's place.
+    pub fn settle_repeats(&mut self, scope: &mut Scope, first_edge: usize) -> bool {
+        if scope.repeats.is_empty() {
+            return false;
+        }
+        let mut successors = rustc_hash::FxHashMap::default();
+        for second in std::mem::take(&mut scope.repeats) {
+            let name = self.model.values[second.index()].name;
+            let Some(first) = self.find(scope, name) else { continue };
+            self.model.duplicates.push(second);
+            if !self.outer.is_empty() || self.stored_type(first).is_none_or(|it| Some(it) != self.stored_type(second)) {
+                self.report_duplicate(first, second);
+                continue;
+            }
+            let message = format!("the constant `{}` is defined twice, and the last counts", self.model.text(name));
+            self.fault(FaultKind::RepeatedInitializer, None, message);
+            if let Some(entry) = scope.names.find_mut(hash(&self.hasher, name.of(self.bytes)), |&it| it == first) {
+                *entry = second;
+            }
+            successors.insert(first, name);
+        }
+        let last = |(first, name)| Some((first, self.find(scope, name)?));
+        let successors: rustc_hash::FxHashMap<_, _> = successors.into_iter().filter_map(last).collect();
+        let nodes = self.model.nodes.iter().rev().take_while(|node| node.inputs.start as usize >= first_edge);
+        for edge in nodes.flat_map(|node| node.inputs.range()) {
+            self.model.edges[edge] = self.model.edges[edge].map(|value| *successors.get(&value).unwrap_or(&value));
+        }
+        !successors.is_empty()
+    }
+
+    /// The element type and the shape of an initializer, or of a Constant's tensor.
+    fn stored_type(&self, value: ValueId) -> Option<(Option<ElemType>, Vec<i64>)> {
+        let model = &self.model;
+        let tensor = match model.value_source(value) {
+            Source::Initializer(tensor) => tensor,
+            Source::Node(node) if model.operator_of(node).name == "Constant" => {
+                let Attribute::Tensor(tensor) = model.attribute(model.node_attributes(node).next()?) else {
+                    return None;
+                };
+                tensor
+            }
+            _ => return None,
+        };
+        Some((model.tensor(tensor).elem, model.tensor(tensor).dims.to_vec()))
+    }
+
     #[cold]
     fn report_duplicate(&mut self, first: ValueId, second: ValueId) {
         let role = |value| match self.model.value_source(value) {
@@ -144,6 +202,5 @@ impl Reader<'_> {
         let message = format!("`{name}` is defined twice: as {}, and again as {}", role(first), role(second));
         let node = if let Source::Node(node) = self.model.value_source(second) { Some(node) } else { None };
         self.fault(FaultKind::DuplicateName, node, message);
-        self.model.duplicates.push(second);
     }
 }

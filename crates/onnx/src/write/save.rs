@@ -79,7 +79,7 @@ pub enum SaveError {
     #[error("it links into another folder, and a data file can lie beside only one of the two: name the file itself")]
     LinksAway,
     #[error(
-        "it and its external data are links to files that others may share: write to another folder, and copy the data there"
+        "the external data there links to files that others may share, and no runtime follows such links from a plain file: write to another folder, and copy the data"
     )]
     DataBehindLinks,
     #[error("this file holds the external data of the model: choose another")]
@@ -140,8 +140,8 @@ impl Model {
         let folder = path::absolute(path)?.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
         let lies_away =
             |data: &External| folder.join(&data.location).canonicalize().is_ok_and(|it| !it.starts_with(&folder));
-        let is_lost =
-            replaces_link(path, is_same(self.path(), Some(path))) && self.data_files().any(|it| lies_away(it.0));
+        let ends_up_here = !path.is_symlink() || replaces_link(path, is_same(self.path(), Some(path)));
+        let is_lost = ends_up_here && self.data_files().any(|it| lies_away(it.0));
         if is_lost { Err(SaveError::DataBehindLinks) } else { Ok(()) }
     }
 

@@ -114,13 +114,19 @@ impl Analysis {
         all.filter(move |&value| self.descriptions.of(value).precision == precision)
     }
 
-    /// The values whose declarations stay as they are: those that are never computed, the interface of a subgraph
-    /// that a kernel feeds, and those that lead to a [hazard](crate::engine::hazard).
+    /// The values whose declarations stay as they are: those that are never computed, those of a function that a dead
+    /// branch calls, the interface of a subgraph that a kernel feeds, and those that lead to a hazard.
     fn kept_values(&self, engine: &Engine) -> FxHashSet<ValueId> {
         let (model, mut kept) = (&self.model.0, engine.hidden_values());
         kept.extend(self.values_of_precision(Precision::Unreachable));
         for graph in engine.kernel_fed.borrow().iter().map(|&graph| model.graph(graph)) {
             kept.extend(graph.inputs.iter().chain(&graph.outputs));
+        }
+        let dead_calls = engine.dead_calls.borrow();
+        for graph in (0..model.graph_count()).map(GraphId::from_index).filter(|_| !dead_calls.is_empty()) {
+            if engine.enclosing_function(graph).is_some_and(|function| dead_calls.contains(&function)) {
+                kept.extend(engine.values_of(graph));
+            }
         }
         kept
     }

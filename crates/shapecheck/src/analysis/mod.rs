@@ -7,6 +7,8 @@ mod explain;
 mod findings;
 mod provenance;
 mod questions;
+pub(crate) mod shared_names;
+mod unchecked;
 mod unknowns;
 mod value;
 
@@ -20,12 +22,12 @@ pub use explain::{Explanation, Gap, Step};
 pub use provenance::{Origin, Provenance};
 pub use questions::Bounds;
 use rustc_hash::FxHashMap;
-use shapecheck_onnx::{NodeId, ValueId};
+use shapecheck_onnx::ValueId;
 pub use unknowns::{Alias, Cause, DroppedName, Unknown};
 pub use value::{Precision, Role, Value};
 
 use crate::engine::Engine;
-use crate::{Cost, Diagnostic, Error, Formula, Location, Model, Options};
+use crate::{Cost, Diagnostic, Error, Formula, Model, Options};
 
 /// What is known of a model: the type of every value, the sizes that it accepts, and what is wrong with it.
 ///
@@ -92,20 +94,6 @@ impl Analysis {
     /// The conditions on the input sizes that the model requires, and those that the types assume.
     pub fn contract(&self) -> &Contract {
         self.contract.get_or_init(|| Contract::new(&self.engine()))
-    }
-
-    /// The nodes at which the model may fail on sizes that meet the contract, in the order of the model. Each has no
-    /// rule, or reads a value whose shape is not a formula of the input sizes.
-    pub fn unchecked_nodes(&self) -> Vec<Location> {
-        let (model, engine) = (&self.model.0, self.engine());
-        let is_inexact = |&value: &ValueId| !self.descriptions.of(value).precision.is_exact();
-        let runs = |&value: &ValueId| self.descriptions.of(value).precision != Precision::Unreachable;
-        let is_unchecked = |&node: &NodeId| {
-            model.node_outputs(node).iter().flatten().any(runs)
-                && (engine.lacks_rule(node) || model.node_inputs(node).iter().flatten().any(is_inexact))
-        };
-        let nodes = (0..self.given.0.node_count()).map(NodeId::from_index);
-        nodes.filter(is_unchecked).map(|node| engine.locate(node)).collect()
     }
 
     /// The model's parameters, FLOPs and memory as formulas. A model in error has none.

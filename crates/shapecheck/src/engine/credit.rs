@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Dim, Interval, Symbol};
 use shapecheck_onnx::{Attribute, NodeId, ValueId};
 
@@ -144,16 +144,25 @@ impl Engine {
         wanted: &[(Place, i64)],
     ) -> (Vec<Marker>, Vec<Dim>) {
         let (model, mut markers, mut stand_ins) = (&self.model, Vec::new(), Vec::<(ValueId, Slot)>::new());
-        for (position, (input, &slot)) in model.node_inputs(id).iter().zip(inputs).enumerate() {
-            if let Some(input) = input.filter(|&input| stand_ins.iter().all(|(other, _)| *other != input)) {
-                stand_ins.push((input, self.marked(slot, position, marking, &mut markers)));
-            }
+        let (mut read, outputs) = (model.node_inputs(id).to_vec(), model.node_outputs(id));
+        // A value that the node reads twice needs two sets of markers, so a bystander stands in for it, if there is one.
+        let is_built_in = matches!(self.operator(id, &Context::MAIN).behaviour, Behaviour::BuiltIn(_));
+        let is_bystander =
+            |&value: &ValueId| !model.node_inputs(id).contains(&Some(value)) && !outputs.contains(&Some(value));
+        let mut bystanders =
+            (0..if is_built_in { model.value_count() } else { 0 }).map(ValueId::from_index).filter(is_bystander);
+        let mut seen = FxHashSet::default();
+        for (position, (input, &slot)) in read.iter_mut().zip(inputs).enumerate() {
+            let Some(own) = *input else { continue };
+            *input = if seen.insert(own) { Some(own) } else { bystanders.next() };
+            let Some(value) = *input else { return Default::default() };
+            stand_ins.push((value, self.marked(slot, position, marking, &mut markers)));
         }
-        let outputs = model.node_outputs(id);
         stand_ins.extend(outputs.iter().flatten().map(|&output| (output, Slot::UNKNOWN)));
         let (visits, was_cautious) = (self.progress.visits.replace(0), self.cautious.replace(false));
         let (formulas, _) = self.rehearse(&stand_ins, || {
-            Node::new(self, id, self.operator(id, &Context::MAIN), &Context::MAIN).rehearse_rule();
+            Node { inputs: &read, ..Node::new(self, id, self.operator(id, &Context::MAIN), &Context::MAIN) }
+                .rehearse_rule();
             let formula = |&((position, spot), _): &(Place, i64)| {
                 let spots = outputs[position].map(|output| self.spots(Slot { constant: None, ..self.slot(output) }));
                 spots.into_iter().flatten().find(|found| found.0 == spot).map_or(Dim::Unknown, |found| found.1)

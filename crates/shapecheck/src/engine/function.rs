@@ -10,7 +10,7 @@ use super::Engine;
 use super::scope::Locals;
 use super::store::{Content, Slot, Ty};
 use super::symbols::Loss;
-use crate::rule::{Node, Outcome};
+use crate::rule::{Node, Outcome, is_rule_body};
 use crate::{Cause, Code, Diagnostic, Severity};
 
 /// The chain of calls that led to a node, through which its attribute references are followed.
@@ -157,6 +157,11 @@ impl Engine {
                     .fail(Code::BadArity, format_args!("is a function with {most} {what}, but the node has {count}")));
             }
         }
+        if node.output_count() < body.outputs.len() && !is_rule_body(&self.model.functions()[function.index()]) {
+            let (name, count) = (node.operator(), node.output_count());
+            let message = format!("{name} is a function with {} outputs, but the node has {count}", body.outputs.len());
+            self.report(Diagnostic::unloadable(Code::BadArity, message).at(self.locate(node.id)));
+        }
         if self.functions.borrow().recursive.contains(&function) {
             node.blame(Cause::Error);
             return Ok(());
@@ -255,6 +260,7 @@ impl Engine {
         if self.rehearsing.get() {
             self.forget(id);
             self.restore_slots_of(id);
+            self.dead_calls.borrow_mut().extend(self.is_at_load.get().then_some(key.function));
         } else {
             let values = graphs.into_iter().flat_map(|graph| self.values_of(graph));
             values.for_each(|value| self.generalise(value, Locals(first)));

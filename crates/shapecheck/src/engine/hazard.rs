@@ -25,7 +25,7 @@ pub(crate) enum HazardKind {
     TwoShapes(GraphId),
     /// The graph is the body of a Loop that makes no trip, whose scan outputs get the row sizes known at load.
     EmptyRows(GraphId),
-    /// onnxruntime's inference refuses the node, which its kernel runs, once it knows enough of that input.
+    /// onnxruntime's inference refuses or misreads the node, which its kernel runs, once it knows enough of that input.
     RefusedIfSeen { input: usize, fault: &'static str },
 }
 
@@ -36,7 +36,7 @@ impl HazardKind {
             Self::FailsAtLoad(_) => ("a subgraph that never runs and does not accept its shapes", "refuse"),
             Self::TwoShapes(_) => ("two shapes before opset 11", "refuse or misread"),
             Self::EmptyRows(_) => ("a body that never runs", "give other empty results for"),
-            Self::RefusedIfSeen { fault, .. } => (fault, "refuse"),
+            Self::RefusedIfSeen { fault, .. } => (fault, "refuse or misread"),
         };
         format!("has {fault}, which onnxruntime would {outcome} if it knew more at load")
     }
@@ -51,9 +51,14 @@ impl Node<'_> {
 impl Engine {
     /// The values that lead to a hazard.
     pub fn hidden_values(&self) -> FxHashSet<ValueId> {
+        self.hidden_by(|_| true)
+    }
+
+    /// The same for some of the hazards.
+    pub fn hidden_by(&self, counts: impl Fn(&Hazard) -> bool) -> FxHashSet<ValueId> {
         let (model, mut hidden, mut pending) = (&self.model, FxHashSet::default(), Vec::new());
         // With other element types, the user asks for another model, and the old declarations cannot stay.
-        for hazard in self.log.borrow().hazards.iter().filter(|_| !self.inputs.are_retyped) {
+        for hazard in self.log.borrow().hazards.iter().filter(|hazard| !self.inputs.are_retyped && counts(hazard)) {
             match hazard.kind {
                 HazardKind::FailsAtLoad(graph) => self.visit_reads(graph, &mut |value| pending.push(value)),
                 HazardKind::TwoShapes(graph) | HazardKind::EmptyRows(graph) => {
@@ -96,6 +101,33 @@ impl Engine {
             }
         }
         hidden
+    }
+
+    /// Each node whose shape follows from a tensor in a data file, with that operand. onnxruntime cannot read one at
+    /// load, and does not try while it knows no rank of the node's first input.
+    pub fn external_operands(&self) -> Vec<(NodeId, ValueId)> {
+        #[rustfmt::skip]
+        const READERS: [&str; 17] = [
+            "CenterCropPad", "Col2Im", "DFT", "Expand", "OneHot", "Pad", "Reshape", "Resize", "STFT", "Slice", "Split",
+            "SplitToSequence", "Squeeze", "Tile", "TopK", "Unsqueeze", "Upsample",
+        ];
+        let model = &self.model;
+        let reads_operands = |&node: &NodeId| {
+            let name = &*model.operator_of(node).name;
+            READERS.contains(&name) || name.starts_with("Reduce")
+        };
+        let is_external = |&value: &ValueId| matches!(model.value_source(value), Source::Initializer(tensor) if model.tensor(tensor).external);
+        let nodes = (0..model.data_files().next().map_or(0, |_| model.node_count())).map(NodeId::from_index);
+        let operands = |node| {
+            model.node_inputs(node).iter().skip(1).flatten().copied().filter(is_external).map(move |it| (node, it))
+        };
+        nodes.filter(|&node| operands(node).next().is_some()).filter(reads_operands).flat_map(operands).collect()
+    }
+
+    pub(super) fn note_external_operands(&self) {
+        let kind = HazardKind::RefusedIfSeen { input: 0, fault: "an operand in a data file" };
+        let hazards: Vec<_> = self.external_operands().into_iter().map(|(node, _)| Hazard { node, kind }).collect();
+        self.log.borrow_mut().hazards.extend(hazards);
     }
 
     /// Visits each value that a graph, or one in it, reads or returns.

@@ -23,7 +23,8 @@ impl Engine {
         }
     }
 
-    fn only_branch(&self, node: NodeId) -> Option<GraphId> {
+    /// The branch of an If that is decided.
+    pub fn only_branch(&self, node: NodeId) -> Option<GraphId> {
         let mut running = self.subgraphs(node).filter(|&branch| self.may_run(branch));
         running.next().filter(|_| running.next().is_none() && self.is_standard(node, "If"))
     }
@@ -54,15 +55,16 @@ impl Engine {
         let (model, graph) = (&self.model, self.model.graph(graph));
         let inputs = |node: NodeId| model.node_inputs(node).iter().flatten().copied();
         let maker = |value| if let Source::Node(node) = model.value_source(value) { Some(node) } else { None };
-        let (mut readers, mut overlooked) = (FxHashMap::<ValueId, usize>::default(), FxHashSet::default());
-        let mut count = |value| *readers.entry(value).or_default() += 1;
+        // For each node, how often its outputs are read.
+        let (mut readers, mut overlooked) = (FxHashMap::<NodeId, usize>::default(), FxHashSet::default());
+        let mut count = |value| maker(value).into_iter().for_each(|node| *readers.entry(node).or_default() += 1);
         graph.outputs.iter().copied().for_each(&mut count);
-        // A Shape that feeds a condition is folded before its If is.
+        // A Shape that feeds a condition is folded before its If is, and so does no harm itself.
         let mut early = FxHashSet::default();
         for &node in graph.nodes.iter().rev() {
             inputs(node).for_each(&mut count);
             match decided.get(&node) {
-                Some(&branch) => self.visit_reads(branch, &mut |value| _ = overlooked.insert(value)),
+                Some(&branch) => self.visit_reads(branch, &mut |value| overlooked.extend(maker(value))),
                 None => self.subgraphs(node).for_each(|inner| self.visit_reads(inner, &mut count)),
             }
             if decided.contains_key(&node) || early.contains(&node) {
@@ -72,17 +74,20 @@ impl Engine {
         let is_static = |value| {
             self.type_of(self.slot(value).ty).shape().is_some_and(|it| it.iter().all(|size| size.constant().is_some()))
         };
-        for &shape in graph.nodes.iter().filter(|&&node| self.is_standard(node, "Shape") && !early.contains(&node)) {
+        let mut shapes: Vec<NodeId> = graph.nodes.iter().copied().filter(|&it| self.is_standard(it, "Shape")).collect();
+        shapes.sort_by_key(|shape| !early.contains(shape));
+        for shape in shapes {
             let mut released: Vec<ValueId> = inputs(shape).filter(|&input| is_static(input)).collect();
             while let Some(value) = released.pop() {
-                let Some(left) = readers.get_mut(&value).filter(|left| **left > 0) else { continue };
+                let Some(node) = maker(value).filter(|_| !self.slot(value).is_constant()) else { continue };
+                let Some(left) = readers.get_mut(&node).filter(|left| **left > 0) else { continue };
                 *left -= 1;
-                match maker(value).filter(|_| *left == 0 && !self.slot(value).is_constant()) {
-                    Some(_) if overlooked.contains(&value) => {
-                        self.hide_first_input(shape, "an input that only a branch needs beside it");
+                match (*left, overlooked.contains(&node)) {
+                    (0, false) => released.extend(inputs(node)),
+                    (0, true) if !early.contains(&shape) => {
+                        self.hide_first_input(shape, "an input that only a branch needs beside it")
                     }
-                    Some(node) => released.extend(inputs(node)),
-                    None => {}
+                    _ => {}
                 }
             }
         }

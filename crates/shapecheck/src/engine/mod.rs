@@ -20,6 +20,7 @@ pub(crate) mod names;
 pub(crate) mod operators;
 pub(crate) mod origin;
 mod rehearsal;
+mod retry;
 pub(crate) mod scope;
 mod shared;
 mod signature;
@@ -33,16 +34,16 @@ use std::sync::Arc;
 
 pub(crate) use function::{CallKey, Context};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_dim::{Comparison, Cond, Dim, Expr};
+use shapecheck_dim::Dim;
 use shapecheck_onnx::tensor::TensorError;
-use shapecheck_onnx::{FaultKind, GraphId, Model, NodeId, ValueId};
+use shapecheck_onnx::{FaultKind, FunctionId, GraphId, Model, NodeId, ValueId};
 
-use self::log::{ClaimKind, Log};
+use self::log::Log;
 use self::scope::Locals;
 use self::shared::SharedSolver;
 use self::store::{Slot, Store};
 use self::symbols::{Loss, Symbols};
-use crate::{Code, Condition, Diagnostic, Error, Options, Severity};
+use crate::{Code, Diagnostic, Error, Options, Severity};
 
 /// The most axes that a shape may have.
 pub(crate) const MAX_RANK: usize = 256;
@@ -71,6 +72,8 @@ pub(crate) struct Engine {
     functions: RefCell<function::Calls>,
     /// The states at which each loop last settled, while an enclosing loop may come to it again.
     settled: RefCell<FxHashMap<NodeId, Vec<fixed_point::State>>>,
+    /// The Loops whose condition changes its rank. A later visit starts from that, so nesting does not multiply.
+    pub varying_conditions: RefCell<FxHashSet<NodeId>>,
     /// Which graphs have slots that are filled in.
     ran: Vec<Cell<bool>>,
     /// The subgraphs that a kernel feeds on its own, such as BeamSearch's decoder.
@@ -79,6 +82,12 @@ pub(crate) struct Engine {
     pub cautious: Cell<bool>,
     /// Whether the walk is in a [rehearsal], of which nothing may last.
     pub rehearsing: Cell<bool>,
+    /// Whether that is one of a subgraph that never runs, as a runtime sees it at load.
+    pub is_at_load: Cell<bool>,
+    /// The functions that such subgraphs call. What holds of their other calls need not hold of these.
+    pub dead_calls: RefCell<FxHashSet<FunctionId>>,
+    /// The nodes in loops that require something of each trip, which is checked at most for the first and the last.
+    pub unproved: RefCell<FxHashSet<NodeId>>,
     pub progress: Progress,
 }
 
@@ -103,59 +112,6 @@ impl Engine {
         names::analyse(model, options)
     }
 
-    /// An analysis that is not in error merely because of what a rule assumed.
-    fn with_safe_assumptions(model: &Arc<Model>, options: &Options) -> Result<Self, Error> {
-        let engine = Self::attempt(model, options, false)?;
-        if !engine.fails_at_run_time() || !engine.log.borrow().claims.iter().any(log::Claim::is_a_rules_choice) {
-            return Ok(engine);
-        }
-        let cautious = Self::attempt(model, options, true)?;
-        if cautious.log.borrow().has_errors() {
-            return Ok(engine);
-        }
-        if cautious.breaks_assumption_of(&engine) || engine.runs_beyond_an_assumption() {
-            return Ok(cautious);
-        }
-        // Without the assumptions the error may only be out of sight. It stays, and says what it rests on.
-        if let Some(error) = engine.log.borrow_mut().diagnostics.iter_mut().find(|found| found.is_error()) {
-            error.notes.push("this rests on the assumptions; pin the sizes to check one that breaks them".into());
-        }
-        Ok(engine)
-    }
-
-    /// Whether the model runs at sizes that just break an assumption, without any size being 0. A Reshape of `n`
-    /// elements to `[n - 11]` fails wherever its entry is a plain size, but at `n == 10` that entry is -1.
-    fn runs_beyond_an_assumption(&self) -> bool {
-        const MAX_TRIED: usize = 8;
-        let claims = self.log.borrow().claims.clone();
-        let assumptions = claims.iter().filter(|it| it.kind == ClaimKind::Assumption && it.is_a_rules_choice());
-        let margins = assumptions.filter_map(|claim| self.formula(self.solver().as_inequality(claim.cond)?).0);
-        margins.take(MAX_TRIED).any(|margin| {
-            let just_broken = Condition(Expr::compare(margin, Comparison::Eq, Expr::Int(-1)));
-            Self::attempt(&self.model, &self.options.clone().assume(just_broken), false).is_ok_and(|beyond| {
-                let is_empty =
-                    |name: &String| beyond.dim_named(name).is_some_and(|it| beyond.solver().bounds(it).greatest < 1);
-                let sees_as_much = beyond.log.borrow().doubts.len() <= self.log.borrow().doubts.len();
-                sees_as_much && !beyond.log.borrow().has_errors() && !beyond.free_sizes().iter().any(is_empty)
-            })
-        })
-    }
-
-    /// Whether some node fails on every run.
-    pub fn fails_at_run_time(&self) -> bool {
-        self.log.borrow().diagnostics.iter().any(|found| found.is_error() && found.code.strikes_at_run_time())
-    }
-
-    /// Whether this analysis leaves room for a run that the other assumed away.
-    fn breaks_assumption_of(&self, other: &Self) -> bool {
-        let claims = other.log.borrow().claims.clone();
-        let assumptions =
-            claims.iter().filter(|claim| claim.kind == ClaimKind::Assumption && claim.guard == Cond::TRUE);
-        let conds = assumptions.filter_map(|claim| self.import_condition(&other.condition(claim.cond)?));
-        let all = conds.collect::<Vec<_>>().into_iter().fold(Cond::TRUE, |all, cond| self.solver().and(all, cond));
-        self.solver().decide(all) == Some(false)
-    }
-
     /// One analysis. In a cautious one, rules make no assumptions of their own.
     pub fn attempt(model: &Arc<Model>, options: &Options, cautious: bool) -> Result<Self, Error> {
         let mut engine = Self {
@@ -174,10 +130,14 @@ impl Engine {
             operators: model.operators().iter().map(|_| OnceCell::new()).collect(),
             functions: RefCell::default(),
             settled: RefCell::default(),
+            varying_conditions: RefCell::default(),
             ran: vec![Cell::new(false); model.graph_count()],
             kernel_fed: RefCell::default(),
             cautious: Cell::new(cautious),
             rehearsing: Cell::new(false),
+            is_at_load: Cell::new(false),
+            dead_calls: RefCell::default(),
+            unproved: RefCell::default(),
             progress: Progress::default(),
         };
         engine.report_faults();
@@ -194,6 +154,7 @@ impl Engine {
             engine.walk();
         }
         engine.note_inlining_hazards();
+        engine.note_external_operands();
         Ok(engine)
     }
 

@@ -96,7 +96,8 @@ impl Judge<'_> {
         let starved = tied.filter(|tied| !tied.fails_at_run_time()).map(Engine::starved_sizes);
         let mut suspects = ties.believed.clone();
         suspects.retain(|name| !self.vouched.contains(name.as_str()));
-        if suspects.is_empty() || starved.as_ref().is_some_and(Vec::is_empty) {
+        let failing = tied.map_or(0, Engine::failing_branches);
+        if suspects.is_empty() || failing == 0 && starved.as_ref().is_some_and(Vec::is_empty) {
             return None;
         }
         let runs_without = |suspects: &[String]| {
@@ -115,18 +116,24 @@ impl Judge<'_> {
             engine.inputs.sizes_named(name).into_iter().all(|size| reach.allows(size, target))
         };
         let freed: Vec<_> = wanted.into_iter().filter(|size| has_room(&best, size)).collect();
-        if starved.is_some() && freed.is_empty() {
+        let still_failing = best.failing_branches();
+        if starved.is_some() && freed.is_empty() && still_failing >= failing {
             return None;
         }
+        let is_as_good = |engine: &Engine| {
+            engine.failing_branches() <= still_failing && freed.iter().all(|size| has_room(engine, size))
+        };
 
         for tie in suspects.clone().into_iter().take(MAX_RESTORED) {
             let others: Vec<String> = suspects.iter().filter(|&other| *other != tie).cloned().collect();
             let engine = if others.is_empty() { None } else { runs_without(&others) };
-            if let Some(engine) = engine.filter(|engine| freed.iter().all(|size| has_room(engine, size))) {
+            if let Some(engine) = engine.filter(is_as_good) {
                 (best, suspects) = (engine, others);
             }
         }
+        let rescues_a_failure = starved.is_none() || freed.is_empty();
         let harm = match &starved {
+            Some(_) if rescues_a_failure => "a branch or a body could only fail".into(),
             Some(_) => format!("{} could take almost no values", listed(freed.iter().map(|size| size.0.clone()))),
             None if options.chooses_sizes() => "the model could not run at the chosen sizes".into(),
             None => "the model could not run at any size".into(),
@@ -134,7 +141,7 @@ impl Judge<'_> {
         // An axis that can only be 1 is no rescue: it merely broadcasts with whatever it failed to equal.
         let reach = Reach::new(&best);
         let is_held = |size: Dim| size.constant().is_none() && !reach.allows(size, 2);
-        if starved.is_none() && suspects.iter().flat_map(|name| best.inputs.sizes_named(name)).any(is_held) {
+        if rescues_a_failure && suspects.iter().flat_map(|name| best.inputs.sizes_named(name)).any(is_held) {
             return None;
         }
         let warning = untrue_names(&best, &suspects, &harm);
@@ -181,7 +188,12 @@ impl Engine {
 
     /// Whether some names are believed, and the model can hardly run.
     pub fn strains_its_ties(&self) -> bool {
-        !self.inputs.ties.is_empty() && (self.fails_at_run_time() || !self.starved_sizes().is_empty())
+        !self.inputs.ties.is_empty()
+            && (self.fails_at_run_time() || self.failing_branches() > 0 || !self.starved_sizes().is_empty())
+    }
+
+    pub(super) fn failing_branches(&self) -> usize {
+        self.log.borrow().diagnostics.iter().filter(|found| found.code == Code::FailingBranch).count()
     }
 
     /// The names of the input sizes that are not pinned, in order of appearance.
@@ -211,7 +223,8 @@ impl Engine {
 struct Reach<'e> {
     engine: &'e Engine,
     /// For each input size, the requirements on it that are a choice between cases. The solver draws no bound from
-    /// those: `h` broadcasts with `(h + 1)//2` only up to 2, and only the cases show it.
+    /// those: `h` broadcasts with `(h + 1)//2` only up to 2, and only the cases show it. Nor does it from those of a
+    /// branch, which are here too.
     choices: FxHashMap<Symbol, Vec<Choice>>,
 }
 
@@ -226,9 +239,9 @@ impl<'e> Reach<'e> {
     fn new(engine: &'e Engine) -> Self {
         let (mut choices, solver) = (FxHashMap::<Symbol, Vec<Choice>>::default(), engine.solver());
         let log = engine.log.borrow();
-        for claim in log.claims.iter().filter(|it| it.kind == ClaimKind::Requirement && it.guard == Cond::TRUE) {
+        for claim in log.claims.iter().filter(|it| it.kind == ClaimKind::Requirement) {
             let (truth, cases) = (claim.cond.indicator(), solver.with(|solver| solver.disjuncts(claim.cond)));
-            if cases.len() > 1 && solver.newest_unknown(truth).is_none() {
+            if (cases.len() > 1 || claim.guard != Cond::TRUE) && solver.newest_unknown(truth).is_none() {
                 let symbols = solver.symbols(truth);
                 let ordinary =
                     |&it: &Symbol| solver.at_least(engine.symbols.borrow().entry(it).dim, Dim::Const(FEW_VALUES));

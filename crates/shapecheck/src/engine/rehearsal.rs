@@ -64,7 +64,7 @@ impl Node<'_> {
         let stand_ins: Vec<_> = captured.into_iter().map(|it| (it, self.as_written(it, &mut names))).collect();
 
         let mut rehearse = |stand_ins: &[(ValueId, Slot)]| {
-            let was_cautious = engine.cautious.replace(true);
+            let (was_cautious, was_at_load) = (engine.cautious.replace(true), engine.is_at_load.replace(true));
             let (_, found) = engine.rehearse(stand_ins, || {
                 feed();
                 engine.run_graph(body.graph, body.context);
@@ -72,6 +72,7 @@ impl Node<'_> {
                 Vec::new()
             });
             engine.cautious.set(was_cautious);
+            engine.is_at_load.set(was_at_load);
             engine.forget(body.graph);
             found
         };

@@ -95,18 +95,38 @@ impl Engine {
         let input = |at: usize| model.node_inputs(node).get(at).copied().flatten();
         let results = |at: usize| self.subgraphs(node).filter_map(move |it| model.graph(it).outputs.get(at).copied());
         let rank = |value| self.slot(value).shape().map(|shape| shape.len());
+        let is_kept = |input: usize| self.keeps(node, [input, input - 1], spot);
         let operator = model.operator_of(node);
         Some(match (if operator.domain.is_empty() { &*operator.name } else { "" }, spot) {
+            ("Loop", _) if is_input => vec![(input(position).filter(|_| position < 2 || is_kept(position))?, spot)],
             // A slice of a Scan's input has other axes than the whole.
-            ("Loop" | "Scan", _) if is_input => vec![(input(position).filter(|&it| rank(it) == rank(value))?, spot)],
+            ("Scan", _) if is_input => {
+                let is_state = input(position).is_some_and(|it| rank(it) == rank(value));
+                vec![(input(position).filter(|_| is_state && self.keeps(node, [position; 2], spot))?, spot)]
+            }
             ("If", _) => results(position).map(|result| (result, spot)).collect(),
             ("Loop", _) if position + 2 < model.node_inputs(node).len() => {
-                input(position + 2).into_iter().chain(results(position + 1)).map(|state| (state, spot)).collect()
+                vec![(input(position + 2).filter(|_| is_kept(position + 2))?, spot)]
             }
             ("Loop", Spot::Axis(0)) => vec![(input(0)?, Spot::Element(0))],
             ("Loop", Spot::Axis(axis)) => results(position + 1).map(|row| (row, Spot::Axis(axis - 1))).collect(),
             _ => return None,
         })
+    }
+
+    /// Whether a body passes a number on from one of its inputs to the same spot of one of its outputs.
+    fn keeps(&self, node: NodeId, [input, output]: [usize; 2], spot: Spot) -> bool {
+        let ends =
+            |body| Some((*self.model.graph(body).inputs.get(input)?, *self.model.graph(body).outputs.get(output)?));
+        let Some((input, output)) = self.subgraphs(node).next().and_then(ends) else { return false };
+        // The walk must not leave the body, since the way out of it asks this again.
+        let is_inside = |holder: &Holder| {
+            matches!(self.model.value_source(holder.value), Source::Node(_))
+                && self.model.value_graph(holder.value) >= self.model.value_graph(input)
+        };
+        let earlier = |holder: &Holder| self.earlier_holder(Some(*holder).filter(is_inside)?);
+        let mut way = std::iter::successors(self.holder_at(output, spot), earlier).take(self.model.value_count());
+        way.any(|holder| holder.value == input && holder.spot == Some(spot))
     }
 
     /// The first holder on the way to this one.

@@ -15,8 +15,8 @@ type Changed = Result<bool, EditError>;
 /// Returns whether the draft has changed.
 pub(super) fn apply(engine: &Engine, mut plan: Plan, draft: &mut Draft) -> bool {
     let model = &*engine.model;
-    exposure::prepare(model, &mut plan, draft);
-    let mut has_changed = freeze_inputs(engine, &plan, draft);
+    exposure::prepare(engine, &mut plan, draft);
+    let mut has_changed = freeze_inputs(engine, &plan, draft) || draft.is_edited();
     // From the end, so that a value has gained all its uses before they are moved on.
     for &node in plan.steps.iter().rev() {
         let is_constant = standard_name(model, node) == "Constant";

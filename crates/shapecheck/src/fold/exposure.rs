@@ -10,12 +10,15 @@ use shapecheck_onnx::{Model, Source, Tensor, ValueId, may_be_read_at_load};
 use super::evaluate::held_tensor;
 use super::operands::Operand;
 use super::plan::{Plan, Replacement, Rewrite, branch};
+use crate::engine::Engine;
 
-/// Takes from the plan each change that would expose a tensor which cannot be moved.
-pub(super) fn prepare(model: &Model, plan: &mut Plan, draft: &mut Draft) {
+/// Moves the tensors that are or will be exposed, and takes from the plan each change that would expose another.
+pub(super) fn prepare(engine: &Engine, plan: &mut Plan, draft: &mut Draft) {
+    let model = &*engine.model;
     if model.data_files().next().is_none() {
         return;
     }
+    engine.external_operands().into_iter().for_each(|(_, operand)| _ = make_readable(model, draft, operand));
     for &node in &plan.steps {
         for output in model.node_outputs(node).iter().flatten().filter(|output| plan.uses[output.index()] > 0) {
             if let Some(&Replacement::Value(source)) = plan.changes.values.get(output)

@@ -74,7 +74,7 @@ impl Analysis {
         if let Some(again) = self.without_names_refuted_by(last)? {
             return again.fold(options);
         }
-        folder.reliance.note_types(last);
+
         diagnostics.extend(last.withheld());
         diagnostics.extend(last.model.missing_data("are not folded, and keep their references"));
         if folder.tally.reached_ceiling {
@@ -87,7 +87,7 @@ impl Analysis {
             original: self.model.clone(),
             before,
             after: Census::of(&last.model.0),
-            assumptions: folder.reliance.needed(),
+            assumptions: folder.reliance.needed(last),
             diagnostics,
             options: options.clone(),
             prefers_data_file: folder.tally.read_external_data,

@@ -71,9 +71,12 @@ struct Formula {
 /// The changes, and for each graph whether the analysis was used in it.
 pub(super) fn prove(engine: &Engine, hidden: &FxHashSet<ValueId>, trusts_analysis: bool) -> (Changes, Vec<bool>) {
     let model = &engine.model;
+    let is_inlined =
+        |node| engine.only_branch(node).is_some() && engine.enclosing_function(model.node_graph(node)).is_none();
     let mut prover = Prover {
         facts: Facts(engine),
         hidden,
+        staying: engine.hidden_by(|hazard| !is_inlined(hazard.node)),
         changes: Changes::default(),
         is_described: vec![false; model.graph_count()],
         first: FxHashMap::default(),
@@ -87,6 +90,8 @@ pub(super) fn prove(engine: &Engine, hidden: &FxHashSet<ValueId>, trusts_analysi
 struct Prover<'a> {
     facts: Facts<'a>,
     hidden: &'a FxHashSet<ValueId>,
+    /// Those that stay hidden once the decided Ifs are gone. So a chain of Ifs goes in one round, and not one by one.
+    staying: FxHashSet<ValueId>,
     changes: Changes,
     is_described: Vec<bool>,
     /// The first value in sight that has each formula.
@@ -108,6 +113,9 @@ impl Prover<'_> {
             engine.subgraphs(node).for_each(|inner| self.graph(inner, is_described && is_control));
             self.wrapping.leave(engine, node);
             if is_hidden(model, self.hidden, node) {
+                if is_described && operator == "If" && !is_hidden(model, &self.staying, node) {
+                    self.changes.nodes.extend(self.rewrite(node, operator).map(|rewrite| (node, rewrite)));
+                }
                 continue;
             }
             let facts = is_described.then_some(self.facts);

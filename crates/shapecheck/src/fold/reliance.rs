@@ -10,10 +10,10 @@ use shapecheck_onnx::Model;
 
 use super::plan::Changes;
 use super::prove::prove;
+use crate::analysis::shared_names::shared_names;
 use crate::engine::Engine;
-use crate::engine::inputs::Tie;
 use crate::engine::log::ClaimKind;
-use crate::engine::names::listed;
+
 use crate::{Analysis, Clause, Contract, Options};
 
 /// The most analyses that are spent on dropping assumptions. Those that are not tried stay listed.
@@ -45,19 +45,6 @@ fn belief(reason: String) -> Clause {
     Clause { condition: None, guard: None, node: None, reason }
 }
 
-/// No runtime checks that the axes of one name are equal, so a rewrite that rests on that must say so. A pinned name
-/// is left out, since the result declares its number.
-fn shared_names(engine: &Engine) -> Vec<Premise> {
-    let is_open = |name: &str| engine.inputs.size(name).is_some_and(|size| size.constant().is_none());
-    let shared = engine.inputs.ties.iter().filter(|tie| !tie.is_formula && is_open(&tie.name));
-    let premise = |tie: &Tie| {
-        let inputs = listed(tie.inputs.iter().map(|&input| engine.model.value_name(input).into()));
-        let clause = belief(format!("the axes named {} in {inputs} are equal; --separate-axes frees them", tie.name));
-        Premise { clause, shared_name: Some(tie.name.clone()) }
-    };
-    shared.map(premise).collect()
-}
-
 /// Requirements are left out, since one that was derived under an assumption must not excuse it.
 fn assumptions(engine: &Engine) -> Vec<Clause> {
     let mut claims = engine.log.borrow().claims.clone();
@@ -86,6 +73,7 @@ impl Reliance {
     pub fn note_proofs(&mut self, engine: &Engine, proofs: Changes) {
         let assumed = assumptions(engine).into_iter().map(|clause| Premise { clause, shared_name: None });
         let shared = if proofs.is_empty() { Vec::new() } else { shared_names(engine) };
+        let shared = shared.into_iter().map(|(name, clause)| Premise { clause, shared_name: Some(name) });
         let premises: Vec<_> = assumed.chain(shared).collect();
         if !premises.is_empty() {
             self.rounds.push(Round {
@@ -97,8 +85,11 @@ impl Reliance {
         }
     }
 
-    pub fn needed(self) -> Vec<Clause> {
+    /// What the result rests on, whose analysis is `last`.
+    pub fn needed(mut self, last: &Analysis) -> Vec<Clause> {
+        self.note_types(last);
         let mut needed = self.of_types;
+        merge(&mut needed, last.written_assumptions());
         let [mut assumption_trials, mut name_trials] = [0..MAX_TRIALS, 0..MAX_TRIALS];
         for round in self.rounds {
             let mut kept = vec![true; round.premises.len()];

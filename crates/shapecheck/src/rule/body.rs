@@ -78,8 +78,15 @@ pub(super) fn extended(model: &onnx::Model, functions: Vec<FunctionProto>) -> Re
     Ok(Model(Arc::new(extended.map_err(|error| Error::Invalid(format!("a rule's body cannot be used: {error}")))?)))
 }
 
+/// Whether a function came with a rule, and so is no part of the model's file.
+pub(crate) fn is_rule_body(function: &onnx::Function) -> bool {
+    function.overload.contains(PRIVATE)
+}
+
+const PRIVATE: &str = "(rule ";
+
 fn private(overload: &str, rule: usize) -> String {
-    format!("{overload}(rule {})", rule + 1)
+    format!("{overload}{PRIVATE}{})", rule + 1)
 }
 
 fn redirect(nodes: &mut [NodeProto], own: &FxHashSet<[String; 3]>, rule: usize) {

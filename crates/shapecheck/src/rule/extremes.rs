@@ -8,7 +8,7 @@ use crate::engine::MAX_TRACKED;
 use crate::engine::store::Content;
 
 /// The most elements of a constant that are searched for its extremes.
-const MAX_SEARCHED: usize = 1 << 12;
+pub(crate) const MAX_SEARCHED: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Extremes<'a> {

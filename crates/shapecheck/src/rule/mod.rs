@@ -43,6 +43,7 @@ mod subgraph;
 
 use std::cell::Cell;
 
+pub(crate) use body::is_rule_body;
 pub(crate) use content::Listed;
 pub use dim::{Cond, Dim};
 pub(crate) use file::sketch;

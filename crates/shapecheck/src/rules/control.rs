@@ -46,11 +46,12 @@ fn feed_number(node: &Node, body: &Subgraph, input: usize, elem: ElemType, rank:
 }
 
 /// The rank of the trip's number, or of the condition in the first trip. onnxruntime feeds a scalar or a vector, by
-/// the rank that the body declares or, for the condition, else by that of the Loop's own.
+/// the rank that the body declares or, for the condition, else by that of the Loop's own. Past rank 1 its kernel and its
+/// inference disagree.
 fn first_rank(node: &Node, body: &Subgraph, input: usize) -> Option<usize> {
     let declared = node.engine.model.declared_type(body.input(input)).and_then(|bytes| wire::decode(bytes).ok());
     let outer = || if input == 1 && node.has_input(1) { node.rank(1) } else { Some(0) };
-    declared.and_then(|ty| Some(ty.shape()?.rank())).or_else(outer).map(|rank| rank.min(1))
+    declared.and_then(|ty| Some(ty.shape()?.rank())).or_else(outer).filter(|&rank| rank <= 1)
 }
 
 fn dims<'a>(node: &Node<'a>, ty: &crate::Type<raw::Dim>) -> Type<'a> {
@@ -69,7 +70,11 @@ fn repeat(node: &Node) -> Outcome {
     let limit = node.has_input(0).then(|| node.scalar(0)).transpose()?;
     let starts = if node.has_input(1) { node.truth(1)? } else { true.into() };
     let may_run = starts & limit.map_or(true.into(), |limit| limit.at_least(1));
-    let condition_rank = Cell::new(first_rank(node, &body, 1));
+    if node.has_input(1) && node.rank(1).zip(first_rank(node, &body, 1)).is_some_and(|(outer, inner)| outer != inner) {
+        node.note_hazard(HazardKind::RefusedIfSeen { input: 1, fault: "a condition of another rank than its body's" });
+    }
+    let is_known_to_vary = node.engine.varying_conditions.borrow().contains(&node.id);
+    let condition_rank = Cell::new(first_rank(node, &body, 1).filter(|_| !is_known_to_vary));
     let start_trip = |iteration| {
         feed_number(node, &body, 0, ElemType::Int64, first_rank(node, &body, 0), iteration);
         feed_number(node, &body, 1, ElemType::Bool, condition_rank.get(), raw::Dim::Const(1));
@@ -94,6 +99,7 @@ fn repeat(node: &Node) -> Outcome {
     {
         first_guess.abandon();
         condition_rank.set(None);
+        node.engine.varying_conditions.borrow_mut().insert(node.id);
         settled = settle(node, plan);
     }
     let settled = match settled {
@@ -281,13 +287,19 @@ fn scan<'a>(node: &Node<'a>) -> Outcome {
     };
     let made = if batched == 1 && node.has_input(0) { node.data_dependent(trips) } else { trips };
     let hazards = node.engine.log.borrow().hazards.len();
-    let (_, Finished { states, rows }) =
-        settle(node, plan).map_err(|error| report_failure(node, error))?.finish(&mut [], |_| Ok(made.raw))?;
+    let settled = settle(node, plan).map_err(|error| report_failure(node, error))?;
+    let is_misdeclared =
+        node.engine.is_at_load.get() && (0..inputs).any(|input| node.engine.contradicts_declaration(body.input(input)));
+    let (_, Finished { states, rows }) = settled.finish(&mut [], |_| Ok(made.raw))?;
     // onnxruntime gives a Scan's results the shapes that it inferred for the body, even where its kernels disagree.
     if node.engine.log.borrow().hazards[hazards..].iter().any(|it| matches!(it.kind, HazardKind::RefusedIfSeen { .. }))
     {
         (0..node.output_count()).for_each(|output| node.set_elem(output, body.result(output).elem()));
         return Err(node.give_up(Cause::NoFormula));
+    }
+    // Where a Scan never runs, its body keeps its declarations, which a runtime compares with what it would get.
+    if is_misdeclared {
+        node.note_hazard(HazardKind::FailsAtLoad(body.graph));
     }
     let in_batch = |mut shape: Shape<'a>| {
         (batched == 1).then(|| shape.insert(0, batch));
@@ -339,12 +351,14 @@ fn map_sequence(node: &Node) -> Outcome {
     };
     let rows = match settle(node, plan) {
         Ok(settled) => settled.finish(&mut [], |_| Ok(length.raw))?.1.rows,
-        Err(Some(error)) if node.decide(length.equals(0)) != Some(false) => {
-            node.note_hazard(HazardKind::FailsAtLoad(body.graph));
-            node.warn_of_failure("the body", &error);
+        Err(Some(error)) if node.decide(length.equals(0)) == Some(false) => {
+            return Err(report_failure(node, Some(error)));
+        }
+        Err(error) => {
+            node.check_at_load(&body, error.is_some(), || start_trip(raw::Dim::Unknown));
+            error.iter().for_each(|error| node.warn_of_failure("the body", error));
             return node.require(length.equals(0), "an empty sequence, since its body can only fail");
         }
-        Err(error) => return Err(report_failure(node, error)),
     };
     rows.iter()
         .enumerate()

@@ -46,6 +46,11 @@ impl Settled<'_, '_> {
             .collect::<Vec<_>>();
         let row = |slot: &Slot| engine.type_of(slot.ty).map_sizes(&mut |&size, _| exit.outside(size));
         let rows = returned[states.len()..].iter().map(row).collect();
+        let is_of_a_trip =
+            |claim: &&Claim| claim.kind == ClaimKind::Requirement && locals.occur_in(engine, claim.cond.indicator());
+        if !engine.rehearsing.get() {
+            engine.unproved.borrow_mut().extend(claims.iter().filter(is_of_a_trip).filter_map(|claim| claim.node));
+        }
         match exit.runs {
             Some(true) => node.promote(claims.into_iter().flat_map(|claim| exit.instances(claim)))?,
             _ => engine.guard(claims, runs),

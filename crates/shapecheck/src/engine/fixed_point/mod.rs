@@ -129,6 +129,7 @@ fn make_passes<'l, 'a>(node: &'l Node<'a>, plan: Loop<'l, 'a>) -> Result<Settled
     }
     let (trial, states, variables) = settled.inspect_err(|_| engine.forget(plan.body.graph))?;
     let settled = Settled { node, plan, trial, iteration, states, variables };
+    settled.check_element_types();
     settled.learn_closed_forms();
     Ok(settled)
 }
@@ -245,6 +246,18 @@ fn widen(plan: &Loop, states: &[State], slots: &[Slot], variables: &mut [Variabl
 impl<'a> Settled<'_, 'a> {
     fn engine(&self) -> &'a Engine {
         self.node.engine
+    }
+
+    fn check_element_types(&self) {
+        for (position, initial) in self.plan.initial.iter().enumerate() {
+            let returned = self.plan.body.result(self.plan.first_output + position).elem();
+            if let Some((first, next)) = initial.elem().zip(returned).filter(|(first, next)| first != next) {
+                let message =
+                    format!("{} starts state {position} as {first}, but its body returns {next}", self.node.operator());
+                self.engine()
+                    .report(Diagnostic::unloadable(Code::TypeMismatch, message).at(self.engine().locate(self.node.id)));
+            }
+        }
     }
 
     /// Takes the last pass back.

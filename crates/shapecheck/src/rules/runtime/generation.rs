@@ -1,6 +1,9 @@
 //! Generating text.
 
+use shapecheck_onnx::NodeId;
+
 use super::{MICROSOFT, set_shapes_like, shape_of_either_rank};
+use crate::engine::hazard::HazardKind;
 use crate::rule::{Dim, Node, Outcome};
 use crate::rules::Entry;
 use crate::shape;
@@ -43,10 +46,21 @@ fn beam_search(node: &Node) -> Outcome {
         (prompt(node)?, node.scalar(1)?, node.scalar(3)?, node.scalar(4)?);
     node.set_shape(0, [batch, returned, longest])?;
     node.set_shape(1, [batch, returned])?;
+    // Once all these are numbers, onnxruntime's inference takes the scores for a scalar, and refuses their readers.
+    if is_read(node, 1) && [batch, length, longest, beams, returned].iter().all(|size| size.constant().is_some()) {
+        for input in [0, 1] {
+            node.note_hazard(HazardKind::RefusedIfSeen { input, fault: "scores that another node reads" });
+        }
+    }
     let steps = if node.flag("model_type") { Dim::UNKNOWN } else { longest - length };
     node.set_shape(2, [steps, batch, beams, vocabulary(node)])?;
     node.set_shape(3, [batch, returned, Dim::UNKNOWN, Dim::UNKNOWN, Dim::UNKNOWN])?;
     node.set_shape(4, [batch])
+}
+
+fn is_read(node: &Node, output: usize) -> bool {
+    let (model, Some(value)) = (&node.engine.model, node.output(output)) else { return false };
+    (0..model.node_count()).any(|other| model.node_inputs(NodeId::from_index(other)).contains(&Some(value)))
 }
 
 fn greedy_search(node: &Node) -> Outcome {
