@@ -44,6 +44,7 @@ class Check:
     offers: list[Sizes] = field(default_factory=list)
     """Each changes one size or several, and is said to work if the others stay."""
     dropped_names: list[str] = field(default_factory=list)
+    unchecked: list[Entry] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Engine:
         nearest = [(each["name"], each[side]) for each in report["nearest"] for side in ("below", "above")]
         offers = [*({name: size} for name, size in nearest if size is not None), report.get("together")]
         dropped = [each["name"] for each in report.get("dropped_names", [])]
-        return Check(_errors(report), list(filter(None, offers)), dropped)
+        return Check(_errors(report), list(filter(None, offers)), dropped, report.get("unchecked", []))
 
     def fold(self, model: bytes, pins: Sizes) -> Written:
         report, folded = self._write("fold", model, pins)

@@ -8,7 +8,7 @@ import onnx
 
 from .case import Case, Sizes, axis_sizes
 from .claims import ANYTHING, Claim, Claims, declared_in
-from .engine import Answer
+from .engine import Answer, Check
 from .formulas import is_false
 from .graphs import MAIN, axis_name, descendants, dims, operator, reads, walk
 from .runtime import RunError
@@ -17,6 +17,7 @@ from .verdict import BrokenPromiseError, Hearing
 MOST_QUESTIONS = 2
 FAILING_NODE = re.compile(r"while running \w+ node\. Name:'(\w+)'")
 SIZED_BY_DATA = {"Compress", "NonMaxSuppression", "NonZero", "StringNormalizer", "StringSplit", "Tokenizer", "Unique"}
+RUN_AT_TIMES = {"Scan", "MaxPool", "AveragePool"}
 MISMATCH = re.compile("broadcast|mismatch|must match|cannot be reshaped")
 """onnxruntime's words for operands that do not fit each other."""
 
@@ -95,8 +96,14 @@ def _outside_the_contract(
     return "a kernel refuses an empty tensor" if 0 in sizes and not MISMATCH.search(error) else None
 
 
+def _is_said_to_be_unchecked(check: Check, error: str) -> bool:
+    nodes = [each["node"] for each in check.unchecked if each["operator"] in RUN_AT_TIMES]
+    return any(f"_{node}_" in f"_{name}_" for node in nodes for name in FAILING_NODE.findall(error))
+
+
 def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str) -> None:
-    for error in hearing.engine.check(case.serialized, pins).errors:
+    check = hearing.engine.check(case.serialized, pins)
+    for error in check.errors:
         raise BrokenPromiseError("offer-refused", "", claimed, f"check: {error['message']}", refused)
     hearing.tally["offers checked"] += 1
     if not case.is_small(pins):
@@ -107,6 +114,8 @@ def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str
     except RunError as error:
         if not (nodes := _failing_nodes(case.model, str(error))):
             hearing.tally["offers that fail, exempt: the runtime crashes, or names no node"] += 1
+        elif _is_said_to_be_unchecked(check, str(error)):
+            hearing.tally["offers that fail, exempt: a Scan or a pool is said to be unchecked"] += 1
         elif reason := _outside_the_contract(hearing, pins, *nodes, str(error)):
             hearing.tally[f"offers that fail, exempt: {reason}"] += 1
         else:

@@ -25,6 +25,8 @@ struct Recipe {
     attributes: SmallVec<[(AttributeId, AttributeId); 2]>,
     inputs: SmallVec<[Slot; 2]>,
     outputs: Option<Evaluated<Vec<Tensor>>>,
+    /// Whether a float16 was rounded on the way to the outputs.
+    is_rounded: bool,
 }
 
 #[derive(Default)]
@@ -80,7 +82,14 @@ impl Engine {
                 self.set_slot(value, Slot { constant, ..self.slot(value) });
             }
         }
-        recipes.push(Recipe { node: node.id, opset: node.opset(), attributes, inputs, outputs: None });
+        recipes.push(Recipe {
+            node: node.id,
+            opset: node.opset(),
+            attributes,
+            inputs,
+            outputs: None,
+            is_rounded: false,
+        });
     }
 
     /// The elements of a constant, or why they cannot be had.
@@ -105,9 +114,24 @@ impl Engine {
         self.evaluated(slot)
     }
 
+    /// Like [`Self::tensor`], for elements that every runtime agrees on.
+    ///
+    /// onnxruntime carries float16 from node to node as float32, so `Floor(3/0.6)` is 4 there and 5 by the standard.
+    pub fn certain_tensor(&self, slot: Slot) -> Evaluated<Tensor> {
+        self.tensor(slot).and_then(|tensor| if self.is_rounded(slot) { Err(Cause::NoFormula) } else { Ok(tensor) })
+    }
+
+    fn is_rounded(&self, slot: Slot) -> bool {
+        match (slot.content, slot.constant) {
+            (Content::Ints(list), _) if list.is_static => false,
+            (_, Some(Constant::Derived { recipe, .. })) => self.constants.borrow().recipes[recipe as usize].is_rounded,
+            _ => false,
+        }
+    }
+
     /// The elements of a constant of an integer type or bool.
     pub fn constant_ints(&self, slot: Slot) -> Evaluated<List> {
-        let values = self.tensor(slot)?.to_i64s().ok_or(Cause::NoFormula)?;
+        let values = self.certain_tensor(slot)?.to_i64s().ok_or(Cause::NoFormula)?;
         Ok(self.store.borrow_mut().list_of_numbers(values.into_iter()))
     }
 
@@ -205,17 +229,40 @@ impl Engine {
             Some((self.model.attribute_name(name), kernel_attribute(self.model.attribute(holder), tensor.as_ref())?))
         });
         let left = MAX_TOTAL_ELEMENTS.saturating_sub(self.constants.borrow().spent);
-        let outputs = eval::evaluate(&Call {
+        let call = Call {
             operator: &self.model.operator_of(node).name,
             opset,
             attributes: &attributes.collect::<Vec<_>>(),
             inputs: &operands.iter().map(Option::as_ref).collect::<Vec<_>>(),
             outputs: self.model.node_outputs(node).len(),
             max_elements: left.clamp(super::MAX_TRACKED, MAX_ELEMENTS),
-        });
-        let outputs =
-            outputs.map_err(|error| if error == EvalError::TooLarge { Cause::Budget } else { Cause::NoFormula })?;
-        self.constants.borrow_mut().spent += outputs.iter().map(Tensor::len).sum::<usize>();
+        };
+        let outputs = eval::evaluate(&call)
+            .map_err(|error| if error == EvalError::TooLarge { Cause::Budget } else { Cause::NoFormula })?;
+        let is_rounded = inputs.iter().any(|&input| self.is_rounded(input)) || rounds_to_float16(&call, &outputs);
+        let mut constants = self.constants.borrow_mut();
+        constants.spent += outputs.iter().map(Tensor::len).sum::<usize>();
+        constants.recipes[recipe as usize].is_rounded = is_rounded;
         Ok(outputs)
     }
+}
+
+/// Whether a node would give other results if its float16 were float32.
+fn rounds_to_float16(call: &Call, outputs: &[Tensor]) -> bool {
+    let is_half = |tensor: &Tensor| tensor.elem() == ElemType::Float16;
+    if !outputs.iter().any(is_half) {
+        return false;
+    }
+    let numbers = |tensor: &Tensor| tensor.to_f64s().or_else(|| Some(tensor.integers()?.map(|it| it as f64).collect()));
+    if matches!(call.operator, "Cast" | "CastLike") {
+        return call.inputs[0].and_then(numbers) != numbers(&outputs[0]);
+    }
+    let widened = |tensor: &Tensor| {
+        let singles =
+            tensor.floats().filter(|_| is_half(tensor)).map(|all| all.map(|it| it as f32).collect::<Vec<_>>());
+        singles.and_then(|singles| Tensor::from_f32s(tensor.shape(), &singles)).unwrap_or_else(|| tensor.clone())
+    };
+    let inputs: Vec<_> = call.inputs.iter().map(|input| input.map(widened)).collect();
+    let wide = eval::evaluate(&Call { inputs: &inputs.iter().map(Option::as_ref).collect::<Vec<_>>(), ..*call });
+    !wide.is_ok_and(|wide| wide.iter().map(numbers).eq(outputs.iter().map(numbers)))
 }

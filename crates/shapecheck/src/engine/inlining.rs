@@ -1,10 +1,10 @@
 //! The [hazards](super::hazard) around an If that is decided.
 //!
-//! onnxruntime's optimiser replaces such an If by its branch as it folds constants, and version 1.32 has two faults
+//! onnxruntime's optimiser replaces such an If by its branch as it folds constants, and version 1.32 has three faults
 //! there. Each needs facts that only a written model may give it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_onnx::{GraphId, NodeId, Source, ValueId};
+use shapecheck_onnx::{GraphId, NodeId, Owner, Source, ValueId};
 
 use super::Engine;
 use super::hazard::{Hazard, HazardKind};
@@ -19,6 +19,7 @@ impl Engine {
             if !decided.is_empty() {
                 self.watch_bare_loops(graph, &decided);
                 self.watch_last_readers(graph, &decided);
+                self.watch_nested_ifs(graph, &decided);
             }
         }
     }
@@ -46,6 +47,30 @@ impl Engine {
             if decided.get(node).is_some_and(|&branch| model.graph(branch).nodes.iter().any(is_bare)) {
                 self.hide_first_input(*node, "a Loop without a condition or a state in its branch");
             }
+        }
+    }
+
+    /// The optimiser connects an inlined result to one of its readers only. If it inlines the branch around them next,
+    /// it meets another reader before the result.
+    fn watch_nested_ifs(&self, graph: GraphId, decided: &FxHashMap<NodeId, GraphId>) {
+        let model = &self.model;
+        let Owner::Attribute(outer, _) = model.graph(graph).owner else { return };
+        if self.only_branch(outer).is_none() {
+            return;
+        }
+        let mut first_readers = FxHashMap::default();
+        for &reader in &model.graph(graph).nodes {
+            let mut watch = |value| match model.value_source(value) {
+                Source::Node(inner) if decided.contains_key(&inner) => {
+                    if *first_readers.entry(value).or_insert(reader) != reader {
+                        self.hide_first_input(inner, "a result with several readers, inside a decided branch");
+                        self.hide_first_input(outer, "a decided If in its branch, whose result has several readers");
+                    }
+                }
+                _ => {}
+            };
+            model.node_inputs(reader).iter().flatten().copied().for_each(&mut watch);
+            self.subgraphs(reader).for_each(|inner| self.visit_reads(inner, &mut watch));
         }
     }
 

@@ -111,7 +111,7 @@ impl<'a> Node<'a> {
 
     /// An input that is the same on every run, evaluated.
     pub(crate) fn tensor(&self, input: usize) -> Option<Tensor> {
-        self.engine.tensor(self.slot(input)).inspect_err(|&cause| self.blame(cause)).ok()
+        self.engine.certain_tensor(self.slot(input)).inspect_err(|&cause| self.blame(cause)).ok()
     }
 
     /// Integers that the node gives by this attribute or by this input.

@@ -84,7 +84,7 @@ impl<'a> Node<'a> {
                 Some(if depth == 1 { vec![Extremes::hull(all)?] } else { all.collect() })
             }
             _ if slot.constant.is_some() && self.engine.element_count(slot)? <= MAX_SEARCHED => {
-                let values = self.engine.tensor(slot).ok()?.to_i64s()?;
+                let values = self.engine.certain_tensor(slot).ok()?.to_i64s()?;
                 let column = |first| values.iter().copied().skip(first).step_by(depth);
                 (0..depth)
                     .map(|first| {

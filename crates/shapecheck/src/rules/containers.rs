@@ -155,6 +155,8 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
         node.warn_of_difference(
             "with a scalar split drops the axis, as onnxruntime does; the standard ignores keepdims here",
         );
+        let is_empty = shape.iter().fold(size.equals(0), |any, other| any | other.equals(0));
+        node.require_in_kernel(chunk.min(size).at_most(1) | is_empty, "parts of 1, since it drops their axis")?;
     }
     let count = size.ceil_div(chunk);
     let sequence = match count.constant().filter(|&count| count <= MAX_TRACKED as i64) {

@@ -307,6 +307,7 @@ fn scan<'a>(node: &Node<'a>) -> Outcome {
     };
     for (output, &slot) in states.iter().enumerate() {
         node.set_slot(output, slot);
+        watch_state(node, &types[output], slot);
         if let Some(shape) = slot.shape().filter(|_| batched == 1) {
             node.set_shape(output, in_batch(node.read_list(shape)))?;
         }
@@ -320,6 +321,17 @@ fn scan<'a>(node: &Node<'a>) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// A Scan's state must keep its shape, and onnxruntime lets it change only where it foresaw that at load.
+fn watch_state<'a>(node: &Node<'a>, initial: &Type<'a>, last: Slot) {
+    let (Some(initial), Some(last)) = (initial.shape(), last.shape().map(|shape| node.read_list(shape))) else {
+        return;
+    };
+    let is_kept = initial.rank() == last.rank() && initial.iter().zip(&last).all(|(old, &new)| old.equals(new).holds());
+    if !is_kept {
+        node.leave_unchecked();
+    }
 }
 
 /// The body runs once for each element of the sequences, and sees tensors whole.

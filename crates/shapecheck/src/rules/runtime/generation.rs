@@ -52,10 +52,20 @@ fn beam_search(node: &Node) -> Outcome {
             node.note_hazard(HazardKind::RefusedIfSeen { input, fault: "scores that another node reads" });
         }
     }
+    require_room(node, length, longest)?;
     let steps = if node.flag("model_type") { Dim::UNKNOWN } else { longest - length };
     node.set_shape(2, [steps, batch, beams, vocabulary(node)])?;
     node.set_shape(3, [batch, returned, Dim::UNKNOWN, Dim::UNKNOWN, Dim::UNKNOWN])?;
     node.set_shape(4, [batch])
+}
+
+/// T5 starts from one token, whatever the length of its input. Whisper's start is not followed.
+fn require_room<'a>(node: &Node<'a>, prompt: Dim<'a>, longest: Dim<'a>) -> Outcome {
+    let start = match node.try_int("model_type").unwrap_or(0) {
+        0 => prompt,
+        kind => i64::from(kind == 1).into(),
+    };
+    node.require(longest.above(start), "a greatest length with room for a new token")
 }
 
 fn is_read(node: &Node, output: usize) -> bool {
@@ -65,8 +75,9 @@ fn is_read(node: &Node, output: usize) -> bool {
 
 fn greedy_search(node: &Node) -> Outcome {
     infer_models(node)?;
-    let [batch, _] = node.dims(0)?;
-    node.set_shape(0, [batch, node.scalar(1)?])?;
+    let ([batch, length], longest) = (node.dims(0)?, node.scalar(1)?);
+    node.set_shape(0, [batch, longest])?;
+    require_room(node, length, longest)?;
     node.set_shape(1, [batch, vocabulary(node)])
 }
 

@@ -37,10 +37,19 @@ fn quantized_lstm(node: &Node) -> Outcome {
     node.require_shape(2, [directions, hidden, 4 * hidden])
 }
 
-/// Its input is joined with what it attends to.
+/// Its input is joined with what it attends to: a row of the memory, or what the last weights make of one.
 fn attention_lstm(node: &Node) -> Outcome {
-    let [directions, _, hidden] = lstm(node)?;
-    node.require_shape(2, [directions, 4 * hidden, hidden])
+    let [directions, width, hidden] = lstm(node)?;
+    let ([_, batch, _], [_, steps, depth], [.., scores]) = (node.dims(0)?, node.dims(11)?, node.dims::<3>(9)?);
+    let attended = if node.has_input(13) { node.dims::<3>(13)?[2] } else { depth };
+    node.require_shape(1, [directions, 4 * hidden, width + attended])?;
+    node.require_shape(2, [directions, 4 * hidden, hidden])?;
+    node.require_shape(8, [directions, hidden, scores])?;
+    node.require_shape(9, [directions, depth, scores])?;
+    node.require_shape(10, [directions, scores])?;
+    node.require_shape(11, [batch, steps, depth])?;
+    node.require_shape(12, [batch])?;
+    node.require_shape(13, [directions, depth + hidden, attended])
 }
 
 /// Sets the new state, and requires the old one to be alike. With `state_window` both hold the last few states.

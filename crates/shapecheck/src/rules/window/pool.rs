@@ -63,7 +63,7 @@ pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
     let ((input, windows), rounds_up) = (operands(node, layout)?, node.on_if_one("ceil_mode"));
     require_full_or_no_batch(node, &input)?;
     let spatial = each_axis(&windows, &input.spatial, |window, size| match window.padding {
-        Padding::Same => Ok(places_with_same_padding(node, window, size, rounds_up)),
+        Padding::Same => places_with_same_padding(node, window, size, rounds_up),
         _ if rounds_up => places_rounded_up(node, window, size),
         _ => window.places_toward_zero(node, size),
     })?;
@@ -78,13 +78,26 @@ pub(in crate::rules) fn require_full_or_no_batch<'a>(node: &Node<'a>, input: &Im
     refuse(std::slice::from_ref(&input.channels)).and_then(|()| refuse(&input.spatial))
 }
 
-fn places_with_same_padding<'a>(node: &Node<'a>, window: Window<'a>, size: Dim<'a>, rounds_up: bool) -> Dim<'a> {
-    if (window.span - window.kernel).at_least(if rounds_up { window.stride } else { 1 }).holds() {
+fn places_with_same_padding<'a>(
+    node: &Node<'a>,
+    window: Window<'a>,
+    size: Dim<'a>,
+    rounds_up: bool,
+) -> Outcome<Dim<'a>> {
+    let (Window { span, kernel, stride, .. }, places) = (window, size.ceil_div(window.stride));
+    if (span - kernel).at_least(if rounds_up { stride } else { 1 }).holds() {
         node.warn_of_difference(
             "has SAME padding and a dilation: onnxruntime pads too little, and gives a smaller result",
         );
+        // Any smaller, and its number of places would be negative.
+        let what = format_args!("an input that is not far smaller than its window of {span}");
+        node.require_in_kernel(((places + 1) * stride + kernel).above(span), what)?;
     }
-    size.ceil_div(window.stride)
+    // The padding would be negative, which the fast kernels for float refuse.
+    if ((places - 1) * stride + kernel).constant().zip(size.constant()).is_some_and(|(reach, size)| reach < size) {
+        node.leave_unchecked();
+    }
+    Ok(places)
 }
 
 /// A last window that would start in the padding at the end is dropped.
