@@ -121,7 +121,8 @@ impl Engine {
         self.tensor(slot).and_then(|tensor| if self.is_rounded(slot) { Err(Cause::NoFormula) } else { Ok(tensor) })
     }
 
-    fn is_rounded(&self, slot: Slot) -> bool {
+    /// Whether a constant that has been evaluated follows from a rounded float16.
+    pub fn is_rounded(&self, slot: Slot) -> bool {
         match (slot.content, slot.constant) {
             (Content::Ints(list), _) if list.is_static => false,
             (_, Some(Constant::Derived { recipe, .. })) => self.constants.borrow().recipes[recipe as usize].is_rounded,

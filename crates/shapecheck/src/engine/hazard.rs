@@ -27,6 +27,8 @@ pub(crate) enum HazardKind {
     EmptyRows(GraphId),
     /// onnxruntime's inference refuses or misreads the node, which its kernel runs, once it knows enough of that input.
     RefusedIfSeen { input: usize, fault: &'static str },
+    /// onnxruntime's result depends on how it comes about, so the node and all that leads to it must stay as they are.
+    Fragile { consequence: &'static str },
 }
 
 impl HazardKind {
@@ -37,6 +39,7 @@ impl HazardKind {
             Self::TwoShapes(_) => ("two shapes before opset 11", "refuse or misread"),
             Self::EmptyRows(_) => ("a body that never runs", "give other empty results for"),
             Self::RefusedIfSeen { fault, .. } => (fault, "refuse or misread"),
+            Self::Fragile { consequence } => return consequence.into(),
         };
         format!("has {fault}, which onnxruntime would {outcome} if it knew more at load")
     }
@@ -64,6 +67,7 @@ impl Engine {
                 HazardKind::TwoShapes(graph) | HazardKind::EmptyRows(graph) => {
                     pending.extend(&model.graph(graph).outputs)
                 }
+                HazardKind::Fragile { .. } => pending.extend(model.node_outputs(hazard.node).iter().flatten()),
                 HazardKind::RefusedIfSeen { input, .. } => {
                     pending.extend(model.node_inputs(hazard.node).get(input).copied().flatten())
                 }

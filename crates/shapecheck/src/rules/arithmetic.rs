@@ -109,6 +109,7 @@ fn linear<'a>(node: &Node<'a>, function: impl Fn(Dim<'a>, Dim<'a>) -> Dim<'a>) -
 fn to_whole(node: &Node, rounding: Rounding) -> Outcome {
     same_shape(node)?;
     map_reals(node, |x, precision| x.to_whole(rounding, precision));
+    node.keep_rounded_float16();
     Ok(())
 }
 

@@ -28,6 +28,9 @@ fn convert(node: &Node, to: Option<ElemType>) -> Outcome {
     node.set_elem(0, to);
     node.set_shape_like(0, 0);
     let Some((from, to)) = node.elem(0).zip(to) else { return Ok(()) };
+    if !to.is_float() {
+        node.keep_rounded_float16();
+    }
     if from == to {
         node.pass_through(0, 0);
     } else if !node.is_small(node.slot(0)) {

@@ -190,9 +190,8 @@ fn make_no_trip<'a>(node: &Node<'a>, body: &Subgraph, may_run: Cond<'a>, error: 
         let row = declared_row(node, body, output).unwrap_or(crate::Type::Unknown);
         let number = |size: &Spelled| if let &Spelled::Number(size) = size { Some(Dim::from(size)) } else { None };
         let shape = row.shape().and_then(|row| [Some(0.into())].into_iter().chain(row.iter().map(number)).collect());
-        if shape.is_none() {
-            node.note_hazard(HazardKind::EmptyRows(body.graph));
-        }
+        // Declared numbers are not safe either: onnxruntime drops those that it finds to be stale.
+        node.note_hazard(HazardKind::EmptyRows(body.graph));
         node.set_type(output, &Type::tensor(row.elem(), shape))?;
     }
     Ok(())

@@ -90,6 +90,9 @@ pub(super) fn range(node: &Node) -> Outcome {
     let delta = if node.has_input(2) { node.scalar(2)? } else { 1.into() };
     let length = steps(node, start, limit, delta)?;
     node.set_shape(0, [length])?;
+    if length.constant().is_none() && limit.constant().is_some_and(|limit| limit < 0) {
+        node.keep_falling_range();
+    }
     match (length.constant().filter(|_| node.tracks(0)), delta.constant()) {
         (Some(length), _) => node.set_elements(0, (0..length).map(|index| start + delta * index).collect::<Shape>())?,
         (None, Some(step)) => node.set_ramp(0, Ramp { start, step }),

@@ -3,7 +3,7 @@
 use super::resize::listed_axes;
 use super::window::{Image, Layout};
 use super::{Entry, ONNX};
-use crate::rule::{Dim, Node, Outcome};
+use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::{Cause, Code, shape};
 
 pub(super) const RULES: &[Entry] = &[
@@ -48,16 +48,36 @@ fn affine_grid(node: &Node) -> Outcome {
 
 /// The listed axes, or all, get the given sizes. onnxruntime takes a computed size that is negative for 0.
 fn center_crop_pad(node: &Node) -> Outcome {
-    let (mut shape, axes) = listed_axes(node, node.count(1))?;
+    let (mut shape, axes) = listed_axes(node, node.count(1).filter(|&count| count != 1 || node.is_stored(1)))?;
+    let length = node.flat_length(1);
     let sizes = match node.rank(1) {
+        Some(0 | 1) if axes.len() > 1 && !node.is_stored(1) && node.decide(length.equals(1)) != Some(false) => {
+            one_size_for_all(node, length, axes.len())?
+        }
+
         // onnxruntime takes a scalar for one size, but no matrix.
         None | Some(0) => node.flat_sizes_of_length(1, axes.len())?,
         Some(_) => node.sizes_of_length(1, axes.len())?,
     };
     for (&axis, &size) in axes.iter().zip(&sizes) {
-        shape[axis] = if size.constant().is_some() { size } else { size.max(0) };
+        if size.constant().is_some_and(|size| size < 0) {
+            node.warn_of_difference("has a negative size, for which onnxruntime gives 0");
+            node.keep_unseen(&[1], "a negative size");
+        }
+        shape[axis] = size.max(0);
     }
     node.set_shape(0, shape)
+}
+
+/// onnxruntime runs CenterCropPad as a function, which broadcasts the sizes.
+fn one_size_for_all<'a>(node: &Node<'a>, length: Dim<'a>, axes: usize) -> Outcome<Shape<'a>> {
+    node.require(length.equals(1) | length.equals(axes as i64), format_args!("one size for each of {axes} axes"))?;
+    if !length.is(1) {
+        return Ok((0..axes).map(|_| node.unknown()).collect());
+    }
+    node.allow_unseen(&[0, 1], "one size for several axes");
+    let size = node.elements(1).and_then(|mut sizes| sizes.pop()).unwrap_or_else(|| node.unknown());
+    Ok((0..axes).map(|_| size).collect())
 }
 
 pub(super) fn depth_to_space(node: &Node, layout: Layout) -> Outcome {

@@ -19,7 +19,18 @@ struct Cut<'a> {
     step: i64,
 }
 
+/// onnxruntime's optimiser removes a Slice from a constant 0 to the end, and reads its steps only if it has axes.
+fn watch_overlooked_steps(node: &Node) {
+    let are_all = |input, value| node.elements(input).is_some_and(|all| all.iter().all(|element| element.is(value)));
+    if !(node.is_stored(1) && node.is_stored(2)) && are_all(1, 0) && are_all(2, i64::MAX) && !are_all(4, 1) {
+        node.keep_unseen(&[1, 2], "steps without axes");
+    }
+}
+
 pub(super) fn slice(node: &Node) -> Outcome {
+    if node.has_input(4) && !node.has_input(3) {
+        watch_overlooked_steps(node);
+    }
     let input = node.shape(0)?;
     let read = |attribute, position| match node.ints(attribute) {
         Some(values) => Some(values.iter().map(|&value| Dim::from(value)).collect::<Shape>()),

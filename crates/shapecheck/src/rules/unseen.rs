@@ -5,6 +5,8 @@
 
 use shapecheck_onnx::Source;
 
+use crate::ElemType;
+use crate::engine::MAX_TRACKED;
 use crate::engine::hazard::HazardKind;
 use crate::rule::{Node, Outcome, Stop};
 use crate::types::wire;
@@ -46,6 +48,27 @@ impl Node<'_> {
         let is_constant = |&input: &usize| self.slot(input).is_constant();
         if matches!(self.rank(scalar), Some(1..)) && constants.iter().all(is_constant) {
             self.allow_unseen(&[constants, others].concat(), "a constant with an axis in place of a scalar");
+        }
+    }
+
+    /// For a node that makes a whole number of its input, where a rounding error can decide the result.
+    pub(super) fn keep_rounded_float16(&self) {
+        let (engine, slot) = (self.engine, self.slot(0));
+        let is_small = || engine.element_count(slot).is_some_and(|count| count <= MAX_TRACKED);
+        let is_half = self.elem(0) == Some(ElemType::Float16);
+        if is_half && slot.is_constant() && is_small() && engine.tensor(slot).is_ok() && engine.is_rounded(slot) {
+            let consequence = "makes a whole number of a float16 that onnxruntime rounds otherwise than the standard";
+            self.note_hazard(HazardKind::Fragile { consequence });
+        }
+    }
+
+    /// onnxruntime's optimiser turns a Gather of a Range into a Slice, to which a negative limit means another place.
+    /// A Range that the declared sizes let it compute at load is safe from that.
+    pub(super) fn keep_falling_range(&self) {
+        let declared = self.output(0).and_then(|output| wire::decode(self.engine.model.declared_type(output)?).ok());
+        if declared.is_some_and(|it| it.sizes().iter().any(|size| matches!(size, wire::Spelled::Number(_)))) {
+            let consequence = "counts down, which onnxruntime's optimiser misreads unless it knows the sizes at load";
+            self.note_hazard(HazardKind::Fragile { consequence });
         }
     }
 

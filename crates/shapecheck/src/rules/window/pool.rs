@@ -75,6 +75,9 @@ pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
 pub(in crate::rules) fn require_full_or_no_batch<'a>(node: &Node<'a>, input: &Image<'a>) -> Outcome {
     let refuse =
         |sizes| node.refuse_empty(sizes, || input.batch.equals(0), "an input with no empty axis but the batch");
+    if input.channels.is(0) {
+        node.keep_unseen(&[0], "no channels");
+    }
     refuse(std::slice::from_ref(&input.channels)).and_then(|()| refuse(&input.spatial))
 }
 
