@@ -32,8 +32,12 @@ def _has_unfit_state(step: Step) -> bool:
 
 
 def _has_unfit_past(step: Step) -> bool:
-    joined = [step.input(index) for index in (1, 2, 4, 5) if step.has_input(index)]
-    return step.has_input(4) and len({shape[0] for shape in joined}) > 1 and any(0 in shape for shape in joined)
+    def is_unfit(new: tuple[int, ...], past: tuple[int, ...]) -> bool:
+        heads = step.attribute("kv_num_heads", 1)
+        others = (new[0], heads, new[2] // heads) if len(new) == 3 else (*new[:2], new[3])
+        return 0 in new + past and others != (*past[:2], past[3])
+
+    return any(step.has_input(past) and is_unfit(step.input(past - 3), step.input(past)) for past in (4, 5))
 
 
 def _has_ungrouped_heads(step: Step) -> bool:
@@ -69,7 +73,7 @@ SKIPPED_CHECKS = [
         _joins_unequal_operands,
     ),
     # These two run as the functions in onnx's defs/nn/defs.cc, which put the past before the input with a Concat.
-    Excuse("Attention", "the batch of an empty past or key was not compared", _has_unfit_past),
+    Excuse("Attention", "the other axes of an empty past or key were not compared", _has_unfit_past),
     Excuse("CausalConvWithState", "an empty state's other axes were not compared", _has_unfit_state),
     # That function of Attention repeats the key heads with an Expand and a Reshape, which an empty batch passes.
     Excuse("Attention", "the heads of an empty batch were not grouped", _has_ungrouped_heads),

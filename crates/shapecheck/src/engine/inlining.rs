@@ -60,14 +60,14 @@ impl Engine {
         }
         let mut first_readers = FxHashMap::default();
         for &reader in &model.graph(graph).nodes {
-            let mut watch = |value| match model.value_source(value) {
-                Source::Node(inner) if decided.contains_key(&inner) => {
-                    if *first_readers.entry(value).or_insert(reader) != reader {
-                        self.hide_first_input(inner, "a result with several readers, inside a decided branch");
-                        self.hide_first_input(outer, "a decided If in its branch, whose result has several readers");
-                    }
+            let mut watch = |value| {
+                if let Source::Node(inner) = model.value_source(value)
+                    && decided.contains_key(&inner)
+                    && *first_readers.entry(value).or_insert(reader) != reader
+                {
+                    self.hide_first_input(inner, "a result with several readers, inside a decided branch");
+                    self.hide_first_input(outer, "a decided If in its branch, whose result has several readers");
                 }
-                _ => {}
             };
             model.node_inputs(reader).iter().flatten().copied().for_each(&mut watch);
             self.subgraphs(reader).for_each(|inner| self.visit_reads(inner, &mut watch));
