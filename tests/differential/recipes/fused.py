@@ -26,7 +26,7 @@ def edit_image(g: Builder, op: str) -> Value:
     x = g.pick(4, 4)
     if op == "Crop":
         return g.op(op, x, border=g.several(4, 0, 1), scale=g.maybe(g.several(2, 1, 2)))
-    return g.op(op, x, bias=[1.0] * x.shape[1], scale=1.0)
+    return g.op(op, x, bias=[1.0] * max(x.shape[1], 1), scale=1.0)
 
 
 @recipe("DynamicSlice", weight=0.2)

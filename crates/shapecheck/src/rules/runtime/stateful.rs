@@ -112,7 +112,25 @@ fn gated_delta_net(node: &Node) -> Outcome {
         _ => heads,
     };
     node.set_shape(2, [batch, captured(node) * (decays + key_width + heads * value_size)])?;
-    node.require_shape(6, [batch, heads, value_size, size])
+    node.require_shape(6, [batch, heads, value_size, size])?;
+    if node.has_input(1) {
+        let shared = node.shape(0)?[tokens.rank()];
+        node.require(heads.divisible_by(shared), "value heads that form one equal group for each query head")?;
+    }
+    if !node.has_input(10) {
+        node.require_shape(9, [batch])?;
+    }
+    [4, 5].into_iter().try_for_each(|gate| require_gate(node, gate, &tokens, &[heads, size]))
+}
+
+/// A decay or a beta has an entry for each head of each token, or a row. The kernel only counts the tokens.
+fn require_gate<'a>(node: &Node<'a>, input: usize, tokens: &[Dim<'a>], row: &[Dim<'a>]) -> Outcome {
+    let Some(gate) = node.try_shape(input).filter(|gate| gate.rank() > tokens.len()) else { return Ok(()) };
+    let count = |sizes: &[Dim<'a>]| sizes.iter().fold(Dim::from(1), |count, &size| count * size);
+    node.require_equal(count(&gate[..tokens.len()]), count(tokens), "numbers of tokens")?;
+    let mut sizes = gate[tokens.len()..].iter().zip(row);
+    sizes
+        .try_for_each(|(&size, &wanted)| node.require_equal(size, wanted, "sizes of a gate and of the heads").map(drop))
 }
 
 /// The channels of a depthwise kernel in the second input, and the number of earlier positions that it reaches.
