@@ -1,8 +1,10 @@
 """The judge of `infer` and `check`: what they say, the model that `infer -o` writes, and the sizes that they offer."""
 
+from dataclasses import replace
+
 import onnx
 
-from .claims import Claims, declared_in
+from .claims import ANYTHING, Claim, Claims, declared_in
 from .engine import Answer, Written
 from .exemptions import checked_by_runtime, meeting
 from .forms import EVERY_OUTPUT, Form, judge_written, last_outputs, pinned
@@ -12,12 +14,22 @@ from .tracing import has_scopes
 from .verdict import Hearing
 
 
-def _other_declarations(answer: Answer) -> Claims:
-    """The types in the written model that are not the reported ones."""
-    declared = declared_in(onnx.load_from_string(answer.written)) if answer.written else {}
+def _other_declarations(answer: Answer, original: Claims) -> Claims:
+    """The types in the written model that are not the reported ones, without the ranks that it only passes on."""
+
+    def own_part(scope: str, name: str, claim: Claim) -> Claim:
+        reported, declared = (claims.get(scope, {}).get(name, ANYTHING).dims for claims in (answer.claims, original))
+        is_passed_on = reported is None and declared is not None and claim.dims in (declared, (None,) * len(declared))
+        return replace(claim, dims=None) if is_passed_on else claim
+
+    written = declared_in(onnx.load_from_string(answer.written)) if answer.written else {}
     return {
-        scope: {name: claim for name, claim in claims.items() if claim != answer.claims.get(scope, {}).get(name)}
-        for scope, claims in declared.items()
+        scope: {
+            name: own_part(scope, name, claim)
+            for name, claim in claims.items()
+            if claim != answer.claims.get(scope, {}).get(name)
+        }
+        for scope, claims in written.items()
     }
 
 
@@ -28,7 +40,7 @@ def judge_answer(hearing: Hearing) -> None:
     tally.update({"values": len(claims), "values with a shape": sum(claim.dims is not None for claim in claims)})
     tally["requirements"] += len(answer.requirements) + len(answer.guarded)
     runs = meeting(hearing, answer.assumptions, checked_by_runtime(hearing, answer))
-    declared = _other_declarations(answer)
+    declared = _other_declarations(answer, declared_in(case.model))
     for run in runs:
         check_contract(answer, run)
         visits = with_sizes(answer.claims, answer, run)

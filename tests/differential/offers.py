@@ -17,7 +17,7 @@ from .verdict import BrokenPromiseError, Hearing
 MOST_QUESTIONS = 2
 FAILING_NODE = re.compile(r"while running \w+ node\. Name:'(\w+)'")
 SIZED_BY_DATA = {"Compress", "NonMaxSuppression", "NonZero", "StringNormalizer", "StringSplit", "Tokenizer", "Unique"}
-RUN_AT_TIMES = {"Scan", "MaxPool", "AveragePool"}
+RUN_AT_TIMES = {"Scan", "MaxPool", "AveragePool", "LpPool"}
 MISMATCH = re.compile("broadcast|mismatch|must match|cannot be reshaped")
 """onnxruntime's words for operands that do not fit each other."""
 
@@ -96,9 +96,10 @@ def _outside_the_contract(
     return "a kernel refuses an empty tensor" if 0 in sizes and not MISMATCH.search(error) else None
 
 
-def _is_said_to_be_unchecked(check: Check, error: str) -> bool:
-    nodes = [each["node"] for each in check.unchecked if each["operator"] in RUN_AT_TIMES]
-    return any(f"_{node}_" in f"_{name}_" for node in nodes for name in FAILING_NODE.findall(error))
+def _follows_an_unchecked_node(model: onnx.ModelProto, check: Check, top: onnx.NodeProto) -> bool:
+    names = {each["node"] for each in check.unchecked if each["operator"] in RUN_AT_TIMES}
+    holders = (node for node in model.graph.node if any(it.name in names for it in walk([node], model.functions)))
+    return top.output[0] in descendants(model, holders)
 
 
 def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str) -> None:
@@ -114,7 +115,7 @@ def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str
     except RunError as error:
         if not (nodes := _failing_nodes(case.model, str(error))):
             hearing.tally["offers that fail, exempt: the runtime crashes, or names no node"] += 1
-        elif _is_said_to_be_unchecked(check, str(error)):
+        elif _follows_an_unchecked_node(case.model, check, nodes[1]):
             hearing.tally["offers that fail, exempt: a Scan or a pool is said to be unchecked"] += 1
         elif reason := _outside_the_contract(hearing, pins, *nodes, str(error)):
             hearing.tally[f"offers that fail, exempt: {reason}"] += 1

@@ -161,6 +161,10 @@ impl<'a> Heads<'a> {
 fn multi_head(node: &Node) -> Outcome {
     let heads = Heads::attend(node)?;
     let scores @ [batch, _, queries, total] = heads.append_to_cache(node, 6)?;
+    // Once both lengths are numbers, onnxruntime's inference of a function gives the present no element type.
+    if node.has_input(6) && total.constant().is_some() && node.is_in_function() {
+        node.keep_unseen(&[6], "a past, inside a function");
+    }
     heads.require_projection_bias(node, 3)?;
     require_bias(node, 5, scores)?;
     node.refuse_empty(&[heads.size], || batch.equals(0), "heads that are not empty")?;

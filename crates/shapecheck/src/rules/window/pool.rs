@@ -92,6 +92,8 @@ fn places_with_same_padding<'a>(
         node.warn_of_difference(
             "has SAME padding and a dilation: onnxruntime pads too little, and gives a smaller result",
         );
+        // The nodes after it are checked with the standard's size.
+        node.leave_unchecked();
         // Any smaller, and its number of places would be negative.
         let what = format_args!("an input that is not far smaller than its window of {span}");
         node.require_in_kernel(((places + 1) * stride + kernel).above(span), what)?;
