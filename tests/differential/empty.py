@@ -89,7 +89,7 @@ SKIPPED_CHECKS = [
     Excuse(
         "ArgMax ArgMin",
         "an empty result was chosen from an empty axis",
-        lambda step: step.input(0)[step.attribute("axis", 0)] == 0 and 0 in step.output(),
+        lambda step: 0 in step.output() and step.input(0)[step.attribute("axis", 0)] == 0,
     ),
     # contrib_ops/cpu/bert/embed_layer_norm.cc and contrib_ops/cpu/quantization/qembed_layer_norm.cc compare a position
     # with the table in their loop over the tokens.

@@ -23,7 +23,7 @@ pub(crate) enum HazardKind {
     FailsAtLoad(GraphId),
     /// The graph is a branch of an If before opset 11, where a runtime takes both branches to give one shape.
     TwoShapes(GraphId),
-    /// The graph is the body of a Loop that makes no trip, whose scan outputs get the row sizes known at load.
+    /// The graph is the body of a Loop that may make no trip, whose scan outputs get the row sizes known at load.
     EmptyRows(GraphId),
     /// onnxruntime's inference refuses or misreads the node, which its kernel runs, once it knows enough of that input.
     RefusedIfSeen { input: usize, fault: &'static str },
@@ -37,7 +37,7 @@ impl HazardKind {
         let (fault, outcome) = match self {
             Self::FailsAtLoad(_) => ("a subgraph that never runs and does not accept its shapes", "refuse"),
             Self::TwoShapes(_) => ("two shapes before opset 11", "refuse or misread"),
-            Self::EmptyRows(_) => ("a body that never runs", "give other empty results for"),
+            Self::EmptyRows(_) => ("a body that may never run", "give other empty results for"),
             Self::RefusedIfSeen { fault, .. } => (fault, "refuse or misread"),
             Self::Fragile { consequence } => return consequence.into(),
         };

@@ -221,7 +221,13 @@ fn declared_row(node: &Node, body: &Subgraph, output: usize) -> Option<crate::Ty
 fn stack_rows<'a>(node: &Node<'a>, body: &Subgraph, output: usize, trips: Dim<'a>, row: &Type<'a>) -> Outcome {
     node.set_elem(output, row.elem());
     node.inherit_loss(body.output(output + 1));
-    let Some(row) = row.shape() else { return Ok(()) };
+    let Some(row) = row.shape() else {
+        // No assumption is listed here, and the body's other types could show onnxruntime the rank.
+        if !trips.at_least(1).holds() {
+            node.note_hazard(HazardKind::EmptyRows(body.graph));
+        }
+        return Ok(());
+    };
     let spelled: crate::Shape<Spelled> =
         row.iter().map(|size| size.constant().map_or(Spelled::Anonymous, Spelled::Number)).collect();
     let is_static = !spelled.contains(&Spelled::Anonymous);

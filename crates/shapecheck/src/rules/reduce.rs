@@ -88,6 +88,10 @@ fn followed<'a>(node: &Node<'a>, neutral: Option<i64>, combine: impl Fn(Dim<'a>,
 
 fn arg_extreme(node: &Node) -> Outcome {
     let shape = node.shape(0)?;
+    if shape.is_empty() {
+        node.refuse_if_seen(&[0], "a scalar, with no axis to choose from", || node.wrong_rank(0, "1 or more", 0))?;
+        return node.set_shape(0, shape);
+    }
     let axis = node.axis_attribute("axis", shape.rank())?;
     node.require(shape[axis].at_least(1), format_args!("an entry to choose on axis {axis}"))?;
     node.set_shape(0, reduced(node, &shape, &[axis]))
