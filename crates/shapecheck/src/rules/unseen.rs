@@ -72,6 +72,12 @@ impl Node<'_> {
         }
     }
 
+    /// For a kernel that writes results over its inputs, so that it matters which values share their memory.
+    pub(super) fn keep_overwritten_inputs(&self) {
+        let consequence = "overwrites its inputs in onnxruntime, where another graph could give other results";
+        self.note_hazard(HazardKind::Fragile { consequence });
+    }
+
     pub(super) fn is_in_function(&self) -> bool {
         let graph = self.outputs.iter().flatten().map(|&output| self.engine.model.value_graph(output)).next();
         graph.is_some_and(|graph| self.engine.enclosing_function(graph).is_some())
