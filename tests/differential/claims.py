@@ -44,7 +44,7 @@ Claims = dict[str, dict[str, Claim]]
 """By scope, and then by the name of the value."""
 
 
-def _split(text: str) -> list[str]:
+def split_at_commas(text: str) -> list[str]:
     """Splits at the commas that no bracket encloses."""
     parts, depth = [""], 0
     for letter in text:
@@ -65,10 +65,10 @@ def parse(text: str) -> Claim:
     if text.endswith("]"):
         element, dims = text[:-1].split("[", 1)
         kind = "tensor(" if element == "?" else f"tensor({element})"
-        return Claim(kind, None if dims == "*" else tuple(map(_dim, _split(dims))))
+        return Claim(kind, None if dims == "*" else tuple(map(_dim, split_at_commas(dims))))
     if text.startswith(("seq(", "optional(")):
         container, arguments = text[:-1].split("(", 1)
-        held, *length = _split(arguments)
+        held, *length = split_at_commas(arguments)
         return replace(parse(held).inside(container), length=_dim(length[0]) if length else None)
     return UNREACHABLE if text == "unreachable" else ANYTHING
 

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import onnx
 
+from tests.differential.claims import split_at_commas
+
 Sizes = dict[str, int]
 
 NAME = re.compile(r"(?!(?:and|or|not|in|min|max)\b)\b[A-Za-z_][\w.]*")
@@ -34,23 +36,11 @@ class Outline:
     shape: tuple[int | None, ...] | None
 
 
-def _split(text: str) -> list[str]:
-    """At the commas outside brackets."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character in "([") - (character in ")]")
-        if character == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts if part]
-
-
 def parse_claim(text: str) -> Claim:
     if tensor := re.fullmatch(r"(\w+|\?)\[(.*)\]", text):
-        return Claim("tensor", tensor[1], None if tensor[2] == "*" else tuple(_split(tensor[2])))
+        return Claim("tensor", tensor[1], None if tensor[2] == "*" else tuple(split_at_commas(tensor[2])))
     kind, _, rest = text.partition("(")
-    match kind, _split(rest[:-1]):
+    match kind, split_at_commas(rest[:-1]):
         case "seq", [inner, *length]:
             return Claim(kind, dims=tuple(length or "?"), inner=parse_claim(inner))
         case "map", [key, inner]:

@@ -46,7 +46,7 @@ fn affine_grid(node: &Node) -> Outcome {
     node.require_shape(0, shape![batch, axes, axes + 1])
 }
 
-/// The listed axes, or all, get the given sizes. onnxruntime takes a computed size that is negative for 0.
+/// The listed axes, or all, get the given sizes. onnxruntime takes a negative size for 0.
 fn center_crop_pad(node: &Node) -> Outcome {
     let (mut shape, axes) = listed_axes(node, node.count(1).filter(|&count| count != 1 || node.is_stored(1)))?;
     let length = node.flat_length(1);
@@ -54,7 +54,6 @@ fn center_crop_pad(node: &Node) -> Outcome {
         Some(0 | 1) if axes.len() > 1 && !node.is_stored(1) && node.decide(length.equals(1)) != Some(false) => {
             one_size_for_all(node, length, axes.len())?
         }
-
         // onnxruntime takes a scalar for one size, but no matrix.
         None | Some(0) => node.flat_sizes_of_length(1, axes.len())?,
         Some(_) => node.sizes_of_length(1, axes.len())?,

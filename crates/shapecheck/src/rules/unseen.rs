@@ -79,8 +79,7 @@ impl Node<'_> {
     }
 
     pub(super) fn is_in_function(&self) -> bool {
-        let graph = self.outputs.iter().flatten().map(|&output| self.engine.model.value_graph(output)).next();
-        graph.is_some_and(|graph| self.engine.enclosing_function(graph).is_some())
+        self.engine.enclosing_function(self.engine.model.node_graph(self.id)).is_some()
     }
 
     /// Whether an input is an initializer, or comes straight from a Constant.

@@ -4,6 +4,7 @@ use super::{MICROSOFT, require_count, rows_and_width, sequence_count, set_shapes
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::rules::elementwise::same_shape;
 use crate::rules::recurrent::recurrence;
+use crate::rules::reshape::count;
 use crate::rules::{Entry, ONNX, reshape};
 use crate::shape;
 
@@ -126,7 +127,7 @@ fn gated_delta_net(node: &Node) -> Outcome {
 /// A decay or a beta has an entry for each head of each token, or a row. The kernel only counts the tokens.
 fn require_gate<'a>(node: &Node<'a>, input: usize, tokens: &[Dim<'a>], row: &[Dim<'a>]) -> Outcome {
     let Some(gate) = node.try_shape(input).filter(|gate| gate.rank() > tokens.len()) else { return Ok(()) };
-    let count = |sizes: &[Dim<'a>]| sizes.iter().fold(Dim::from(1), |count, &size| count * size);
+
     node.require_equal(count(&gate[..tokens.len()]), count(tokens), "numbers of tokens")?;
     let mut sizes = gate[tokens.len()..].iter().zip(row);
     sizes
