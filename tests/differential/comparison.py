@@ -1,5 +1,6 @@
 """Holds the outputs of a written or folded model against those of its original."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from .runtime import Arrays, Results, RunError, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
 RANDOM = ("Bernoulli", "Multinomial", "Random")
+FAILING_OPERATOR = re.compile(r"(?:while running |Op \()(\w+)")
 ALLOWANCE = 8
 """An original that only just meets the runtime's limits must not make its rewrite fail by chance."""
 
@@ -86,7 +88,8 @@ def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, 
     try:
         got = runtime.compute(rewrite.result, feeds, optimised, ALLOWANCE, without)
     except RunError as error:
-        raise BrokenPromiseError(f"{rewrite.command}-fails", "", f"{form}: it runs", str(error), run.sizes) from error
+        kind, blamed = f"{rewrite.command}-fails", "".join(FAILING_OPERATOR.findall(str(error))[-1:])
+        raise BrokenPromiseError(kind, blamed, f"{form}: it runs", str(error), run.sizes) from error
     if not (names := _differences(rewrite, got, wanted)):
         return
     name = names[0]

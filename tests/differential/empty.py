@@ -105,6 +105,13 @@ SKIPPED_CHECKS = [
         "an empty kernel was not refused",
         lambda step: 0 in step.input(3 if step.node.op_type == "QLinearConv" else 1)[2:],
     ),
+    # core/providers/cpu/signal/dft.cc first uses the length of a frame in its loop over the batch. Only frames without
+    # an entry can outnumber the entries.
+    Excuse(
+        "STFT",
+        "an empty batch had frames without an entry",
+        lambda step: step.input(0)[0] == 0 and step.output()[1] > step.input(0)[1],
+    ),
 ]
 """The shapes of a run show that the check would have failed, so the run is exempt whatever shapecheck says."""
 

@@ -1,14 +1,14 @@
 """The forms in which a case is given to a command that writes a model, and the hearing of what it writes."""
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import onnx
 
 from .case import Case, Run, Sizes
 from .comparison import Rewrite, compare
 from .engine import Written
-from .exemptions import fitting_attention, meeting
+from .exemptions import checked_by_runtime, fitting_attention, meeting
 from .graphs import with_last_outputs
 from .verdict import BrokenPromiseError, Hearing
 
@@ -42,6 +42,13 @@ def constant_inputs(case: Case, run: Run) -> list[Form]:
     return [Form("constant inputs", model, [run])] if run.feeds else []
 
 
+def _refused_wrongly(hearing: Hearing, form: Form, written: Written, runs: list[Run]) -> list[Run]:
+    """Pins can put a node in error that was not before, and an empty tensor may have let that node pass."""
+    runs = fitting_attention(hearing, written.errors, runs)
+    answer = hearing.engine.ask(form.model.SerializeToString(), form.pins)
+    return checked_by_runtime(replace(hearing, runs=runs), answer)
+
+
 def judge_written(hearing: Hearing, command: str, form: Form, written: Written) -> list[Run]:
     """Returns the runs that meet the command's own list of assumptions, which may be shorter than that of `check`."""
     # With every size pinned, a condition that is false would exempt the only sizes that were asked for.
@@ -49,7 +56,7 @@ def judge_written(hearing: Hearing, command: str, form: Form, written: Written) 
     runs = meeting(hearing, assumptions, form.runs)
     if written.model:
         compare(hearing, Rewrite(command, form.name, form.model, written.model), runs)
-    elif runs := fitting_attention(hearing, written.errors, runs):
+    elif runs := _refused_wrongly(hearing, form, written, runs):
         error = written.errors[0]
         claimed = f"{form.name}: {error['message']}"
         raise BrokenPromiseError(f"{command}-refused", error["operator"], claimed, "the model runs", runs[0].sizes)

@@ -96,7 +96,10 @@ def _outside_the_contract(
     return "a kernel refuses an empty tensor" if 0 in sizes and not MISMATCH.search(error) else None
 
 
-def _follows_an_unchecked_node(model: onnx.ModelProto, check: Check, top: onnx.NodeProto) -> bool:
+def _is_said_to_be_unchecked(model: onnx.ModelProto, check: Check, node: onnx.NodeProto, top: onnx.NodeProto) -> bool:
+    """Whether `check` names the node, or a Scan or a pool before it whose result may have another shape."""
+    if any(each["node"] == node.name for each in check.unchecked):
+        return True
     names = {each["node"] for each in check.unchecked if each["operator"] in RUN_AT_TIMES}
     holders = (node for node in model.graph.node if any(it.name in names for it in walk([node], model.functions)))
     return top.output[0] in descendants(model, holders)
@@ -113,12 +116,14 @@ def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str
     try:
         hearing.runtime.observe(case.serialized, case.arrays(pins))
     except RunError as error:
-        if not (nodes := _failing_nodes(case.model, str(error))):
+        if "std::bad_alloc" in str(error):  # It is past the memory that the tester gives a run.
+            hearing.tally["offers too large to run"] += 1
+        elif not (nodes := _failing_nodes(case.model, str(error))):
             hearing.tally["offers that fail, exempt: the runtime crashes, or names no node"] += 1
-        elif _follows_an_unchecked_node(case.model, check, nodes[1]):
-            hearing.tally["offers that fail, exempt: a Scan or a pool is said to be unchecked"] += 1
         elif reason := _outside_the_contract(hearing, pins, *nodes, str(error)):
             hearing.tally[f"offers that fail, exempt: {reason}"] += 1
+        elif _is_said_to_be_unchecked(case.model, check, *nodes):
+            hearing.tally["offers that fail, exempt: check says that the node is unchecked"] += 1
         else:
             raise BrokenPromiseError("offer-fails", operator(nodes[0]), claimed, str(error), refused) from error
 

@@ -128,9 +128,15 @@ NEEDED = [
     ("positions", 21, EMBED, {"b": 0, "n": 3}),
     ("empty kernel", 21, "(float[b,1,4] x, float[1,1,k] w) => (y) { y = Conv(x, w) }", {"b": 0, "k": 0}),
     (
+        "without an entry",
+        21,
+        """(float[b,1,1] x, float[k] w) => (y) <int64 step = {1}> { k = Size(w) y = STFT(x, step, "", k) }""",
+        {"b": 0, "k": 0},
+    ),
+    (
         "no frame",
         21,
-        """(float[b,4,1] x, float[k] w) => (y) <int64 step = {1}> { k = Size(w) y = STFT(x, step, "", k) }""",
+        """(float[b,4,1] x, float[k] w) => (y) <int64 step = {2}> { k = Size(w) y = STFT(x, step, "", k) }""",
         {"b": 0, "k": 0},
     ),
     ("into an empty axis", 21, "(float[n,k] x) => (y) <int64[1] at = {0}> { y = GatherND(x, at) }", {"n": 0, "k": 0}),

@@ -42,7 +42,7 @@ def growing(model):
         (Folding(replacing("Relu", "Abs"), [entry("n == 2")]), "fold-differs Relu"),
         (Folding(replacing("Relu", "Not")), "fold-fails"),
         (Folding(wasting(MEMORY_BYTES + (1 << 20))), None),
-        (Folding(wasting(2 * ALLOWANCE * MEMORY_BYTES)), "fold-fails"),
+        (Folding(wasting(2 * ALLOWANCE * MEMORY_BYTES)), "fold-fails ConstantOfShape"),
         (Folding(lambda _: None), "fold-refused Concat"),
         (Folding(editing(growing)), "fold-unsettled"),
     ],

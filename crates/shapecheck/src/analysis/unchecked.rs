@@ -11,9 +11,9 @@ use crate::rule::extremes::MAX_SEARCHED;
 impl Analysis {
     /// The nodes at which the model may fail on sizes that meet the contract, in the order of the model.
     ///
-    /// Such a node has no rule, or reads a value whose shape is not a formula of the input sizes. Or it is a loop with
-    /// such a result, or needs something of each trip, or is one that onnxruntime runs only at times, or has indices
-    /// that follow from the sizes and were not followed.
+    /// Such a node has no rule, reads a value whose shape is not a formula of the input sizes, or needs something of
+    /// an unknown size. Or it is a loop with such a result, or is one that onnxruntime runs only at times, or has
+    /// indices that follow from the sizes and were not followed.
     ///
     /// Indices that are fed do not count: no check of sizes can speak for those.
     pub fn unchecked_nodes(&self) -> Vec<Location> {

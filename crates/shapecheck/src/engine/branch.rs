@@ -111,6 +111,11 @@ fn check_other(node: &Node, branches: &[Subgraph; 2], side: usize, results: &[Sl
             node.engine.report(fault.at(node.engine.locate(node.id)));
         }
         watch_old_merge(node, branches, pair);
+        // A dead branch keeps its declarations, which may hold only at other sizes than the chosen ones.
+        let declared = node.engine.model.declared_output_type(branches[1 - side].graph, output);
+        if node.opset() < 11 && shapes_conflict(node.engine, own, node.as_declared(other, declared)) {
+            branches.iter().for_each(|branch| node.note_hazard(HazardKind::TwoShapes(branch.graph)));
+        }
     }
 }
 

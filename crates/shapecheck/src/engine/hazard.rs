@@ -5,10 +5,11 @@
 //! values that lead to such a place are *hidden*: they keep their declarations and are not folded, so that the runtime
 //! sees there just what it saw in the original.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_onnx::{FunctionId, GraphId, NodeId, Owner, Source, ValueId};
+use rustc_hash::FxHashSet;
+use shapecheck_onnx::{GraphId, NodeId, Source, ValueId};
 
 use super::Engine;
+use super::flow::Flow;
 use crate::rule::Node;
 
 #[derive(Clone, Copy)]
@@ -27,9 +28,18 @@ pub(crate) enum HazardKind {
     EmptyRows(GraphId),
     /// onnxruntime's inference refuses or misreads the node, which its kernel runs, once it knows enough of that input.
     RefusedIfSeen { input: usize, fault: &'static str },
+    /// That inference gives the node's result a wrong shape, which must meet no truly declared operand further on.
+    Misread { fault: &'static str },
+    /// onnxruntime's kernel gives the node's result another shape than we do, so no later type holds there.
+    Disputed { consequence: &'static str },
+    /// The kernel writes over that input, so the value must stay the one that it is, in memory of its own.
+    Overwrites { input: usize },
     /// onnxruntime's result depends on how it comes about, so the node and all that leads to it must stay as they are.
     Fragile { consequence: &'static str },
 }
+
+pub(crate) const OVERWRITES: &str =
+    "overwrites its inputs in onnxruntime, where another graph could give other results";
 
 impl HazardKind {
     /// Completes a sentence that starts with the node.
@@ -38,8 +48,9 @@ impl HazardKind {
             Self::FailsAtLoad(_) => ("a subgraph that never runs and does not accept its shapes", "refuse"),
             Self::TwoShapes(_) => ("two shapes before opset 11", "refuse or misread"),
             Self::EmptyRows(_) => ("a body that may never run", "give other empty results for"),
-            Self::RefusedIfSeen { fault, .. } => (fault, "refuse or misread"),
-            Self::Fragile { consequence } => return consequence.into(),
+            Self::RefusedIfSeen { fault, .. } | Self::Misread { fault } => (fault, "refuse or misread"),
+            Self::Overwrites { .. } => return OVERWRITES.into(),
+            Self::Fragile { consequence } | Self::Disputed { consequence } => return consequence.into(),
         };
         format!("has {fault}, which onnxruntime would {outcome} if it knew more at load")
     }
@@ -59,52 +70,30 @@ impl Engine {
 
     /// The same for some of the hazards.
     pub fn hidden_by(&self, counts: impl Fn(&Hazard) -> bool) -> FxHashSet<ValueId> {
-        let (model, mut hidden, mut pending) = (&self.model, FxHashSet::default(), Vec::new());
+        let (model, [mut seeds, mut misread, mut disputed]) = (&self.model, [const { Vec::new() }; 3]);
         // With other element types, the user asks for another model, and the old declarations cannot stay.
         for hazard in self.log.borrow().hazards.iter().filter(|hazard| !self.inputs.are_retyped && counts(hazard)) {
+            let results = model.node_outputs(hazard.node).iter().flatten();
             match hazard.kind {
-                HazardKind::FailsAtLoad(graph) => self.visit_reads(graph, &mut |value| pending.push(value)),
+                HazardKind::FailsAtLoad(graph) => self.visit_reads(graph, &mut |value| seeds.push(value)),
                 HazardKind::TwoShapes(graph) | HazardKind::EmptyRows(graph) => {
-                    pending.extend(&model.graph(graph).outputs)
+                    seeds.extend(&model.graph(graph).outputs)
                 }
-                HazardKind::Fragile { .. } => pending.extend(model.node_outputs(hazard.node).iter().flatten()),
-                HazardKind::RefusedIfSeen { input, .. } => {
-                    pending.extend(model.node_inputs(hazard.node).get(input).copied().flatten())
+                HazardKind::Fragile { .. } => seeds.extend(results),
+                HazardKind::Misread { .. } => misread.extend(results),
+                HazardKind::Disputed { .. } => disputed.extend(results),
+                HazardKind::RefusedIfSeen { input, .. } | HazardKind::Overwrites { input } => {
+                    seeds.extend(model.node_inputs(hazard.node).get(input).copied().flatten())
                 }
             }
         }
-        if pending.is_empty() {
-            return hidden;
+        if seeds.is_empty() && misread.is_empty() && disputed.is_empty() {
+            return FxHashSet::default();
         }
-        let callees: Vec<_> = model.operators().iter().map(|operator| self.function_named(operator)).collect();
-        let callee = |node: NodeId| callees[model.node_operator(node).index()];
-        let mut callers = FxHashMap::<FunctionId, Vec<NodeId>>::default();
-        for node in (0..model.node_count()).map(NodeId::from_index) {
-            callee(node).into_iter().for_each(|function| callers.entry(function).or_default().push(node));
-        }
-        let (mut passed_nodes, mut passed_graphs) = (FxHashSet::default(), FxHashSet::default());
-        while let Some(value) = pending.pop() {
-            if !hidden.insert(value) {
-                continue;
-            }
-            let graph = model.value_graph(value);
-            match (model.value_source(value), model.graph(graph).owner) {
-                (Source::Node(node), _) if passed_nodes.insert(node) => {
-                    pending.extend(self.feeders(value));
-                    let body = callee(node).map(|function| model.functions()[function.index()].body);
-                    pending.extend(body.iter().flat_map(|&body| &model.graph(body).outputs));
-                }
-                (Source::Input, Owner::Attribute(..)) if passed_graphs.insert(graph) => {
-                    pending.extend(self.feeders(value));
-                }
-                (Source::Input, Owner::Function(function)) if passed_graphs.insert(graph) => {
-                    let calls = callers.get(&function).into_iter().flatten();
-                    pending.extend(calls.flat_map(|&call| model.node_inputs(call).iter().flatten()));
-                }
-                _ => {}
-            }
-        }
-        hidden
+        let flow = Flow::of(self);
+        seeds.extend(flow.met_downstream(misread));
+        seeds.extend(flow.downstream(disputed).into_iter().flatten());
+        flow.upstream(seeds)
     }
 
     /// Each node whose shape follows from a tensor in a data file, with that operand. onnxruntime cannot read one at

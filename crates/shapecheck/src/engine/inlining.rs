@@ -32,7 +32,7 @@ impl Engine {
 
     fn is_standard(&self, node: NodeId, name: &str) -> bool {
         let operator = self.model.operator_of(node);
-        operator.name == name && operator.domain.is_empty()
+        operator.name == name && operator.domain.is_empty() && operator.overload.is_empty()
     }
 
     fn hide_first_input(&self, node: NodeId, fault: &'static str) {

@@ -8,6 +8,7 @@ pub(crate) mod constants;
 pub(crate) mod credit;
 mod declared;
 pub(crate) mod fixed_point;
+mod flow;
 mod function;
 pub(crate) mod hazard;
 mod inlining;
@@ -86,8 +87,10 @@ pub(crate) struct Engine {
     pub is_at_load: Cell<bool>,
     /// The functions that such subgraphs call. What holds of their other calls need not hold of these.
     pub dead_calls: RefCell<FxHashSet<FunctionId>>,
-    /// The nodes in loops that require something of each trip, which is checked at most for the first and the last.
+    /// The nodes that may fail though the requirements on the input sizes hold.
     pub unproved: RefCell<FxHashSet<NodeId>>,
+    /// For each value, whether a node reads it.
+    read: OnceCell<Vec<bool>>,
     pub progress: Progress,
 }
 
@@ -138,6 +141,7 @@ impl Engine {
             is_at_load: Cell::new(false),
             dead_calls: RefCell::default(),
             unproved: RefCell::default(),
+            read: OnceCell::new(),
             progress: Progress::default(),
         };
         engine.report_faults();

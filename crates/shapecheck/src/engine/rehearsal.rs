@@ -106,11 +106,16 @@ impl Node<'_> {
 
     /// A value's slot, with no more of a shape than the file states.
     fn as_in_the_file(&self, value: ValueId, slot: Slot) -> Slot {
-        let (engine, site) = (self.engine, Site::Node(self.id));
-        if matches!(slot.constant, Some(Constant::Stored(_))) {
-            return slot;
+        match slot.constant {
+            Some(Constant::Stored(_)) => slot,
+            _ => self.as_declared(slot, self.engine.model.declared_type(value)),
         }
-        let declared = engine.model.declared_type(value).and_then(|bytes| wire::decode(bytes).ok());
+    }
+
+    /// A slot's type with the rank and the numbers of an encoded declaration, and an unknown for each other size.
+    pub(super) fn as_declared(&self, slot: Slot, declared: Option<&[u8]>) -> Slot {
+        let (engine, site) = (self.engine, Site::Node(self.id));
+        let declared = declared.and_then(|bytes| wire::decode(bytes).ok());
         let numbers = declared.unwrap_or(Type::Unknown).map_sizes(&mut |size, _| match *size {
             Spelled::Number(size) => Dim::Const(size),
             _ => Dim::Unknown,

@@ -131,9 +131,11 @@ impl Folder<'_> {
         let model = &analysis.model.0;
         let mut draft = Draft::from_model(model);
         // Once the nodes that showed a name to be untrue are gone, it must still stay dropped.
-        let options = Options { strict: false, require_loadable: false, ..analysis.engine().settled_options() };
+        let mut options = Options { strict: false, require_loadable: false, ..analysis.engine().settled_options() };
         let has_changed = round <= MAX_ROUNDS && self.edit(&analysis.engine(), &mut draft)?;
-        if !has_changed {
+        if has_changed {
+            options.dims.extend(empty_sizes(&analysis.engine()).map(|name| (name, 0.into())));
+        } else {
             let types = analysis.encoded();
             if model.has_annotations(&types) {
                 return Ok(None);
@@ -160,6 +162,15 @@ impl Folder<'_> {
         }
         Ok(has_changed)
     }
+}
+
+/// The input sizes that can only be 0. The edits may remove the node that shows it, so the later rounds get them as pins.
+///
+/// Without that they would take those tensors to have elements, and conclude `w == 1` from `h*w == h`.
+fn empty_sizes(engine: &Engine) -> impl Iterator<Item = String> {
+    let is_zero =
+        |name: &String| engine.inputs.size(name).is_some_and(|size| engine.resolve(size).constant() == Some(0));
+    engine.free_sizes().into_iter().filter(is_zero)
 }
 
 fn analyze(made: Result<onnx::Model, impl ToString>, options: &Options) -> Result<Option<Analysis>, Error> {

@@ -88,6 +88,10 @@ impl<'a> Node<'a> {
             Some(([a, b], _)) => self.reason("needs", &format_args!("{what}: {a} and {b}")),
             None => self.reason("needs", what),
         };
+        // Learning it may give the unknown a formula, and then nothing else shows that it was only taken to fit.
+        if engine.solver().newest_unknown(cond.indicator()).is_some() {
+            self.leave_unchecked();
+        }
         if engine.solver().learn(cond).is_ok() {
             engine.claim(ClaimKind::Requirement, cond, Some(self.id), reason);
             return Ok(());
@@ -102,6 +106,13 @@ impl<'a> Node<'a> {
             Some(condition) => stop.note(format!("that takes {condition}, which earlier requirements rule out")),
             None => stop,
         })
+    }
+
+    /// For a node that may fail though its requirements on the input sizes hold: it is neither refused nor approved.
+    pub(crate) fn leave_unchecked(&self) {
+        if !self.engine.rehearsing.get() {
+            self.engine.unproved.borrow_mut().insert(self.id);
+        }
     }
 
     /// The text of a claim. Unknowns stay nameless in it, since most such claims are never shown.

@@ -103,6 +103,11 @@ fn attention(node: &Node) -> Outcome {
     node.set_shape(1, [batch, key_heads, total, key_size])?;
     node.set_shape(2, [batch, key_heads, total, value_size])?;
     node.set_shape(3, [batch, query_heads, queries, total])?;
+    // onnx's inference computes these sizes from numbers, and takes a name for 0.
+    let is_named = |size: Dim| size.constant().is_none();
+    if rank == 3 && is_named(value_size) || node.has_output(3) && node.has_input(PAST_KEY) && is_named(total) {
+        node.keep_misread(&[0, 1, 2, PAST_KEY], "sizes that are no numbers");
+    }
     node.require_shape(PAST_KEY, [batch, key_heads, past, key_size])?;
     node.require_shape(PAST_VALUE, [batch, key_heads, past, value_size])?;
     expect_shape(node, LENGTHS, &[batch])?;
@@ -128,6 +133,11 @@ fn require_mask<'a>(node: &Node<'a>, mut scores: [Dim<'a>; 4]) -> Outcome {
     // A mask of unknown rank may have any size.
     let mask =
         node.try_shape(MASK).unwrap_or_else(|| node.has_input(MASK).then_some(Dim::UNKNOWN).into_iter().collect());
+    // onnxruntime's kernel needs the exact numbers of queries and keys, and the standard's own tests give fewer.
+    let is_stretched = |(size, wanted): (&Dim, &Dim)| node.decide(size.equals(*wanted)) == Some(false);
+    if node.opset() < 25 && mask.iter().rev().zip(scores.iter().rev()).take(2).any(is_stretched) {
+        node.leave_unchecked();
+    }
     if let Some(&masked) = mask.last().filter(|_| node.opset() >= 24) {
         let keys = std::mem::replace(&mut scores[3], masked);
         let (fits, what) = (masked.at_most(keys.max(1)), format_args!("a mask for no more than its {keys} keys"));

@@ -277,7 +277,16 @@ fn scan<'a>(node: &Node<'a>) -> Outcome {
         types.push(Type::tensor(node.elem(batched + position), shape));
     }
     let [batch, trips] = [batch, trips].map(|size| if size.is_known() { size } else { node.unknown() });
-    node.require_in_kernel(trips.at_least(1), "at least one entry to scan")?;
+    // Over no entry, the first version runs or fails by what its body declares.
+    if batched == 1 && trips.is(0) {
+        node.leave_unchecked();
+        node.infer_fed_subgraph("body")?;
+        (0..node.output_count()).for_each(|output| node.set_elem(output, body.result(output).elem()));
+        return Err(node.give_up(Cause::NoFormula));
+    }
+    if batched == 0 || !node.assume(trips.at_least(1), "at least one entry to scan") {
+        node.require_in_kernel(trips.at_least(1), "at least one entry to scan")?;
+    }
     let start_trip = |_| (states..inputs).for_each(|input| feed(node, &body, input, &types[input]));
     let unbatched = |input: usize| Slot::of(node.engine.intern(&types[input].map_sizes(&mut |size, _| size.raw)));
     let initial = (0..states).map(|input| if batched == 1 { unbatched(input) } else { node.slot(input) }).collect();

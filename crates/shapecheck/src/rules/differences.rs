@@ -90,13 +90,6 @@ impl<'a> Node<'a> {
         self.require(cond, format_args!("{what}, in onnxruntime's kernel"))
     }
 
-    /// For a node that only some of onnxruntime's kernels run: it is neither refused nor approved.
-    pub(super) fn leave_unchecked(&self) {
-        if !self.engine.rehearsing.get() {
-            self.engine.unproved.borrow_mut().insert(self.id);
-        }
-    }
-
     /// Requires sizes at which the kernel alone needs an entry.
     pub(super) fn require_entries(&self, sizes: &[Dim<'a>], what: impl Display) -> Outcome {
         sizes.iter().try_for_each(|size| self.require_in_kernel(size.at_least(1), &what))

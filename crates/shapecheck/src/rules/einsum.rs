@@ -54,7 +54,7 @@ fn einsum(node: &Node) -> Outcome {
         return Err(refuse(&format!("of {} terms, one for each input", node.input_count())));
     }
     let (mut sizes, mut batch) = (BTreeMap::<u8, Dim>::new(), Some(Shape::new()));
-    let keep_unseen = |fault| node.keep_unseen(&(0..operands.len()).collect::<Vec<_>>(), fault);
+    let all_inputs = || (0..operands.len()).collect::<Vec<_>>();
     let mut elided_rank = None;
     for (input, term) in operands.iter().enumerate() {
         let (labelled, elided) = split_operand(node, input, term)?;
@@ -69,17 +69,21 @@ fn einsum(node: &Node) -> Outcome {
                 && !met.is(1)
                 && result.labels.contains(&label)
             {
-                keep_unseen("a label that broadcasts from the size 1 of its first operand");
+                node.keep_misread(&all_inputs(), "a label that broadcasts from the size 1 of its first operand");
             }
         }
         if let Some(rank) = term.ellipsis.and(elided.as_ref()).map(Shape::rank)
             && elided_rank.replace(rank).is_some_and(|earlier| earlier != rank)
         {
-            keep_unseen("an ellipsis that stands for axes in one operand and for none in another");
+            node.keep_unseen(&all_inputs(), "an ellipsis that stands for axes in one operand and for none in another");
         }
         batch = match batch.zip(elided) {
             Some((a, b)) if a.rank() != b.rank() && !a.is_empty() && !b.is_empty() => {
                 return Err(node.wrong_rank(input, a.rank() + labelled.rank(), b.rank() + labelled.rank()));
+            }
+            Some((a, b)) if a.iter().zip(&b).any(|(a, b)| a.is(0) && b.is(1) || a.is(1) && b.is(0)) => {
+                node.keep_misread(&all_inputs(), "an ellipsis that broadcasts from 1 to 0");
+                Some(node.broadcast(&a, &b)?)
             }
             pair => pair.map(|(a, b)| node.broadcast(&a, &b)).transpose()?,
         };

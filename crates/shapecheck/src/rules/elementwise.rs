@@ -38,6 +38,9 @@ pub(super) fn same_shape(node: &Node) -> Outcome {
 
 /// All inputs broadcast together.
 pub(super) fn broadcasting(node: &Node) -> Outcome {
+    if node.opset() < 8 && matches!(node.operator(), "Sum" | "Mean" | "Min" | "Max") {
+        return all_alike(node);
+    }
     let first = node.slot(0).shape();
     let is_covered = |input| node.slot(input).shape().is_some_and(|shape| Some(shape) == first || shape.len() == 0);
     // Before opset 7, the second operand was fitted to the first.
@@ -49,6 +52,13 @@ pub(super) fn broadcasting(node: &Node) -> Outcome {
         shape = node.broadcast(&shape, &operand)?;
     }
     if (0..node.input_count()).all(|input| node.rank(input).is_some()) { node.set_shape(0, shape) } else { Ok(()) }
+}
+
+/// The operators with any number of inputs did not broadcast before opset 8.
+fn all_alike(node: &Node) -> Outcome {
+    let Some(shape) = (0..node.input_count()).find_map(|input| node.try_shape(input)) else { return Ok(()) };
+    node.set_shape(0, &shape)?;
+    (0..node.input_count()).try_for_each(|input| node.require_shape(input, &shape))
 }
 
 pub(super) fn softmax(node: &Node) -> Outcome {
@@ -80,16 +90,14 @@ fn prelu(node: &Node) -> Outcome {
     }
     broadcasting(node)?;
     let (Some(input), Some(slope)) = (node.try_shape(0), node.try_shape(1)) else { return Ok(()) };
-    let grows = input
-        .iter()
-        .rev()
-        .zip(slope.iter().rev())
-        .any(|(size, slope)| size.is(1) && slope.constant().is_some_and(|slope| slope != 1));
-    if grows || slope.rank() > input.rank() {
+    let stretching = || input.iter().rev().zip(slope.iter().rev()).filter(|(size, slope)| size.is(1) && !slope.is(1));
+    if slope.rank() > input.rank() || stretching().any(|(_, slope)| slope.constant().is_some()) {
         node.warn_of_difference(format_args!(
             "broadcasts its input {input} to the slope {slope}, as onnxruntime does; the standard keeps its shape"
         ));
-        node.keep_unseen(&[0, 1], "a slope that is larger than its input");
+    }
+    if slope.rank() > input.rank() || stretching().next().is_some() {
+        node.keep_misread(&[0, 1], "a slope that may be larger than its input");
     }
     Ok(())
 }

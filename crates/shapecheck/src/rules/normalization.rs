@@ -28,8 +28,8 @@ fn batch_normalization(node: &Node) -> Outcome {
         let message = format_args!("needs 3 outputs with training_mode and 1 without, but has {}", node.output_count());
         return Err(node.fail(Code::BadArity, message));
     }
-    if node.output_count() > 1 && !(node.is_stored(3) && node.is_stored(4)) {
-        node.keep_overwritten_inputs();
+    if node.output_count() > 1 {
+        node.keep_overwritten([3, 4]);
     }
     let statistics = match node.rank(0) {
         _ if (7..9).contains(&node.opset()) && !node.on_if_one("spatial") => node.shape_of_min_rank(0, 2)?[1..].into(),

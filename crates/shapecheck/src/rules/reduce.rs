@@ -37,7 +37,7 @@ pub(super) fn reduce(node: &Node) -> Outcome<Axes> {
     };
     let takes_all = axes.is_empty() && !node.on_if_one("noop_with_empty_axes");
     if takes_all && node.flag("noop_with_empty_axes") {
-        node.keep_unseen(&[0, 1], "no axes and a noop_with_empty_axes other than 0 and 1");
+        node.keep_misread(&[0, 1], "no axes and a noop_with_empty_axes other than 0 and 1");
     }
     if takes_all && !node.on_if_one("keepdims") {
         node.set_shape(0, [])?;

@@ -81,7 +81,7 @@ fn reshape(node: &Node) -> Outcome {
     let entry = |axis| if Some(axis) == rest { Ok(1.into()) } else { entry(node, &target, axis, input.as_ref()) };
     let mut shape = (0..target.rank()).map(entry).collect::<Outcome<Shape>>()?;
     if node.flag("allowzero") && !node.on_if_one("allowzero") && target.iter().any(|size| size.is(0)) {
-        node.keep_unseen(&[0, 1], "a 0 in its target and an allowzero other than 0 and 1");
+        node.keep_misread(&[0, 1], "a 0 in its target and an allowzero other than 0 and 1");
     }
     let has_zero = rest.is_some() && node.on_if_one("allowzero") && shape.iter().any(|size| size.is(0));
     if has_zero {
@@ -263,15 +263,18 @@ fn squeeze(node: &Node) -> Outcome {
         Listed::Known(axes) if !axes.is_empty() => axes,
         Listed::Fed(count) => return squeeze_fed(node, &shape, count.ok_or(Stop::UNKNOWN)?),
         listed => {
+            let has_empty_list = matches!(listed, Listed::Known(_));
+            if has_empty_list && shape.iter().any(|size| node.decide(size.equals(1)) != Some(false)) {
+                node.keep_misread(&[0, 1], "an empty list of axes");
+            }
             let mut kept = Shape::new();
             for &size in &shape {
                 node.blame(Cause::NoFormula);
                 node.blame_dim(size);
                 kept.extend((!node.decide(size.equals(1)).ok_or(Stop::UNKNOWN)?).then_some(size));
             }
-            if matches!(listed, Listed::Known(_)) && kept.rank() != shape.rank() {
+            if has_empty_list && kept.rank() != shape.rank() {
                 node.warn_of_difference("with an empty list of axes removes every axis of size 1, as in onnxruntime; onnx's inference removes none");
-                node.keep_unseen(&[0, 1], "an empty list of axes");
             }
             return set_reshaped(node, kept);
         }

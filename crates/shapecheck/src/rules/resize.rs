@@ -97,7 +97,7 @@ fn scaled<'a>(node: &Node<'a>, size: Dim<'a>, scale: Real<'a>) -> Outcome<Dim<'a
             if result.constant().is_some_and(|result| result != (size as f64 * scale) as i64) {
                 let scale = scale as f32;
                 node.warn_of_difference(format_args!("scales {size} by {scale} to {result} in single precision, as onnxruntime does; onnx's inference differs"));
-                node.keep_unseen(&[0, 1, SCALES], "a scale that single precision rounds otherwise");
+                node.keep_misread(&[0, 1, SCALES], "a scale that single precision rounds otherwise");
             }
             result
         }
@@ -125,7 +125,7 @@ fn by_sizes(node: &Node) -> Outcome {
     if policy != "stretch" {
         if let Some(listed) = node.ints("axes").filter(|listed| listed.iter().any(|&axis| axis < 0)) {
             node.warn_of_difference("keeps the aspect ratio, and then leaves a negative axis as it is, as onnxruntime does; the standard resizes it");
-            node.keep_unseen(&[0, SIZES], "a negative axis whose aspect ratio is kept");
+            node.keep_misread(&[0, SIZES], "a negative axis whose aspect ratio is kept");
             let kept = || (0..listed.len()).filter(|&index| listed[index] >= 0);
             (axes, sizes) = (kept().map(|index| axes[index]).collect(), kept().map(|index| sizes[index]).collect());
         }

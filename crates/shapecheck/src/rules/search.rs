@@ -27,6 +27,7 @@ fn non_zero(node: &Node) -> Outcome {
     };
     if shape.is_empty() {
         node.warn_of_difference("of a scalar has one row, as in onnxruntime; the standard gives it none");
+        node.keep_misread(&[0], "a scalar to search");
     }
     // Old exporters spell a range as the positions of all elements in a tensor of ones.
     let takes_all = node.has_extremes(0) && node.extremes(0).is_some_and(|extremes| extremes.least.at_least(1).holds());

@@ -34,6 +34,9 @@ fn dft(node: &Node) -> Outcome {
     }
     (1..3).for_each(|input| node.allow_constant_for_scalar(input, &[input], &[0]));
     let input = shape.clone();
+    if node.has_input(1) {
+        node.keep_name_unseen(&input);
+    }
     shape[last] = if gives_reals { 1 } else { 2 }.into();
     let stated = node.has_input(1).then(|| node.scalar(1)).transpose()?;
     stated.map_or(Ok(()), |length| node.require(length.at_least(1), "a positive dft_length"))?;

@@ -32,6 +32,9 @@ pub(super) fn slice(node: &Node) -> Outcome {
         watch_overlooked_steps(node);
     }
     let input = node.shape(0)?;
+    if node.opset() == 10 {
+        node.keep_name_unseen(&input);
+    }
     let read = |attribute, position| match node.ints(attribute) {
         Some(values) => Some(values.iter().map(|&value| Dim::from(value)).collect::<Shape>()),
         None => node.elements(position),
@@ -115,7 +118,7 @@ fn backward<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, st
             "with a negative step reads the end {end} as the front, as onnxruntime does; the standard takes nothing"
         ));
         if size.constant().is_some() {
-            node.keep_unseen(&[0, 1, 2, 3, 4], "a negative step and the largest integer for an end");
+            node.keep_misread(&[0, 1, 2, 3, 4], "a negative step and the largest integer for an end");
         }
     }
     let stop = if runs_to_the_front { (-1).into() } else { place(size, end, -1, size - 1) };

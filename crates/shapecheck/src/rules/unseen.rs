@@ -7,8 +7,8 @@ use shapecheck_onnx::Source;
 
 use crate::ElemType;
 use crate::engine::MAX_TRACKED;
-use crate::engine::hazard::HazardKind;
-use crate::rule::{Node, Outcome, Stop};
+use crate::engine::hazard::{HazardKind, OVERWRITES};
+use crate::rule::{Dim, Node, Outcome, Stop};
 use crate::types::wire;
 
 impl Node<'_> {
@@ -20,6 +20,15 @@ impl Node<'_> {
         for input in given().filter(|&input| are_all_stored || !self.is_stored(input)) {
             self.note_hazard(HazardKind::RefusedIfSeen { input, fault });
         }
+    }
+
+    /// Like [`Self::keep_unseen`], where the inference does not refuse the node but gives it a wrong shape.
+    ///
+    /// The original may show it enough for that. Then it loads only because no later node can tell, so the operands
+    /// that meet in those nodes stay unclear too.
+    pub(super) fn keep_misread(&self, inputs: &[usize], fault: &'static str) {
+        self.keep_unseen(inputs, fault);
+        self.note_hazard(HazardKind::Misread { fault });
     }
 
     /// Like [`Self::keep_unseen`], with a warning that the node breaks the standard.
@@ -72,10 +81,27 @@ impl Node<'_> {
         }
     }
 
-    /// For a kernel that writes results over its inputs, so that it matters which values share their memory.
-    pub(super) fn keep_overwritten_inputs(&self) {
-        let consequence = "overwrites its inputs in onnxruntime, where another graph could give other results";
-        self.note_hazard(HazardKind::Fragile { consequence });
+    /// For a kernel that writes its outputs from 1 on over these inputs, unless they are outputs of the graph too.
+    pub(super) fn keep_overwritten(&self, inputs: [usize; 2]) {
+        let model = &self.engine.model;
+        // Removing a reader, or the subgraph around the node, changes whether they are.
+        if model.node_graph(self.id) != model.main_graph() || (1..self.output_count()).any(|it| self.is_read(it)) {
+            self.note_hazard(HazardKind::Fragile { consequence: OVERWRITES });
+        }
+        inputs.into_iter().for_each(|input| self.note_hazard(HazardKind::Overwrites { input }));
+    }
+
+    /// Whether another node reads an output.
+    pub(super) fn is_read(&self, output: usize) -> bool {
+        self.output(output).is_some_and(|value| self.engine.is_read(value))
+    }
+
+    /// For a node whose inference copies the name of a size that the node changes. Only in a function does no true
+    /// declaration of the result correct that.
+    pub(super) fn keep_name_unseen(&self, input: &[Dim]) {
+        if self.is_in_function() && input.iter().any(|size| size.constant().is_none()) {
+            self.keep_misread(&[0], "an input with named sizes, inside a function");
+        }
     }
 
     pub(super) fn is_in_function(&self) -> bool {

@@ -37,7 +37,7 @@ fn with_fed_pads(node: &Node) -> Outcome {
     }
     let (_, _, windows) = convolution.operands(node)?;
     if windows[0].padding == Padding::Same {
-        node.keep_unseen(&[0, 1, 2], "both pads and SAME padding");
+        node.keep_misread(&[0, 1, 2], "both pads and SAME padding");
     }
     convolution.transposed(node, Some(&node.sizes_of_length(2, 2 * windows.len())?))
 }

@@ -11,7 +11,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["QEmbedLayerNormalization"], |node| embed(node, false)),
     (MICROSOFT, &["GatherBlockQuantized"], gather_quantized),
     (MICROSOFT, &["GatherPacked"], gather_packed),
-    (MICROSOFT, &["GatherND"], gather::gather_nd),
+    (MICROSOFT, &["GatherND"], gather_nd),
     (MICROSOFT, &["TorchEmbedding"], torch_embedding),
     (MICROSOFT, &["WordConvEmbedding"], word_convolution),
 ];
@@ -63,4 +63,12 @@ fn torch_embedding(node: &Node) -> Outcome {
 fn word_convolution(node: &Node) -> Outcome {
     node.set_rank(0, 2)?;
     node.set_shape(0, [node.shape_of_min_rank(0, 2)?[0], node.shape_of_min_rank(1, 4)?[0]])
+}
+
+/// Its inference takes a number of coordinates that it does not know to be 0.
+fn gather_nd(node: &Node) -> Outcome {
+    if node.try_shape(1).is_some_and(|indices| indices.last().is_some_and(|count| count.constant().is_none())) {
+        node.keep_misread(&[0, 1], "indices whose last size is no number");
+    }
+    gather::gather_nd(node)
 }

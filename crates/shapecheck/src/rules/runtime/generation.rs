@@ -1,7 +1,5 @@
 //! Generating text.
 
-use shapecheck_onnx::NodeId;
-
 use super::{MICROSOFT, set_shapes_like, shape_of_either_rank};
 use crate::engine::hazard::HazardKind;
 use crate::rule::{Dim, Node, Outcome};
@@ -47,7 +45,7 @@ fn beam_search(node: &Node) -> Outcome {
     node.set_shape(0, [batch, returned, longest])?;
     node.set_shape(1, [batch, returned])?;
     // Once all these are numbers, onnxruntime's inference takes the scores for a scalar, and refuses their readers.
-    if is_read(node, 1) && [batch, length, longest, beams, returned].iter().all(|size| size.constant().is_some()) {
+    if node.is_read(1) && [batch, length, longest, beams, returned].iter().all(|size| size.constant().is_some()) {
         for input in [0, 1] {
             node.note_hazard(HazardKind::RefusedIfSeen { input, fault: "scores that another node reads" });
         }
@@ -66,11 +64,6 @@ fn require_room<'a>(node: &Node<'a>, prompt: Dim<'a>, longest: Dim<'a>) -> Outco
         kind => i64::from(kind == 1).into(),
     };
     node.require(longest.above(start), "a greatest length with room for a new token")
-}
-
-fn is_read(node: &Node, output: usize) -> bool {
-    let (model, Some(value)) = (&node.engine.model, node.output(output)) else { return false };
-    (0..model.node_count()).any(|other| model.node_inputs(NodeId::from_index(other)).contains(&Some(value)))
 }
 
 fn greedy_search(node: &Node) -> Outcome {

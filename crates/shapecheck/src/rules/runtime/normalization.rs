@@ -7,12 +7,22 @@ use crate::rules::normalization::layer_normalization;
 use crate::rules::{Entry, ONNX, reshape};
 
 pub(in crate::rules) const RULES: &[Entry] = &[
-    (ONNX, &["SimplifiedLayerNormalization"], layer_normalization),
+    (ONNX, &["SimplifiedLayerNormalization"], simplified_layer),
     (MICROSOFT, &["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"], skip_layer),
     (MICROSOFT, &["GroupNorm", "SkipGroupNorm"], group),
     (MICROSOFT, &["GatedRMSNorm"], gated),
     (MICROSOFT, &["QOrderedLayerNormalization"], same_shape),
 ];
+
+/// Its inference gives the statistics the size 1 on `axis` alone.
+fn simplified_layer(node: &Node) -> Outcome {
+    layer_normalization(node)?;
+    let shape = node.shape(0)?;
+    if node.has_output(1) && shape[node.axis_attribute("axis", shape.rank())? + 1..].iter().any(|size| !size.is(1)) {
+        node.keep_misread(&[0], "statistics over several axes");
+    }
+    Ok(())
+}
 
 /// Only the last two axes of the skip must match: the kernel repeats it over the batch.
 fn skip_layer(node: &Node) -> Outcome {

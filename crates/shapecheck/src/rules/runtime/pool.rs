@@ -43,6 +43,7 @@ fn dilated_pool(node: &Node, layout: Layout) -> Outcome {
     }
     let mut image = layout.read(node, 0, None)?;
     require_full_or_no_batch(node, &image)?;
+    node.keep_misread(&[0], "SAME padding and a dilation");
     image.spatial.iter_mut().for_each(|size| *size = node.unknown());
     let shape = layout.shape(image);
     (0..2).try_for_each(|output| node.set_shape(output, &shape))

@@ -100,7 +100,7 @@ impl Convolution {
                 extra.map_or(0, |it| it[axis]),
             )
         }) {
-            node.keep_unseen(&[0, self.weights], "a result that onnx's inference sizes otherwise");
+            node.keep_misread(&[0, self.weights], "a result that onnx's inference sizes otherwise");
         }
         let size = |axis: usize| match stated {
             Some(stated) => stated_size(node, windows[axis], input.spatial[axis], stated[axis]),

@@ -1,13 +1,14 @@
 //! Pools, over windows, over whole images and over regions.
 
 use super::{Image, Layout, Padding, Window, Windows, each_axis, per_axis, windows};
+use crate::engine::hazard::HazardKind;
 use crate::rule::{Dim, Node, Outcome, Shape};
 use crate::rules::reshape::count;
 use crate::rules::{Entry, ONNX};
 use crate::shape;
 
 pub(in crate::rules) const RULES: &[Entry] = &[
-    (ONNX, &["MaxPool", "AveragePool", "LpPool"], standard_pool),
+    (ONNX, &["MaxPool", "AveragePool", "LpPool"], |node| pool(node, Layout::ChannelsFirst)),
     (ONNX, &["GlobalMaxPool", "GlobalAveragePool", "GlobalLpPool"], |node| global_pool(node, Layout::ChannelsFirst)),
     (ONNX, &["MaxUnpool"], |node| max_unpool(node, Layout::ChannelsFirst)),
     (ONNX, &["RoiAlign"], roi_align),
@@ -23,30 +24,40 @@ fn operands<'a>(node: &Node<'a>, layout: Layout) -> Outcome<(Image<'a>, Windows<
     Ok((input, windows(node, &kernel.iter().map(|&size| size.into()).collect::<Shape>(), 0)?))
 }
 
-fn standard_pool(node: &Node) -> Outcome {
-    pool(node, Layout::ChannelsFirst)?;
-    if node.flag("ceil_mode") || node.has_attribute("auto_pad") && node.has_attribute("pads") {
-        let (input, windows) = operands(node, Layout::ChannelsFirst)?;
-        let result = node.output_slot(0).shape().map(|shape| node.read_list(shape)).unwrap_or_default();
-        let differs = |(axis, places): (usize, &Dim)| {
-            let inferred = places_at_load(node, &windows, axis, input.spatial[axis]);
-            inferred.zip(places.constant()).is_some_and(|(inferred, places)| inferred != places)
-        };
-        if result.iter().skip(2).enumerate().any(differs) {
-            node.keep_unseen(&[0], "windows that onnx's inference counts otherwise");
-        }
+/// Keeps a pool out of onnxruntime's sight if the inference at load counts other places than `spatial`.
+fn watch_places<'a>(node: &Node<'a>, input: &Image<'a>, windows: &[Window<'a>], spatial: &[Dim<'a>]) {
+    // onnxruntime's own pools borrow that inference, each from the version of its day.
+    let is_standard = node.engine.model.operator_of(node.id).domain.is_empty();
+    let versions = [false, true].into_iter().filter(|&is_recent| !is_standard || is_recent == (node.opset() >= 22));
+    let differs = |(axis, places): (usize, &Dim)| {
+        let mut inferred =
+            versions.clone().filter_map(|it| places_at_load(node, windows, axis, input.spatial[axis], it));
+        places.constant().is_some_and(|places| inferred.any(|inferred| inferred != places))
+    };
+    if spatial.iter().enumerate().any(differs) {
+        node.keep_misread(&[0], "windows that onnx's inference counts otherwise");
     }
-    Ok(())
 }
 
-/// The places that onnx's inference counts. It needs a constant size, and prefers `pads` to `auto_pad`.
-fn places_at_load<'a>(node: &Node<'a>, windows: &[Window<'a>], axis: usize, size: Dim<'a>) -> Option<i64> {
-    let (mut window, is_recent) = (windows[axis], node.opset() >= 22);
+/// The places that onnx's inference counts. It needs a constant size, and prefers `pads` to `auto_pad`. From opset 22 it
+/// `is_recent`, and drops a last window that starts in the padding.
+fn places_at_load<'a>(
+    node: &Node<'a>,
+    windows: &[Window<'a>],
+    axis: usize,
+    size: Dim<'a>,
+    is_recent: bool,
+) -> Option<i64> {
+    let mut window = windows[axis];
     match node.ints("pads") {
         Some(pads) => {
             (window.head, window.tail) = ((*pads.get(axis)?).into(), (*pads.get(windows.len() + axis)?).into())
         }
-        None if window.padding == Padding::Same => return None,
+        None if window.padding == Padding::Same => {
+            let overhang = size.constant()? % window.stride;
+            let padding = (window.span - if overhang == 0 { window.stride } else { overhang }).max(0);
+            (window.head, window.tail) = (padding.floor_div(2), padding - padding.floor_div(2));
+        }
         None => {}
     }
     let (room, stride, ceil_mode) = (window.room(size), window.stride, node.try_int("ceil_mode").unwrap_or(0));
@@ -67,6 +78,9 @@ pub(in crate::rules) fn pool(node: &Node, layout: Layout) -> Outcome {
         _ if rounds_up => places_rounded_up(node, window, size),
         _ => window.places_toward_zero(node, size),
     })?;
+    if node.flag("ceil_mode") || node.has_attribute("auto_pad") {
+        watch_places(node, &input, &windows, &spatial);
+    }
     let shape = layout.shape(Image { spatial, ..input });
     node.set_shape(0, &shape)?;
     node.set_shape(1, &shape)
@@ -94,6 +108,9 @@ fn places_with_same_padding<'a>(
         );
         // The nodes after it are checked with the standard's size.
         node.leave_unchecked();
+        node.note_hazard(HazardKind::Disputed {
+            consequence: "has a smaller result in onnxruntime than in the standard",
+        });
         // Any smaller, and its number of places would be negative.
         let what = format_args!("an input that is not far smaller than its window of {span}");
         node.require_in_kernel(((places + 1) * stride + kernel).above(span), what)?;
