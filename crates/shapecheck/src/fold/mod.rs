@@ -132,9 +132,12 @@ impl Folder<'_> {
         let mut draft = Draft::from_model(model);
         // Once the nodes that showed a name to be untrue are gone, it must still stay dropped.
         let mut options = Options { strict: false, require_loadable: false, ..analysis.engine().settled_options() };
-        let has_changed = round <= MAX_ROUNDS && self.edit(&analysis.engine(), &mut draft)?;
+        let empty: Vec<_> = empty_sizes(&analysis.engine()).collect();
+        // An input that keeps its declaration could not show such a pin.
+        let may_edit = round <= MAX_ROUNDS && (empty.is_empty() || analysis.engine().hidden_values().is_empty());
+        let has_changed = may_edit && self.edit(&analysis.engine(), &mut draft)?;
         if has_changed {
-            options.dims.extend(empty_sizes(&analysis.engine()).map(|name| (name, 0.into())));
+            options.dims.extend(empty.into_iter().map(|name| (name, 0.into())));
         } else {
             let types = analysis.encoded();
             if model.has_annotations(&types) {

@@ -50,6 +50,10 @@ fn expand(node: &Node) -> Outcome {
     let input = node.shape(0)?;
     let shape = node.broadcast(&input, &target)?;
     node.set_shape(0, &shape)?;
+    // onnxruntime's optimiser takes that to change nothing, and removes the node.
+    if input.iter().rev().zip(target.iter().rev()).any(|(size, wanted)| size.is(1) && wanted.is(0)) {
+        node.keep_unseen(&[0, 1], "an axis that it takes from 1 to 0");
+    }
     if node.follows(0, 0..1) {
         return node.pick_elements(0, 0..1, &broadcast_picks(&static_shape(&input), &static_shape(&shape)));
     }

@@ -17,7 +17,7 @@ pub(in crate::rules) const RULES: &[Entry] = &[
     (MICROSOFT, &["ReduceSumInteger"], sum_integers),
     (MICROSOFT, &["IsAllFinite"], |node| node.set_shape(0, [])),
     (MICROSOFT, &["Unique"], unique),
-    (MICROSOFT, &["Inverse"], |node| same_shape(node).and_then(|()| node.shape_of_min_rank(0, 2).map(drop))),
+    (MICROSOFT, &["Inverse"], inverse),
     (MICROSOFT, &["DynamicTimeWarping"], time_warping),
     (MICROSOFT, &["Rfft"], real_fourier),
     (MICROSOFT, &["Irfft"], inverse_real_fourier),
@@ -84,6 +84,16 @@ fn real_fourier(node: &Node) -> Outcome {
     let (rows, length) = rows_and_width(node, 0)?;
     let frequencies = if node.on_unless_zero("onesided") { length.floor_div(2) + 1 } else { length };
     node.set_shape(0, with_width(&with_width(&rows, frequencies), 2))
+}
+
+/// The kernel does not check that the matrices are square, and the inference does.
+fn inverse(node: &Node) -> Outcome {
+    same_shape(node)?;
+    let shape = node.shape_of_min_rank(0, 2)?;
+    if node.decide(shape[shape.rank() - 2].equals(shape[shape.rank() - 1])) == Some(false) {
+        node.keep_unseen(&[0], "matrices that are not square");
+    }
+    Ok(())
 }
 
 /// From `m` frequencies of one side, the schema gives `2*m - 2` samples and some CUDA kernels `2*m - 1`.
