@@ -83,6 +83,18 @@ SKIPPED_CHECKS = [
         "rows without a choice were not counted",
         lambda step: step.input(2)[1] == 0 and step.input(2)[0] != step.input(0)[0],
     ),
+    # That function gathers one row of the bias for each index, and reshapes no rows to any width.
+    Excuse(
+        "GroupedMatMul",
+        "a bias that nothing chose from was not measured",
+        lambda step: step.has_input(3) and 0 in step.input(2) and step.input(3) != (step.input(1)[0], step.output()[2]),
+    ),
+    # The function in onnx's defs/nn/defs.cc divides the channels into groups with a Reshape, which compares 0 with 0.
+    Excuse(
+        "GroupNormalization",
+        "the channels of an empty input were not grouped",
+        lambda step: 0 in step.input(0) and step.input(0)[1] % step.attribute("num_groups") != 0,
+    ),
     # core/providers/cpu/tensor/upsample.cc returns an empty result before it counts the scales.
     Excuse("Resize Upsample", "the scales of an empty result were not counted", _has_unfit_scales),
     # core/providers/cpu/reduction/reduction_ops.cc looks for a value for the empty set only if the result has elements.

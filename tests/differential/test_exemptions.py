@@ -97,7 +97,7 @@ NEEDED = [
         {"b": 0},
     ),
     (
-        "not grouped",
+        "heads of an empty",
         28,
         "(float[b,h,1,2] q, float[b,2,1,2] k) => (y) { y = Attention(q, k, k) }",
         {"b": 0, "h": 1},
@@ -113,6 +113,18 @@ NEEDED = [
         29,
         "(float[2,1] x, float[1,1,1] w, int64[m,k] groups) => (y) { y = GroupedMatMul(x, w, groups) }",
         {"m": 1, "k": 0},
+    ),
+    (
+        "nothing chose",
+        29,
+        "(float[2,1] x, float[1,1,2] w, int64[2,k] groups, float[1,n] b) => (y) { y = GroupedMatMul(x, w, groups, b) }",
+        {"k": 0, "n": 3},
+    ),
+    (
+        "channels of an empty",
+        21,
+        "(float[1,c,h,1] x, float[1] one) => (y) { y = GroupNormalization<num_groups = 2>(x, one, one) }",
+        {"c": 1, "h": 0},
     ),
     (
         "scales",
