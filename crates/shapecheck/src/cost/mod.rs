@@ -80,6 +80,10 @@ pub struct Cost {
     analysed: (Model, Options),
 }
 
+// The rules in `analysed` are closures, but a cost only reads them.
+impl std::panic::UnwindSafe for Cost {}
+impl std::panic::RefUnwindSafe for Cost {}
+
 /// A candidate for the peak of activation memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
