@@ -25,7 +25,10 @@ impl Engine {
         if !engine.fails_at_run_time() {
             return Ok(if cautious.has_branch_against(&engine) { cautious } else { engine });
         }
-        if cautious.breaks_assumption_of(&engine) || engine.runs_beyond_an_assumption() {
+        if cautious.breaks_assumption_of(&engine)
+            || engine.fails_only_in_subgraphs() && cautious.has_branch_against(&engine)
+            || engine.runs_beyond_an_assumption()
+        {
             return Ok(cautious);
         }
         // Without the assumptions the error may only be out of sight. It stays, and says what it rests on.
@@ -56,6 +59,12 @@ impl Engine {
     /// Whether some node fails on every run.
     pub fn fails_at_run_time(&self) -> bool {
         self.log.borrow().diagnostics.iter().any(|found| found.is_error() && found.code.strikes_at_run_time())
+    }
+
+    fn fails_only_in_subgraphs(&self) -> bool {
+        let log = self.log.borrow();
+        let mut errors = log.diagnostics.iter().filter(|found| found.is_error());
+        errors.all(|error| error.node.as_ref().is_some_and(|node| !node.scope.is_empty()))
     }
 
     /// Whether this analysis leaves room for a run that the other assumed away.

@@ -12,7 +12,7 @@ use super::wrapping::Wrapping;
 use super::{redundant, standard_name, target};
 use crate::ElemType;
 use crate::engine::Engine;
-use crate::engine::store::{Content, List};
+use crate::engine::store::{Constant, Content, List};
 
 pub(super) type Dims = SmallVec<[Dim; 6]>;
 
@@ -162,9 +162,16 @@ impl Prover<'_> {
         };
         let is_proved = matches!(self.changes.values.get(&self.changes.source(old)), Some(Replacement::Proved(_)));
         // A hidden target will not become a constant by itself.
-        if is_proved || engine.slot(old).is_constant() && !self.hidden.contains(&old) {
+        let is_hidden = self.hidden.contains(&old);
+        if is_proved || engine.slot(old).is_constant() && !is_hidden {
             return None;
         }
-        find(self.facts, self.facts.shape(input).as_deref(), &self.facts.shape(output)?).map(Rewrite::Target)
+        let target = find(self.facts, self.facts.shape(input).as_deref(), &self.facts.shape(output)?)?;
+        // The new target must not show what was hidden, or be the one that an earlier round wrote.
+        let is_futile = is_hidden
+            && (operator == "Expand" && target.contains(&0)
+                || matches!(engine.slot(old).constant, Some(Constant::Stored(_)))
+                    && self.facts.constants(old).as_ref() == Some(&target));
+        (!is_futile).then_some(Rewrite::Target(target))
     }
 }

@@ -1,7 +1,6 @@
 //! Generating text.
 
 use super::{MICROSOFT, set_shapes_like, shape_of_either_rank};
-use crate::engine::hazard::HazardKind;
 use crate::rule::{Dim, Node, Outcome};
 use crate::rules::Entry;
 use crate::shape;
@@ -46,9 +45,7 @@ fn beam_search(node: &Node) -> Outcome {
     node.set_shape(1, [batch, returned])?;
     // Once all these are numbers, onnxruntime's inference takes the scores for a scalar, and refuses their readers.
     if node.is_read(1) && [batch, length, longest, beams, returned].iter().all(|size| size.constant().is_some()) {
-        for input in [0, 1] {
-            node.note_hazard(HazardKind::RefusedIfSeen { input, fault: "scores that another node reads" });
-        }
+        node.keep_unseen(&[0, 1, 3, 4], "scores that another node reads");
     }
     require_room(node, length, longest)?;
     let steps = if node.flag("model_type") { Dim::UNKNOWN } else { longest - length };
