@@ -85,6 +85,8 @@ pub(crate) struct Engine {
     pub rehearsing: Cell<bool>,
     /// Whether that is one of a subgraph that never runs, as a runtime sees it at load.
     pub is_at_load: Cell<bool>,
+    /// An Expand that such a rehearsal takes onnxruntime's optimiser to have removed.
+    pub removed: Cell<Option<NodeId>>,
     /// The functions that such subgraphs call. What holds of their other calls need not hold of these.
     pub dead_calls: RefCell<FxHashSet<FunctionId>>,
     /// The nodes that may fail though the requirements on the input sizes hold.
@@ -139,6 +141,7 @@ impl Engine {
             cautious: Cell::new(cautious),
             rehearsing: Cell::new(false),
             is_at_load: Cell::new(false),
+            removed: Cell::new(None),
             dead_calls: RefCell::default(),
             unproved: RefCell::default(),
             read: OnceCell::new(),

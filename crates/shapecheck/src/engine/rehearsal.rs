@@ -5,10 +5,10 @@
 
 use rustc_hash::FxHashMap;
 use shapecheck_dim::{Dim, Interval};
-use shapecheck_onnx::ValueId;
+use shapecheck_onnx::{NodeId, ValueId};
 
 use super::Engine;
-use super::hazard::HazardKind;
+use super::hazard::{Hazard, HazardKind};
 use super::store::{Constant, Content, Slot};
 use super::symbols::{Loss, Site};
 use crate::rule::{Node, Subgraph};
@@ -18,8 +18,7 @@ use crate::{Cause, Code, Diagnostic, Severity, Type};
 /// What a rehearsal found.
 pub(super) struct Rehearsed {
     pub diagnostics: Vec<Diagnostic>,
-    /// Whether a subgraph in it is a hazard.
-    has_hazard: bool,
+    hazards: Vec<Hazard>,
 }
 
 impl Engine {
@@ -34,13 +33,13 @@ impl Engine {
         let (trial, was_rehearsing) = (self.enter(), self.rehearsing.replace(true));
         let mut dims = infer();
         let mut log = self.log.borrow_mut();
-        let has_hazard = log.hazards.len() > trial.mark.hazards;
+        let hazards = log.hazards.split_off(trial.mark.hazards);
         let diagnostics = log.diagnostics.split_off(trial.mark.diagnostics);
         drop(log);
         self.abandon_keeping(trial, &mut dims);
         self.rehearsing.set(was_rehearsing);
         stand_ins.iter().zip(own).for_each(|(&(value, _), slot)| self.set_slot(value, slot));
-        (dims, Rehearsed { diagnostics, has_hazard })
+        (dims, Rehearsed { diagnostics, hazards })
     }
 }
 
@@ -78,7 +77,16 @@ impl Node<'_> {
         };
         let found = rehearse(&stand_ins);
         let fails = |found: &Diagnostic| found.is_error() && found.code.strikes_at_run_time();
-        if found.has_hazard || found.diagnostics.iter().any(fails) {
+        // PyTorch's `tile` has a dead branch that expands 1 to 0. It loads whether or not the optimiser removes that.
+        let loads_without = |expand| {
+            let outer = engine.removed.replace(Some(expand));
+            let without = rehearse(&stand_ins);
+            engine.removed.set(outer);
+            without.hazards.is_empty() && !without.diagnostics.iter().any(fails)
+        };
+        if found.diagnostics.iter().any(fails)
+            || !found.hazards.is_empty() && !self.lone_expand(body, &found.hazards).is_some_and(loads_without)
+        {
             self.note_hazard(HazardKind::FailsAtLoad(body.graph));
         }
         if !has_failed && !engine.rehearsing.get() && found.diagnostics.iter().any(fails) {
@@ -102,6 +110,15 @@ impl Node<'_> {
             }
         }
         results.swap_remove(0)
+    }
+
+    /// The Expand that all the hazards of a dead branch come from. Its size can harm only that branch, since from
+    /// opset 11 an If claims no more of its results than both branches do.
+    fn lone_expand(&self, branch: &Subgraph, hazards: &[Hazard]) -> Option<NodeId> {
+        let (model, expand) = (&self.engine.model, hazards.first()?.node);
+        let is = |node, operator| &*model.operator_of(node).name == operator;
+        let is_alone = model.node_graph(expand) == branch.graph && hazards.iter().all(|it| it.node == expand);
+        (is(self.id, "If") && self.opset() >= 11 && is(expand, "Expand") && is_alone).then_some(expand)
     }
 
     /// A value's slot, with no more of a shape than the file states.

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::elements::{broadcast_picks, each_index, offset, static_shape};
+use super::elementwise::same_shape;
 use super::reshape::count;
 use super::{Entry, ONNX};
 use crate::Code;
@@ -46,6 +47,9 @@ fn expand(node: &Node) -> Outcome {
     let target = node.flat_sizes(1)?;
     for &size in target.iter().filter(|size| size.bounds().least < 0) {
         node.require(size.at_least(0), format_args!("the size {size} in its target not to be negative"))?;
+    }
+    if node.engine.removed.get() == Some(node.id) {
+        return same_shape(node);
     }
     let input = node.shape(0)?;
     let shape = node.broadcast(&input, &target)?;
