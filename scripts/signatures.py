@@ -26,7 +26,7 @@ import numpy as np
 import onnx
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
-TABLE = Path(__file__).parent.parent / "crates/onnx/src/signature/table.tsv"
+TABLE = Path(__file__).parent.parent / "crates/onnx/signatures.tsv"
 RUNTIME_DOMAINS = {"", "com.microsoft", "com.microsoft.nchwc", "com.ms.internal.nhwc"}
 CONTAINERS = ["tensor", "seq(tensor", "optional(tensor", "optional(seq(tensor", "sparse_tensor"]
 UNLIMITED = 2**31 - 1

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import _native, _options
-from ._dims import NO_MODEL, UNKNOWN, Condition, Dim, DimLike, as_condition, as_dim
+from ._dims import NO_MODEL, Condition, Dim, DimLike, as_condition, as_dim
 from ._errors import InputError, ModelError, listed
 from ._records import Clause, Content, Diagnostic, Explanation, Gap, Location, Rejection, Unknown
 from ._types import Type, printable
@@ -187,21 +187,20 @@ class Analysis(Mapping[str, Type]):
 
     def dim(self, formula: DimLike) -> Dim:
         """A formula over this analysis's names, simplified by what the model requires."""
-        return Dim._of(self._native.simplify(self._own(as_dim(formula))), self._native)
+        return Dim._wrap(self._native.simplify(self._own(as_dim(formula))), self._native)
 
     def decide(self, condition: Condition | bool | str) -> bool | None:
         """True if a condition holds on every run, False if on none, and None if that depends or cannot be proved."""
-        parsed = as_condition(condition)
-        return None if str(parsed) == UNKNOWN else self._native.decide(self._own(parsed))
+        return self._native.decide(self._own(as_condition(condition)))
 
     def bounds(self, size: DimLike) -> tuple[int | None, int | None]:
         """Numbers that a size is never below, and never above."""
         return self._native.bounds(self._own(as_dim(size)))
 
-    def _own(self, expression: Dim | Condition) -> str:
+    def _own(self, expression: Dim | Condition) -> _native.Tree:
         if expression._scope not in (NO_MODEL, self._native):
             raise InputError(f"{expression} belongs to another analysis; pass it as text")
-        return str(expression)
+        return expression._tree
 
     def to_bytes(self) -> bytes:
         """The encoded model, with the inferred types in its value_info and outputs."""

@@ -34,8 +34,8 @@ class Amount(Number):
     _terms: _native.Amount
 
     @classmethod
-    def _wrap(cls, native: _native.Amount, scope: Scope) -> Amount:
-        made = cls._of(native.text(None), scope)
+    def _of_terms(cls, native: _native.Amount, scope: Scope) -> Amount:
+        made = cls._wrap(native.tree(), scope, native.text(None))
         made._terms = native
         return made
 

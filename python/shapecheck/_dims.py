@@ -1,13 +1,14 @@
-"""Sizes and conditions. Each is a text, and a scope that knows its names and does the reasoning."""
+"""Sizes and conditions. Each is a tree, and a scope that knows its names and does the reasoning."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar, cast
 
 from . import _native
 from ._errors import InputError
+from ._native import Tree
 
 if TYPE_CHECKING:
     import sympy
@@ -16,14 +17,18 @@ UNKNOWN = "?"
 
 DimLike: TypeAlias = "Dim | SupportsIndex | str"
 Sizes: TypeAlias = "Mapping[str, SupportsIndex] | None"
+DimKind: TypeAlias = Literal[
+    "int", "name", "neg", "add", "sub", "mul", "floordiv", "mod", "min", "max", "indicator", "unknown"
+]
+ConditionKind: TypeAlias = Literal["eq", "ne", "lt", "le", "gt", "ge", "in", "not", "and", "or", "unknown"]
 _Self = TypeVar("_Self", bound="_Expression")
 
 
 class Scope(Protocol):
     """An analysis, a rule's node, or `NO_MODEL`."""
 
-    def simplify(self, formula: str) -> str: ...
-    def decide(self, condition: str) -> bool | None: ...
+    def simplify(self, formula: Tree) -> Tree: ...
+    def decide(self, condition: Tree) -> bool | None: ...
 
 
 NO_MODEL: Scope = _native.Solver()
@@ -37,25 +42,44 @@ def shared_scope(*expressions: _Expression) -> Scope:
 
 
 class _Expression:
-    __slots__ = ("_scope", "_text")
+    __slots__ = ("_scope", "_text", "_tree")
     _IS_CONDITION: bool
+    _tree: Tree
     _text: str
     _scope: Scope
 
     @classmethod
-    def _of(cls: type[_Self], text: str, scope: Scope = NO_MODEL) -> _Self:
+    def _wrap(cls: type[_Self], tree: Tree, scope: Scope = NO_MODEL, text: str | None = None) -> _Self:
         made = object.__new__(cls)
-        made._text = text
-        made._scope = NO_MODEL if text == UNKNOWN or text.lstrip("-").isdecimal() else scope
+        made._tree, made._text = tree, text or str(tree)
+        made._scope = NO_MODEL if made._text == UNKNOWN or made._text.lstrip("-").isdecimal() else scope
         return made
+
+    @classmethod
+    def _of(cls: type[_Self], text: str) -> _Self:
+        """Stored pickles call this by its name. The element of a bool tensor is a dim that reads as a condition."""
+        return cls._wrap(Tree.read_either(text))
 
     @property
     def names(self) -> tuple[str, ...]:
         """The sizes that it mentions."""
-        return () if self._text == UNKNOWN else tuple(_native.names(self._text, self._IS_CONDITION))
+        return tuple(self._tree.names())
+
+    @property
+    def operands(self) -> tuple[Dim | Condition, ...]:
+        """The operands of its outermost operation, which `kind` names."""
+        parts = self._tree.parts(self._IS_CONDITION)[1]
+        return tuple(
+            Condition._wrap(tree, self._scope)._taken_as(None) if is_condition else Dim._wrap(tree, self._scope)
+            for tree, is_condition in parts
+        )
+
+    def _substituted(self, replacements: Mapping[str, DimLike]) -> tuple[Tree, Scope]:
+        dims = {name: as_dim(size) for name, size in replacements.items()}
+        return self._tree.substitute({name: dim._tree for name, dim in dims.items()}), shared_scope(self, *dims.values())
 
     def _value_at(self, sizes: dict[str, int]) -> int | None:
-        return _native.evaluate(self._text, self._IS_CONDITION, sizes)
+        return self._tree.evaluate(sizes)
 
     def _evaluate(self, sizes: Mapping[str, SupportsIndex]) -> int:
         if self._text == UNKNOWN:
@@ -74,7 +98,8 @@ class _Expression:
 
         if self._text == UNKNOWN:
             raise InputError("an anonymous unknown has no formula")
-        return translate(self._text, {name: self._scope.decide(f"{name} >= 0") is True for name in self.names})
+        signs = {name: Tree.apply("ge", [Tree.name(name), Tree.number(0)]) for name in self.names}
+        return translate(self._tree, self._IS_CONDITION, {name for name in signs if self._scope.decide(signs[name])})
 
     _sympy_ = to_sympy
 
@@ -97,6 +122,11 @@ class _Expression:
 class Number(_Expression):
     __slots__ = ()
     _IS_CONDITION = False
+
+    @property
+    def kind(self) -> DimKind:
+        """Its outermost operation, with Python's meaning. An `indicator` is 1 where its condition holds, and else 0."""
+        return cast(DimKind, self._tree.parts(False)[0])
 
     @property
     def constant(self) -> int | None:
@@ -123,36 +153,39 @@ def as_dim(size: DimLike) -> Dim:
     """A text is left as it is spelled, for the scope that it meets to simplify."""
     if isinstance(size, Dim):
         return size
-    return Dim._of(_native.spell(size, False) if isinstance(size, str) else str(int(operator.index(size))))
+    return Dim._wrap(Tree.read(size, False) if isinstance(size, str) else Tree.number(operator.index(size)))
 
 
-def _arithmetic(template: str, *operands: DimLike) -> Dim:
+def _arithmetic(kind: DimKind, *operands: DimLike) -> Dim:
     dims = [as_dim(operand) for operand in operands]
     if any(dim._text == UNKNOWN for dim in dims):
-        return Dim._of(UNKNOWN)
+        return as_dim(UNKNOWN)
     scope = shared_scope(*dims)
-    return Dim._of(scope.simplify(template.format(*dims)), scope)
+    return Dim._wrap(scope.simplify(Tree.apply(kind, [dim._tree for dim in dims])), scope)
 
 
-def _binary(symbol: str, reflected: bool = False) -> Callable[[Dim, DimLike], Dim]:
+def _binary(kind: DimKind, reflected: bool = False) -> Callable[[Dim, DimLike], Dim]:
     def apply(self: Dim, other: DimLike) -> Dim:
         if not isinstance(other, SupportsIndex | str):
             return NotImplemented
         left, right = (other, self) if reflected else (self, other)
-        if symbol in ("//", "%") and as_dim(right).constant == 0:
-            raise ZeroDivisionError(f"{left} {symbol} 0")
-        return _arithmetic(f"({{}}) {symbol} ({{}})", left, right)
+        if kind in ("floordiv", "mod") and as_dim(right).constant == 0:
+            raise ZeroDivisionError(f"{left} {'%' if kind == 'mod' else '//'} 0")
+        return _arithmetic(kind, left, right)
 
     return apply
 
 
-def _comparison(
-    symbol: str, holds: Callable[[int, int], bool], unproved: bool | None = None
-) -> Callable[[Dim, object], Condition | bool]:
+def _comparison(kind: ConditionKind, unproved: bool | None = None) -> Callable[[Dim, object], Condition | bool]:
+    holds: Callable[[int, int], bool] = getattr(operator, kind)
+
     def compare(self: Dim, other: object) -> Any:
         if not isinstance(other, SupportsIndex | str):
             return NotImplemented
         try:
+            # An integer may pass the 64 bits of a formula.
+            if self.constant is not None and not isinstance(other, Dim | str):
+                return holds(self.constant, operator.index(other))
             that = as_dim(other)
             is_same = that._text == self._text and self._is_portable() and that._is_portable()
             scope = NO_MODEL if is_same else shared_scope(self, that)
@@ -162,11 +195,9 @@ def _comparison(
             return NotImplemented
         if self.constant is not None and that.constant is not None:
             return holds(self.constant, that.constant)
-        if UNKNOWN in (self._text, that._text):
-            return Condition._of(UNKNOWN)._taken_as(unproved)
-        if self._text == that._text:
+        if self._text == that._text != UNKNOWN:
             return holds(0, 0)
-        return Condition._of(_native.spell(f"({self}) {symbol} ({that})", True), scope)._taken_as(unproved)
+        return Condition._wrap(Tree.apply(kind, [self._tree, that._tree]), scope)._taken_as(unproved)
 
     return compare
 
@@ -182,7 +213,13 @@ class Dim(Number):
 
     def __init__(self, size: DimLike) -> None:
         dim = as_dim(size)
-        self._text, self._scope = dim._scope.simplify(dim._text), dim._scope
+        self._tree, self._scope = dim._scope.simplify(dim._tree), dim._scope
+        self._text = str(self._tree)
+
+    def substitute(self, sizes: Mapping[str, DimLike] | None = None, /, **more: DimLike) -> Dim:
+        """The formula with other dims in the place of some names, simplified."""
+        tree, scope = self._substituted({**(sizes or {}), **more})
+        return Dim._wrap(scope.simplify(tree), scope)
 
     def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
         """The value at the given sizes. A dim of an analysis uses its equalities, and refuses sizes that it rejects."""
@@ -201,26 +238,26 @@ class Dim(Number):
 
     def min(self, other: DimLike) -> Dim:
         """The smaller of the two, as a formula."""
-        return _arithmetic("min({}, {})", self, other)
+        return _arithmetic("min", self, other)
 
     def max(self, other: DimLike) -> Dim:
         """The greater of the two, as a formula."""
-        return _arithmetic("max({}, {})", self, other)
+        return _arithmetic("max", self, other)
 
     def __neg__(self) -> Dim:
         return 0 - self
 
-    __add__, __radd__ = _binary("+"), _binary("+", reflected=True)
-    __sub__, __rsub__ = _binary("-"), _binary("-", reflected=True)
-    __mul__, __rmul__ = _binary("*"), _binary("*", reflected=True)
-    __floordiv__, __rfloordiv__ = _binary("//"), _binary("//", reflected=True)
-    __mod__, __rmod__ = _binary("%"), _binary("%", reflected=True)
+    __add__, __radd__ = _binary("add"), _binary("add", reflected=True)
+    __sub__, __rsub__ = _binary("sub"), _binary("sub", reflected=True)
+    __mul__, __rmul__ = _binary("mul"), _binary("mul", reflected=True)
+    __floordiv__, __rfloordiv__ = _binary("floordiv"), _binary("floordiv", reflected=True)
+    __mod__, __rmod__ = _binary("mod"), _binary("mod", reflected=True)
 
     __hash__ = Number.__hash__
-    __eq__ = _comparison("==", operator.eq, unproved=False)  # type: ignore[assignment]
-    __ne__ = _comparison("!=", operator.ne, unproved=True)  # type: ignore[assignment]
-    __lt__, __le__ = _comparison("<", operator.lt), _comparison("<=", operator.le)
-    __gt__, __ge__ = _comparison(">", operator.gt), _comparison(">=", operator.ge)
+    __eq__ = _comparison("eq", unproved=False)  # type: ignore[assignment]
+    __ne__ = _comparison("ne", unproved=True)  # type: ignore[assignment]
+    __lt__, __le__ = _comparison("lt"), _comparison("le")
+    __gt__, __ge__ = _comparison("gt"), _comparison("ge")
 
 
 def as_condition(condition: Condition | bool | str) -> Condition:
@@ -241,7 +278,17 @@ class Condition(_Expression):
     _unproved: bool | None
 
     def __init__(self, text: str) -> None:
-        self._text, self._scope, self._unproved = _native.spell(text, True), NO_MODEL, None
+        self._tree, self._scope, self._unproved = Tree.read(text, True), NO_MODEL, None
+        self._text = str(self._tree)
+
+    @property
+    def kind(self) -> ConditionKind:
+        """Its outermost operation. The first operand of `in` is the size, and the others are the options."""
+        return cast(ConditionKind, self._tree.parts(True)[0])
+
+    def substitute(self, sizes: Mapping[str, DimLike] | None = None, /, **more: DimLike) -> Condition:
+        """The condition with dims in the place of some names."""
+        return Condition._wrap(*self._substituted({**(sizes or {}), **more}))._taken_as(None)
 
     def _taken_as(self, unproved: bool | None) -> Condition:
         self._unproved = unproved
@@ -252,7 +299,7 @@ class Condition(_Expression):
 
     def decide(self) -> bool | None:
         """True if it holds on every run, False if on none, and None if that depends or cannot be proved."""
-        return None if self._text == UNKNOWN else self._scope.decide(self._text)
+        return None if self._text == UNKNOWN else self._scope.decide(self._tree)
 
     def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> bool:
         """Whether it holds at the given sizes."""
@@ -266,20 +313,18 @@ class Condition(_Expression):
             raise TypeError(f"whether {self} depends on the sizes; decide() gives True, False or None")
         return truth
 
-    def _connect(self, template: str, *others: Condition | bool) -> Condition:
+    def _connect(self, kind: ConditionKind, *others: Condition | bool) -> Condition:
         parts = [self, *map(as_condition, others)]
-        is_known = all(part._text != UNKNOWN for part in parts)
-        text = _native.spell(template.format(*parts), True) if is_known else UNKNOWN
-        return Condition._of(text, shared_scope(*parts))._taken_as(None)
+        return Condition._wrap(Tree.apply(kind, [part._tree for part in parts]), shared_scope(*parts))._taken_as(None)
 
     def __and__(self, other: Condition | bool) -> Condition:
-        return self._connect("({}) and ({})", other)
+        return self._connect("and", other)
 
     def __or__(self, other: Condition | bool) -> Condition:
-        return self._connect("({}) or ({})", other)
+        return self._connect("or", other)
 
     def __invert__(self) -> Condition:
-        return self._connect("not ({})")
+        return self._connect("not")
 
     __rand__, __ror__ = __and__, __or__
 

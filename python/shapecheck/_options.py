@@ -109,9 +109,9 @@ def _settings(options: Options) -> dict[str, object]:
     if passes is not None and operator.index(passes) < 0:
         raise InputError("max_passes cannot be negative")
     return {
-        "dims": [(name, str(as_dim(size))) for name, size in (options.get("dims") or {}).items()],
+        "dims": [(name, as_dim(size)._tree) for name, size in (options.get("dims") or {}).items()],
         "inputs": [(name, str(type)) for name, type in (options.get("inputs") or {}).items()],
-        "assume": [str(as_condition(condition)) for condition in conditions if condition is not True],
+        "assume": [as_condition(condition)._tree for condition in conditions if condition is not True],
         "rules": list(_rules(options.get("rules") or ())),
         "max_passes": passes,
         **{flag: bool(options.get(flag)) for flag in _SWITCHES},

@@ -14,8 +14,8 @@ from ._types import Type
 Rule: TypeAlias = "Callable[[Node], Type | str | Sequence[Type | str | None] | None]"
 
 
-def _spelled(sizes: Iterable[DimLike]) -> list[str]:
-    return [str(as_dim(size)) for size in sizes]
+def _trees(sizes: Iterable[DimLike]) -> list[_native.Tree]:
+    return [as_dim(size)._tree for size in sizes]
 
 
 class Node:
@@ -62,21 +62,20 @@ class Node:
 
     def require(self, condition: Condition | bool | str, what: str | None = None) -> None:
         """States a condition without which the node fails. `what` completes "the operator needs ..."."""
-        text = str(as_condition(condition))
-        if text != UNKNOWN:
-            self._native.require(text, what or ("other inputs" if isinstance(condition, bool) else text))
+        needed = as_condition(condition)
+        self._native.require(needed._tree, what or ("other inputs" if isinstance(condition, bool) else str(needed)))
 
     def require_equal(self, a: DimLike, b: DimLike, what: str = "sizes") -> Dim:
         """Requires two sizes to be equal, and returns that size. `what` completes "the operator needs equal ..."."""
-        return self._native.require_equal(str(as_dim(a)), str(as_dim(b)), what)
+        return self._native.require_equal(as_dim(a)._tree, as_dim(b)._tree, what)
 
     def broadcast(self, a: Iterable[DimLike], b: Iterable[DimLike]) -> tuple[Dim, ...]:
         """The shape to which two shapes broadcast, by numpy's rules."""
-        return self._native.broadcast(_spelled(a), _spelled(b))
+        return self._native.broadcast(_trees(a), _trees(b))
 
     def data_dependent(self, at_most: DimLike = UNKNOWN) -> Dim:
         """A new size that depends on the data."""
-        return self._native.data_dependent(str(as_dim(at_most)))
+        return self._native.data_dependent(as_dim(at_most)._tree)
 
     def fail(self, message: str) -> NoReturn:
         """Puts the node in error. `message` completes a sentence that starts with the operator's name."""

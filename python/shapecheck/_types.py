@@ -39,7 +39,7 @@ class Type:
         if shape is None:
             return Type(f"{name}[*]")
         dims = [as_dim(size) for size in shape]
-        return _native.parse_type(f"{name}[{', '.join(map(str, dims))}]", shared_scope(*dims))
+        return _native.tensor_type(name, [dim._tree for dim in dims], shared_scope(*dims))
 
     @property
     def kind(self) -> Kind:

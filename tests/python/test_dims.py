@@ -109,3 +109,46 @@ def test_a_pickled_comparison_stays_undecided():
     assert not pickle.loads(pickle.dumps(n == 5))
     with pytest.raises(TypeError):
         bool(pickle.loads(pickle.dumps(n > 5)))
+
+
+def lowered(expression):
+    """Prefix notation, made without reading any text but the leaves'."""
+    if not expression.operands:
+        return f"{expression.kind}:{expression}"
+    return f"({expression.kind} {' '.join(map(lowered, expression.operands))})"
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        (Dim("(h + 31)//32"), "(floordiv (add name:h int:31) int:32)"),
+        (Dim("min(a, 7)"), "(min name:a int:7)"),
+        (Dim("?"), "unknown:?"),
+        (Condition("a % 2 == 0 or not a < b"), "(or (eq (mod name:a int:2) int:0) (not (lt name:a name:b)))"),
+        (Condition("a in (1, b)"), "(in name:a int:1 name:b)"),
+        (Condition("(a > 1) + b >= 2"), "(ge (add (indicator (gt name:a int:1)) name:b) int:2)"),
+    ],
+    ids=str,
+)
+def test_a_formula_is_a_tree(expression, expected):
+    assert lowered(expression) == expected
+
+
+def test_substitution_replaces_all_names_at_once():
+    assert str(Dim("a - 2*b").substitute(a="b", b="a")) == str(Dim("b - 2*a"))
+    assert Dim("a*b").substitute({"a": 3}, b=4) == 12
+    assert str(Condition("a <= b").substitute(b=Dim("c + 1"))) == "a <= c + 1"
+    assert Condition("a <= b").substitute(b="?").kind == "unknown"
+
+
+def test_a_condition_that_doubles_in_a_loop_is_refused():
+    condition = Condition("a > 1")
+    with pytest.raises(shapecheck.InputError, match="more than 2000 parts"):
+        for _ in range(100):
+            condition &= condition
+
+
+def test_a_constant_compares_with_an_integer_past_64_bits():
+    assert Dim(3) < 2**70
+    with pytest.raises(shapecheck.InputError, match="does not fit in 64 bits"):
+        Dim("n") + 2**70

@@ -58,5 +58,5 @@ def test_every_rule_with_a_cpu_kernel_is_run(rules, run):
 
 
 def test_ops_names_exactly_the_rules_that_were_never_run(rules, run):
-    """The list is in crates/shapecheck/src/rules/never_run.rs."""
+    """The list is in crates/operators/src/never_run.rs."""
     assert {operator for operator, entry in rules.items() if entry["never_run"]} == rules.keys() - run

@@ -87,6 +87,24 @@ impl Expr {
         }
     }
 
+    /// The same operator on other operands. `None` if `convert` gives none for one of them.
+    pub fn map_operands(&self, convert: impl FnMut(&Self) -> Option<Self>) -> Option<Self> {
+        let all: Vec<Self> = self.operands().iter().map(convert).collect::<Option<_>>()?;
+        let pair = |all: Vec<Self>| <[Self; 2]>::try_from(all).ok().map(Arc::new);
+        Some(match self {
+            Self::Int(_) | Self::Name(_) => self.clone(),
+            Self::Neg(_) => Self::Neg(all.into_iter().next()?.into()),
+            Self::Not(_) => Self::Not(all.into_iter().next()?.into()),
+            Self::Binary(op, _) => Self::Binary(*op, pair(all)?),
+            Self::Compare(op, _) => Self::Compare(*op, pair(all)?),
+            Self::Min(_) => Self::Min(all.into()),
+            Self::Max(_) => Self::Max(all.into()),
+            Self::In(_) => Self::In(all.into()),
+            Self::And(_) => Self::And(all.into()),
+            Self::Or(_) => Self::Or(all.into()),
+        })
+    }
+
     /// The variables, each once, in order of appearance.
     pub fn names(&self) -> Vec<&str> {
         let (mut names, mut pending) = (Vec::new(), vec![self]);

@@ -9,9 +9,10 @@ use pyo3::types::PyBytes;
 use shapecheck::{Error, Model, Operation, Options, Value};
 
 use crate::convert::{Convert, Object};
-use crate::errors::{exception, parse};
+use crate::errors::exception;
 use crate::options::Settings;
 use crate::rule::Raised;
+use crate::tree::Tree;
 
 #[derive(FromPyObject)]
 enum Source {
@@ -175,13 +176,12 @@ impl Analysis {
         self.work(py, |analysis| Ok(analysis.dropped_names().into_iter().map(|it| (it.name, it.sizes)).collect()))
     }
 
-    fn simplify(&self, py: Python, formula: &str) -> PyResult<String> {
-        self.work(py, |analysis| Ok(analysis.formula(formula)?.to_string()))
+    fn simplify(&self, py: Python, formula: Tree) -> PyResult<Tree> {
+        self.work(py, |analysis| analysis.simplified(&formula.0).map(Tree))
     }
 
-    fn decide(&self, py: Python, condition: &str) -> PyResult<Option<bool>> {
-        let condition = parse(condition)?;
-        self.work(py, |analysis| Ok(analysis.decide(&condition)))
+    fn decide(&self, py: Python, condition: Tree) -> PyResult<Option<bool>> {
+        self.work(py, |analysis| Ok(condition.condition().and_then(|condition| analysis.decide(&condition))))
     }
 
     /// The values that the given sizes settle for these names, or `None` if the model rejects those sizes.
@@ -201,8 +201,8 @@ impl Analysis {
         })
     }
 
-    fn bounds(&self, py: Python, formula: &str) -> PyResult<(Option<i64>, Option<i64>)> {
-        let bounds = self.work(py, |analysis| Ok(analysis.bounds(&analysis.formula(formula)?)))?;
+    fn bounds(&self, py: Python, formula: Tree) -> PyResult<(Option<i64>, Option<i64>)> {
+        let bounds = self.work(py, |analysis| Ok(analysis.bounds(&analysis.simplified(&formula.0)?)))?;
         Ok((bounds.at_least, bounds.at_most))
     }
 

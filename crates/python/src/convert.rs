@@ -8,6 +8,8 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 use shapecheck::*;
 
+use crate::tree::Tree;
+
 pub type Object<'py> = Bound<'py, PyAny>;
 
 pub trait Convert {
@@ -51,9 +53,9 @@ convert! { |it, scope|
     bool, i64, i128, u32, u64, u128, usize, f32, f64, String => it;
     Severity, Code => it.to_string();
     Cause, ElemType, Precision, Role => it.name();
-    Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_of", (it.to_string(), scope))?;
-    Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_of", (it.to_string(), scope))?;
-    Amount => class!(scope, "shapecheck._cost", Amount).call_method1("_wrap", (crate::cost::Amount(it.clone()), scope))?;
+    Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_wrap", (Tree(it.clone()), scope))?;
+    Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_wrap", (Tree(it.clone().into()), scope))?;
+    Amount => class!(scope, "shapecheck._cost", Amount).call_method1("_of_terms", (crate::cost::Amount(it.clone()), scope))?;
     Type => class!(scope, "shapecheck._types", Type).call_method1("_of", type_parts(it, scope)?)?;
     Tensor => match (it.to_ints(), it.to_floats(), it.to_strings()) {
         (Some(ints), ..) => ints.convert(scope)?,

@@ -8,8 +8,9 @@ use shapecheck::Error;
 
 use crate::analysis::{Analysis, ask};
 use crate::convert::{Convert, Object};
+use crate::tree::Tree;
 
-/// It may be too long and too large for a formula, so it does not travel as text.
+/// It keeps its terms, whose coefficients may pass 64 bits.
 #[pyclass(frozen, module = "shapecheck._native")]
 pub struct Amount(pub shapecheck::Amount);
 
@@ -17,6 +18,10 @@ pub struct Amount(pub shapecheck::Amount);
 impl Amount {
     fn text(&self, terms: Option<u16>) -> String {
         terms.map_or_else(|| self.0.to_string(), |terms| format!("{:.*}", terms.into(), self.0))
+    }
+
+    fn tree(&self) -> Tree {
+        Tree(self.0.formula())
     }
 
     fn names(&self) -> Vec<&str> {

@@ -1,12 +1,11 @@
 //! Formulas, conditions and types that belong to no model.
 
-use std::collections::HashMap;
-
 use pyo3::prelude::*;
-use shapecheck::{Condition, ElemType, Formula, Type};
+use shapecheck::{ElemType, Type};
 
-use crate::convert::Convert;
+use crate::convert::{Convert, Object};
 use crate::errors::{InputError, parse};
+use crate::tree::Tree;
 
 /// Reasons about names that stand for any sizes.
 #[pyclass(frozen, module = "shapecheck._native")]
@@ -19,33 +18,13 @@ impl Solver {
         Self
     }
 
-    fn simplify(&self, formula: &str) -> PyResult<String> {
-        Ok(shapecheck::Solver::new().simplify(&parse(formula)?).to_string())
+    fn simplify(&self, formula: Tree) -> Tree {
+        Tree(shapecheck::Solver::new().simplify(&formula.0))
     }
 
-    fn decide(&self, condition: &str) -> PyResult<Option<bool>> {
-        Ok(shapecheck::Solver::new().decide(&parse(condition)?))
+    fn decide(&self, condition: Tree) -> Option<bool> {
+        shapecheck::Solver::new().decide(&condition.condition()?)
     }
-}
-
-#[pyfunction]
-pub fn spell(text: &str, is_condition: bool) -> PyResult<String> {
-    Ok(if is_condition { parse::<Condition>(text)?.to_string() } else { parse::<Formula>(text)?.to_string() })
-}
-
-#[pyfunction]
-pub fn names(text: &str, is_condition: bool) -> PyResult<Vec<String>> {
-    let owned = |names: Vec<&str>| names.into_iter().map(Into::into).collect();
-    Ok(if is_condition { owned(parse::<Condition>(text)?.names()) } else { owned(parse::<Formula>(text)?.names()) })
-}
-
-#[pyfunction]
-pub fn evaluate(text: &str, is_condition: bool, sizes: HashMap<String, i64>) -> PyResult<Option<i128>> {
-    let size_of = |name: &str| sizes.get(name).copied();
-    Ok(match is_condition {
-        true => parse::<Condition>(text)?.evaluate(size_of).map(Into::into),
-        false => parse::<Formula>(text)?.evaluate(size_of),
-    })
 }
 
 #[pyfunction]
@@ -55,6 +34,13 @@ pub fn element_name(code: i64) -> PyResult<&'static str> {
 }
 
 #[pyfunction]
-pub fn parse_type<'py>(text: &str, scope: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+pub fn parse_type<'py>(text: &str, scope: &Object<'py>) -> PyResult<Object<'py>> {
     parse::<Type>(text)?.convert(scope)
+}
+
+/// A dense tensor with the element type that is spelled `elem`.
+#[pyfunction]
+pub fn tensor_type<'py>(elem: &str, shape: Vec<Tree>, scope: &Object<'py>) -> PyResult<Object<'py>> {
+    let elem = parse::<Type>(&format!("{elem}[*]"))?.elem();
+    Type::tensor(elem, Some(shape.into_iter().map(|size| size.0).collect())).convert(scope)
 }

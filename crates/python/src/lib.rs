@@ -1,5 +1,4 @@
-//! `shapecheck._native`: the library's calls, with formulas, conditions and types as text. The package in `python/`
-//! makes an interface of them.
+//! `shapecheck._native`: the library's calls. The package in `python/` makes an interface of them.
 #![cfg(feature = "extension")]
 
 mod analysis;
@@ -10,6 +9,8 @@ mod fold;
 mod formulas;
 mod options;
 mod rule;
+mod spellings;
+mod tree;
 
 use pyo3::prelude::*;
 
@@ -26,9 +27,10 @@ mod _native {
         analysis::Analysis,
         cost::{Amount, Cost},
         fold::Folded,
-        formulas::{Solver, element_name, evaluate, names, parse_type, spell},
+        formulas::{Solver, element_name, parse_type, tensor_type},
         main,
         rule::Node,
+        tree::Tree,
     };
 
     #[pymodule_export]

@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
+use shapecheck::Options;
 use shapecheck::rule::Rules;
-use shapecheck::{Formula, Options};
 
-use crate::errors::{exception, parse};
+use crate::errors::{InputError, exception, parse};
 use crate::rule::{Raised, in_python};
+use crate::tree::Tree;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Settings {
-    dims: Vec<(String, String)>,
+    dims: Vec<(String, Tree)>,
     inputs: Vec<(String, String)>,
-    assume: Vec<String>,
+    assume: Vec<Tree>,
     rules: Vec<RuleSource>,
     separate_axes: bool,
     require_loadable: bool,
@@ -39,13 +40,14 @@ impl Settings {
             .trust_declared(self.trust_declared)
             .freeze_initializers(self.freeze_initializers);
         for (name, size) in self.dims {
-            options = options.dim(name, parse::<Formula>(&size)?);
+            options = options.dim(name, size.0);
         }
         for (name, ty) in self.inputs {
             options = options.input(name, parse(&ty)?);
         }
         for condition in self.assume {
-            options = options.assume(parse(&condition)?);
+            let unknown = || InputError::new_err("a condition on an anonymous unknown cannot be assumed");
+            options = options.assume(condition.condition().ok_or_else(unknown)?);
         }
         for source in self.rules {
             options = options.rules(match source {

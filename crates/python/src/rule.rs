@@ -6,11 +6,13 @@ use std::thread::{self, ThreadId};
 use pyo3::exceptions::{PyBaseException, PyRuntimeError};
 use pyo3::prelude::*;
 use scoped_tls_hkt::scoped_thread_local;
-use shapecheck::rule::{self, Dim, Outcome, Spellings, Stop};
-use shapecheck::{Code, Formula};
+use shapecheck::Code;
+use shapecheck::rule::{self, Outcome, Stop};
 
 use crate::convert::{Convert, Object};
 use crate::errors::parse;
+use crate::spellings::Spellings;
+use crate::tree::Tree;
 
 pyo3::create_exception!(shapecheck._native, RuleEnded, PyBaseException, "Unwinds a rule that cannot go on.");
 
@@ -38,26 +40,15 @@ impl Raised {
     }
 }
 
-/// The library's node, and the handle through which Python may reach it.
+/// Lends the library's node and its dims to a step of the rule. A closure hides their lifetime, which cannot be
+/// shortened to that of a thread-local's borrow.
+type Lend<'a> = &'a dyn Fn(&mut dyn for<'n> FnMut(&'n rule::Node<'n>, &Spellings<'n>));
+
+/// The rule that runs on this thread, and the handle through which Python may reach it.
 #[derive(Clone, Copy)]
 struct Running<'a> {
-    node: &'a rule::Node<'a>,
     handle: &'a Node,
-    spellings: &'a Spellings,
-}
-
-impl<'a> Running<'a> {
-    fn export(self, dims: &[Dim]) -> Vec<Formula> {
-        dims.iter().map(|&dim| self.spellings.export(dim)).collect()
-    }
-
-    fn import(self, formula: &Formula) -> Outcome<Dim<'a>> {
-        self.spellings.import(self.node, formula)
-    }
-
-    fn import_all(self, formulas: &[Formula]) -> Outcome<Vec<Dim<'a>>> {
-        formulas.iter().map(|formula| self.import(formula)).collect()
-    }
+    lend: Lend<'a>,
 }
 
 scoped_thread_local!(static RUNNING: for<'a> Running<'a>);
@@ -70,7 +61,8 @@ pub fn in_python(function: Py<PyAny>, raised: Raised) -> impl Fn(&rule::Node) ->
         }
         let call = |py: Python| {
             let handle = Bound::new(py, Node::default())?;
-            let running = Running { node, handle: handle.get(), spellings: &Spellings::default() };
+            let spellings = Spellings::new(node);
+            let running = Running { handle: handle.get(), lend: &|step| step(node, &spellings) };
             let called = RUNNING.set(running, || function.call1(py, (&handle,)));
             match called {
                 Err(error) if !error.is_instance_of::<RuleEnded>(py) => Err(error),
@@ -94,12 +86,23 @@ pub struct Node {
     stop: Mutex<Option<Stop>>,
 }
 
+/// A step of a rule.
+trait Step<T>: for<'n> FnOnce(&'n rule::Node<'n>, &Spellings<'n>) -> Outcome<T> {}
+
+impl<T, F: for<'n> FnOnce(&'n rule::Node<'n>, &Spellings<'n>) -> Outcome<T>> Step<T> for F {}
+
 impl Node {
-    fn with<T>(&self, step: impl FnOnce(Running) -> Outcome<T>) -> PyResult<T> {
-        if !RUNNING.is_set() || !RUNNING.with(|running| std::ptr::eq(running.handle, self)) {
-            return Err(PyRuntimeError::new_err("a node and its dims can only be used in the call of its rule"));
+    fn with<T>(&self, step: impl Step<T>) -> PyResult<T> {
+        let (mut step, mut outcome) = (Some(step), None);
+        if RUNNING.is_set() {
+            RUNNING.with(|running| {
+                if std::ptr::eq(running.handle, self) {
+                    (running.lend)(&mut |node, dims| outcome = step.take().map(|step| step(node, dims)));
+                }
+            });
         }
-        RUNNING.with(step).map_err(|stop| {
+        let too_late = || PyRuntimeError::new_err("a node and its dims can only be used in the call of its rule");
+        outcome.ok_or_else(too_late)?.map_err(|stop| {
             locked(&self.stop).get_or_insert(stop);
             RuleEnded::new_err(())
         })
@@ -107,89 +110,82 @@ impl Node {
 }
 
 /// Takes a step of the rule, and converts its result.
-fn ask<'py, T: Convert>(handle: &Bound<'py, Node>, step: impl FnOnce(Running) -> Outcome<T>) -> PyResult<Object<'py>> {
+fn ask<'py, T: Convert>(handle: &Bound<'py, Node>, step: impl Step<T>) -> PyResult<Object<'py>> {
     handle.get().with(step)?.convert(handle)
-}
-
-fn parse_all(texts: &[String]) -> PyResult<Vec<Formula>> {
-    texts.iter().map(|text| parse(text)).collect()
 }
 
 #[pymethods]
 impl Node {
     /// The domain, the operator, the opset and the number of outputs.
     fn header(&self) -> PyResult<(String, String, i64, usize)> {
-        self.with(|Running { node, .. }| {
-            Ok((node.domain().into(), node.operator().into(), node.opset(), node.output_count()))
-        })
+        self.with(|node, _| Ok((node.domain().into(), node.operator().into(), node.opset(), node.output_count())))
     }
 
     fn inputs<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        ask(this, |Running { node, spellings, .. }| {
-            let ty = |input| node.has_input(input).then(|| spellings.export_type(&node.input_type(input)));
+        ask(this, |node, dims| {
+            let ty = |input| node.has_input(input).then(|| dims.export_type(&node.input_type(input)));
             Ok((0..node.input_count()).map(ty).collect::<Vec<_>>())
         })
     }
 
     fn attributes<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        let owned = |(name, value): (&str, _)| (name.to_owned(), value);
-        ask(this, |it| Ok(it.node.attributes().into_iter().map(owned).collect::<Vec<_>>()))
+        ask(this, |node, _| {
+            let named = |name: &str| (name.to_owned(), node.attribute(name));
+            Ok(node.attribute_names().into_iter().map(named).collect::<Vec<_>>())
+        })
     }
 
     fn elem<'py>(this: &Bound<'py, Self>, input: usize) -> PyResult<Object<'py>> {
-        ask(this, |it| Ok(it.node.elem(input)))
+        ask(this, |node, _| Ok(node.elem(input)))
     }
 
     fn shape<'py>(this: &Bound<'py, Self>, input: usize, rank: Option<usize>) -> PyResult<Object<'py>> {
-        ask(this, |it| {
-            Ok(it.export(&rank.map_or_else(|| it.node.shape(input), |rank| it.node.shape_of_rank(input, rank))?))
+        ask(this, |node, dims| {
+            Ok(dims.export_all(&rank.map_or_else(|| node.shape(input), |rank| node.shape_of_rank(input, rank))?))
         })
     }
 
     fn elements<'py>(this: &Bound<'py, Self>, input: usize) -> PyResult<Object<'py>> {
-        ask(this, |it| Ok(it.node.elements(input).map(|elements| it.export(&elements))))
+        ask(this, |node, dims| Ok(node.elements(input).map(|elements| dims.export_all(&elements))))
     }
 
     fn content<'py>(this: &Bound<'py, Self>, input: usize) -> PyResult<Object<'py>> {
-        ask(this, |it| Ok(it.node.content(input)))
+        ask(this, |node, _| Ok(node.content(input)))
     }
 
-    fn simplify(&self, formula: &str) -> PyResult<String> {
-        let formula = parse(formula)?;
-        self.with(|it| Ok(it.spellings.export(it.import(&formula)?).to_string()))
+    fn simplify(&self, formula: Tree) -> PyResult<Tree> {
+        self.with(|_, dims| Ok(Tree(dims.export(dims.import(&formula.0)?))))
     }
 
-    fn decide(&self, condition: &str) -> PyResult<Option<bool>> {
-        let condition = parse(condition)?;
-        self.with(|it| Ok(it.node.decide(it.spellings.import_condition(it.node, &condition)?)))
+    fn decide(&self, condition: Tree) -> PyResult<Option<bool>> {
+        self.with(|node, dims| Ok(node.decide(dims.import(&condition.0)?.is_true())))
     }
 
-    fn require(&self, condition: &str, what: &str) -> PyResult<()> {
-        let condition = parse(condition)?;
-        self.with(|it| it.node.require(it.spellings.import_condition(it.node, &condition)?, what))
+    fn require(&self, condition: Tree, what: &str) -> PyResult<()> {
+        self.with(|node, dims| node.require(dims.import(&condition.0)?.is_true(), what))
     }
 
-    fn require_equal<'py>(this: &Bound<'py, Self>, a: &str, b: &str, what: &str) -> PyResult<Object<'py>> {
-        let (a, b) = (parse(a)?, parse(b)?);
-        ask(this, |it| Ok(it.spellings.export(it.node.require_equal(it.import(&a)?, it.import(&b)?, what)?)))
+    fn require_equal<'py>(this: &Bound<'py, Self>, a: Tree, b: Tree, what: &str) -> PyResult<Object<'py>> {
+        ask(this, |node, dims| Ok(dims.export(node.require_equal(dims.import(&a.0)?, dims.import(&b.0)?, what)?)))
     }
 
-    fn broadcast<'py>(this: &Bound<'py, Self>, a: Vec<String>, b: Vec<String>) -> PyResult<Object<'py>> {
-        let (a, b) = (parse_all(&a)?, parse_all(&b)?);
-        ask(this, |it| Ok(it.export(&it.node.broadcast(&it.import_all(&a)?, &it.import_all(&b)?)?)))
+    fn broadcast<'py>(this: &Bound<'py, Self>, a: Vec<Tree>, b: Vec<Tree>) -> PyResult<Object<'py>> {
+        ask(this, |node, dims| {
+            let import = |shape: &[Tree]| dims.import_all(shape.iter().map(|size| &size.0));
+            Ok(dims.export_all(&node.broadcast(&import(&a)?, &import(&b)?)?))
+        })
     }
 
-    fn data_dependent<'py>(this: &Bound<'py, Self>, at_most: &str) -> PyResult<Object<'py>> {
-        let at_most = parse(at_most)?;
-        ask(this, |it| Ok(it.spellings.export(it.node.data_dependent(it.import(&at_most)?))))
+    fn data_dependent<'py>(this: &Bound<'py, Self>, at_most: Tree) -> PyResult<Object<'py>> {
+        ask(this, |node, dims| Ok(dims.export(node.data_dependent(dims.import(&at_most.0)?))))
     }
 
     fn fail(&self, message: &str) -> PyResult<()> {
-        self.with(|it| Err(it.node.fail(Code::RuleFailed, message)))
+        self.with(|node, _| Err(node.fail(Code::RuleFailed, message)))
     }
 
     fn set_type(&self, output: usize, ty: &str) -> PyResult<()> {
         let ty = parse(ty)?;
-        self.with(|it| it.node.set_type(output, &it.spellings.import_type(it.node, &ty)?))
+        self.with(|node, dims| node.set_type(output, &dims.import_type(&ty)?))
     }
 }

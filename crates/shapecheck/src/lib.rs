@@ -15,50 +15,78 @@
 //!
 //! Every reported type holds on every run that completes and meets the listed assumptions.
 //!
-//! | To | Start at |
-//! |---|---|
-//! | Read types, requirements and diagnostics, or ask about sizes | [`Model::analyze`], [`Analysis`], [`Value`] |
-//! | Build, rewrite or fuse a graph | [`Editor`] |
-//! | Type one node, with no model | [`Operation::infer`] |
-//! | Give a custom operator a rule | [`rule`] |
+//! | To | Start at | The types are in |
+//! |---|---|---|
+//! | Read types and diagnostics, or ask about sizes | [`Model::analyze`] | [`analysis`], [`types`], [`diagnostic`] |
+//! | Walk, build or lower a formula | [`Formula::kind`] | [`formula`] |
+//! | Learn which input sizes a model accepts | [`Analysis::contract`] | [`contract`] |
+//! | Count FLOPs and memory | [`Analysis::cost`] | [`cost`] |
+//! | Fold constants | [`Analysis::fold`] | [`fold`] |
+//! | Build, rewrite or fuse a graph, or type one node | [`Editor`], [`Operation::infer`] | [`edit`] |
+//! | Give a custom operator a rule | [`rule::Rules`] | [`rule`], [`operators`] |
+//!
+//! Most of those types are at the root of the crate too.
 
-mod analysis;
-mod attribute;
-mod candidates;
-mod cost;
-mod coverage;
-mod diagnostic;
-mod edit;
-mod engine;
-mod error;
-mod fold;
-mod formula;
+pub mod analysis;
+pub mod edit;
+pub mod fold;
 mod model;
+pub mod operators;
 mod options;
 pub mod rule;
-mod rules;
-mod solver;
-mod tensor;
-mod types;
 
-pub use analysis::{
-    Alias, Analysis, Bounds, Cause, Clause, Contract, DroppedName, Explanation, Gap, Nearest, Precision, Rejection,
-    Role, Step, Unknown, Value,
-};
-#[doc(hidden)]
-pub use analysis::{Origin, Provenance};
-pub use attribute::Attribute;
-pub use cost::{Amount, Caveat, CaveatKind, Cost, Dynamism, Figures, MemoryStep, Peak, Work};
-pub use coverage::{KnownOperator, Support, UsedOperator, known_operators};
-pub use diagnostic::{Code, Diagnostic, Location, Operand, Severity, printable};
-pub use edit::{Argument, Editor, Inference, Operation};
-pub use error::Error;
-pub use fold::{Census, FoldOptions, Folded, Progress, Stage};
-pub use formula::{Condition, Formula};
+/// Which input sizes a model accepts, and why it refuses others.
+pub mod contract {
+    #[doc(inline)]
+    pub use shapecheck_analysis::{Clause, Contract, Nearest, Rejection};
+}
+
+/// What a model costs, as formulas of its input sizes.
+pub mod cost {
+    #[doc(inline)]
+    pub use shapecheck_cost::{Amount, Caveat, CaveatKind, Cost, Dynamism, Figures, MemoryStep, Peak, Work};
+}
+
+/// What an analysis has to say about a model.
+pub mod diagnostic {
+    #[doc(inline)]
+    pub use shapecheck_types::{Code, Diagnostic, Location, Operand, Severity};
+}
+
+/// Sizes and conditions as trees, and a solver for them.
+pub mod formula {
+    #[doc(inline)]
+    pub use shapecheck_types::{Condition, ConditionKind, Formula, FormulaKind, Solver};
+}
+
+/// The types of values, and concrete tensors.
+pub mod types {
+    #[doc(inline)]
+    pub use shapecheck_types::{
+        Conflict, ElemType, MapType, OptionalType, SequenceType, Shape, Tensor, TensorType, Type,
+    };
+}
+
 pub use model::Model;
 pub use options::Options;
+#[doc(hidden)]
+pub use shapecheck_analysis::{Origin, Provenance};
 #[doc(inline)]
-pub use shapecheck_onnx::ElemType;
-pub use solver::Solver;
-pub use tensor::Tensor;
-pub use types::{Conflict, MapType, OptionalType, SequenceType, Shape, TensorType, Type};
+pub use shapecheck_engine::shape;
+#[doc(inline)]
+pub use shapecheck_types::Error;
+#[doc(hidden)]
+pub use shapecheck_types::printable;
+
+#[doc(no_inline)]
+pub use self::{
+    analysis::{Alias, Analysis, Bounds, Cause, DroppedName, Explanation, Gap, Precision, Role, Step, Unknown, Value},
+    contract::{Clause, Contract, Nearest, Rejection},
+    cost::{Amount, Caveat, CaveatKind, Cost, Dynamism, Figures, MemoryStep, Peak, Work},
+    diagnostic::{Code, Diagnostic, Location, Operand, Severity},
+    edit::{Argument, Attribute, Editor, Inference, Operation},
+    fold::{Census, FoldOptions, Folded, Progress, Stage},
+    formula::{Condition, ConditionKind, Formula, FormulaKind, Solver},
+    operators::{KnownOperator, Support, UsedOperator, known_operators},
+    types::{Conflict, ElemType, MapType, OptionalType, SequenceType, Shape, Tensor, TensorType, Type},
+};

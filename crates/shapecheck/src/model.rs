@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use shapecheck_analysis::files::within_limit;
 use shapecheck_onnx as onnx;
+use shapecheck_types::internal::*;
 
-use crate::{Analysis, Code, Diagnostic, Error, Options, Severity};
+use crate::{Analysis, Error, Options};
 
 /// An ONNX model. A clone shares it.
 #[derive(Clone, Debug)]
@@ -36,9 +38,7 @@ impl Model {
     }
 
     fn new(read: Result<onnx::Model, onnx::ReadError>, path: Option<&Path>) -> Result<Self, Error> {
-        let unreadable =
-            |error: onnx::ReadError| Error::Unreadable { path: path.map(Into::into), reason: error.to_string() };
-        Ok(Self(Arc::new(read.map_err(unreadable)?)))
+        Ok(Self(Arc::new(read.map_err(|error| Error::unreadable(path, error))?)))
     }
 
     /// Infers the type of every value. It fails only on options that do not fit the model: what is wrong with the
@@ -57,43 +57,4 @@ impl Model {
         let files = self.0.data_files().map(|(data, _)| data.location.clone());
         files.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
-
-    /// Refuses a path to which this model, or one that was made from it, must not be written.
-    pub(crate) fn check_target(&self, path: &Path) -> Result<(), Error> {
-        refuse_text_target(path)?;
-        self.0.protect_data(path).map_err(|error| Error::unsaved(path, error))
-    }
-
-    /// One warning for all the data files that are not at hand, which says what becomes of their tensors.
-    pub(crate) fn missing_data(&self, fate: &str) -> Option<Diagnostic> {
-        let errors = self.0.data_files().filter_map(|(data, _)| data.open(self.0.path()).err());
-        let mut missing = errors.filter(|error| error.is_missing());
-        let first = missing.next()?;
-        let others = match missing.count() {
-            0 => String::new(),
-            more => format!(" (and {more} more)"),
-        };
-        Some(Diagnostic::new(Severity::Warning, Code::ExternalData, format!("{first}{others}: its tensors {fate}")))
-    }
-}
-
-/// No protobuf reader takes a larger message.
-pub(crate) fn within_limit(encoded: onnx::Pieces) -> Result<onnx::Pieces, Error> {
-    match encoded.len() {
-        ..=onnx::MAX_FILE_SIZE => Ok(encoded),
-        size => Err(Error::Invalid(format!(
-            "the model takes {size} bytes, over protobuf's limit of 2 GiB: it must be saved with external data"
-        ))),
-    }
-}
-
-/// Models are written in binary, which a file of that name could not be read back as.
-pub(crate) fn refuse_text_target(path: &Path) -> Result<(), Error> {
-    if !onnx::names_text(path) {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!(
-        "cannot write {}: models are written in binary, so name the file .onnx",
-        path.display()
-    )))
 }

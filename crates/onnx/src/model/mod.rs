@@ -2,8 +2,10 @@
 
 pub(crate) mod detached;
 mod ids;
+mod labels;
 mod parts;
 pub(crate) mod records;
+mod structure;
 
 use std::{
     fmt,
@@ -12,9 +14,11 @@ use std::{
 
 use bytes::Bytes;
 pub use ids::*;
+pub use labels::domain_name;
 pub use parts::*;
 use records::*;
 use rustc_hash::FxHashMap;
+pub use structure::Users;
 
 use crate::tensor::External;
 use crate::wire::{Fields, Span, tag};

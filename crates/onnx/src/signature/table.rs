@@ -4,7 +4,7 @@
 
 use super::{Arity, AttributeKind, AttributeSpec, Constraint, Default, ElemSet, Parameter, Signature};
 
-const TABLE: &str = include_str!("table.tsv");
+const TABLE: &str = include_str!("../../signatures.tsv");
 
 /// The newest version of an operator that is no newer than `opset`. The domain of `ai.onnx` is empty.
 pub fn lookup(domain: &str, name: &str, opset: i64) -> Option<Signature> {

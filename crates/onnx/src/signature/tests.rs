@@ -6,7 +6,7 @@ fn default_of(signature: &Signature, name: &str) -> Option<Default> {
 
 #[test]
 fn every_line_parses_and_is_found() {
-    let operators = include_str!("table.tsv").lines().filter(|line| line.split('\t').nth(1) != Some(""));
+    let operators = include_str!("../../signatures.tsv").lines().filter(|line| line.split('\t').nth(1) != Some(""));
     assert_eq!(all().count(), operators.count());
     for signature in all() {
         assert_eq!(lookup(signature.domain, signature.name, signature.since).as_ref(), Some(&signature));

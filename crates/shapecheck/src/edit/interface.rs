@@ -1,6 +1,7 @@
 //! The inputs, outputs and constants of a graph.
 
 use shapecheck_onnx::edit::DraftValue;
+use shapecheck_types::internal::*;
 
 use super::{Editor, refused, to_proto};
 use crate::{Error, Tensor, Type};
@@ -61,8 +62,8 @@ impl Editor {
     /// Makes a value a constant, whether the name is new or not. An input stays one, with this for its default.
     pub fn set_constant(&mut self, name: &str, tensor: &Tensor) -> Result<(), Error> {
         let value = match self.value(name) {
-            Ok(value) => self.draft.set_constant(value, &tensor.0).map(|()| value),
-            Err(_) => self.draft.add_constant(self.graph(), name, &tensor.0),
+            Ok(value) => self.draft.set_constant(value, tensor.raw()).map(|()| value),
+            Err(_) => self.draft.add_constant(self.graph(), name, tensor.raw()),
         };
         let value = value.map_err(refused)?;
         self.note_definition(value);
@@ -75,7 +76,7 @@ impl Editor {
     pub fn declare(&mut self, value: &str, ty: &Type) -> Result<(), Error> {
         self.node(value)?;
         let (value, ty, graph) = (self.value(value)?, to_proto(ty)?, self.graph());
-        self.forget_stale(&crate::rule::Rules::new())?;
+        self.forget_stale(&Default::default())?;
         let outputs = self.draft.outputs(graph).map_err(refused)?;
         for (position, _) in outputs.iter().enumerate().filter(|&(_, &output)| output == value) {
             self.draft.set_output_type(graph, position, ty.as_ref()).map_err(refused)?;

@@ -10,9 +10,11 @@ pub use operation::Operation;
 use shapecheck_onnx::edit::{AttributeValue, Changes, Draft, DraftGraph, DraftNode, DraftValue, EditError};
 use shapecheck_onnx::proto::TypeProto;
 use shapecheck_onnx::{Opset, plain_domain, signature};
+#[doc(inline)]
+pub use shapecheck_types::Attribute;
+use shapecheck_types::internal::*;
 pub use single::{Argument, Inference};
 
-use crate::types::wire::{self, Spelled};
 use crate::{Error, Model, Type};
 
 /// The IR version of a new model: the first with overloads of functions.
@@ -136,7 +138,7 @@ impl Editor {
 
 fn refused(error: EditError) -> Error {
     match error {
-        EditError::UnknownName(name) => Error::NoSuchName { kind: "value", name, hint: String::new() },
+        EditError::UnknownName(name) => Error::no_such_value(name),
         error => Error::Invalid(error.to_string()),
     }
 }
@@ -146,7 +148,7 @@ fn to_proto(ty: &Type) -> Result<Option<TypeProto>, Error> {
     if ty.sizes().iter().any(|size| size.constant().is_some_and(i64::is_negative)) {
         return Err(Error::Invalid(format!("{ty} has a negative size; `?` is any size")));
     }
-    match wire::to_proto(&ty.map_sizes(&mut |size, _| Spelled::from(size))) {
+    match wire::to_proto(&ty.map_sizes(|size| Spelled::from(size))) {
         None if *ty != Type::Unknown => {
             Err(Error::Invalid(format!("a model cannot hold {ty}: it lacks an element type")))
         }

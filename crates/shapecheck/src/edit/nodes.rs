@@ -2,6 +2,7 @@
 
 use shapecheck_onnx::edit::{DraftNode, EditError};
 
+use super::operation::{attribute_from_draft, attribute_to_draft};
 use super::{Editor, Operation, refused};
 use crate::{Attribute, Error};
 
@@ -58,7 +59,7 @@ impl Editor {
     /// Adds or replaces an attribute of a node.
     pub fn set_attribute(&mut self, node: &str, name: &str, value: impl Into<Attribute>) -> Result<(), Error> {
         let node = self.node(node)?;
-        self.draft.set_attribute(node, name, value.into().to_draft(name)?).map_err(refused)?;
+        self.draft.set_attribute(node, name, attribute_to_draft(&value.into(), name)?).map_err(refused)?;
         self.changes.nodes.push(node);
         Ok(())
     }
@@ -121,7 +122,7 @@ impl Editor {
         let attribute = |name: &str| {
             Ok::<_, EditError>((
                 name.to_owned(),
-                draft.attribute(node, name)?.map_or(Attribute::Other, Attribute::from_draft),
+                draft.attribute(node, name)?.map_or(Attribute::Other, attribute_from_draft),
             ))
         };
         Ok(Operation {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use prost::Message;
 use shapecheck_onnx::edit::{AttributeValue, NewNode};
+use shapecheck_types::internal::*;
 
 use super::to_proto;
 use crate::{Attribute, Error, Tensor};
@@ -61,42 +62,41 @@ impl Operation {
         }
         let [inputs, outputs] = [&self.inputs, &self.outputs].map(|all| Vec::from_iter(all.iter().map(String::as_str)));
         let node = NewNode::new(&self.operator, &inputs, &outputs).domain(&self.domain).overload(&self.overload);
-        let with =
-            |node: NewNode, (name, value): (&String, &Attribute)| Ok(node.attribute(name, value.to_draft(name)?));
+        let with = |node: NewNode, (name, value): (&String, &Attribute)| {
+            Ok(node.attribute(name, attribute_to_draft(value, name)?))
+        };
         self.attributes.iter().try_fold(node.name(&self.name), with)
     }
 }
 
-impl Attribute {
-    pub(super) fn to_draft(&self, name: &str) -> Result<AttributeValue, Error> {
-        Ok(match self.clone() {
-            Self::Int(value) => AttributeValue::Int(value),
-            Self::Float(value) => AttributeValue::Float(value),
-            Self::String(value) => AttributeValue::String(value),
-            Self::Ints(values) => AttributeValue::Ints(values),
-            Self::Floats(values) => AttributeValue::Floats(values),
-            Self::Strings(values) => AttributeValue::Strings(values),
-            Self::Tensor(tensor) => AttributeValue::Tensor(tensor.0),
-            Self::Type(ty) => AttributeValue::Type(to_proto(&ty)?.unwrap_or_default()),
-            Self::Graph | Self::Other => {
-                let advice = "edit its node in place, or build a subgraph with `enter_subgraph`";
-                return Err(Error::Invalid(format!("the attribute {name} does not hold its value: {advice}")));
-            }
-        })
-    }
-
-    pub(super) fn from_draft(value: AttributeValue) -> Self {
-        match value {
-            AttributeValue::Int(value) => Self::Int(value),
-            AttributeValue::Float(value) => Self::Float(value),
-            AttributeValue::String(value) => Self::String(value),
-            AttributeValue::Ints(values) => Self::Ints(values),
-            AttributeValue::Floats(values) => Self::Floats(values),
-            AttributeValue::Strings(values) => Self::Strings(values),
-            AttributeValue::Tensor(tensor) => Self::Tensor(Tensor(tensor)),
-            AttributeValue::Type(ty) => Self::of_encoded_type(&ty.encode_to_vec()),
-            AttributeValue::Graph(_) => Self::Graph,
-            _ => Self::Other,
+pub(super) fn attribute_to_draft(attribute: &Attribute, name: &str) -> Result<AttributeValue, Error> {
+    Ok(match attribute.clone() {
+        Attribute::Int(value) => AttributeValue::Int(value),
+        Attribute::Float(value) => AttributeValue::Float(value),
+        Attribute::String(value) => AttributeValue::String(value),
+        Attribute::Ints(values) => AttributeValue::Ints(values),
+        Attribute::Floats(values) => AttributeValue::Floats(values),
+        Attribute::Strings(values) => AttributeValue::Strings(values),
+        Attribute::Tensor(tensor) => AttributeValue::Tensor(tensor.raw().clone()),
+        Attribute::Type(ty) => AttributeValue::Type(to_proto(&ty)?.unwrap_or_default()),
+        _ => {
+            let advice = "edit its node in place, or build a subgraph with `enter_subgraph`";
+            return Err(Error::Invalid(format!("the attribute {name} does not hold its value: {advice}")));
         }
+    })
+}
+
+pub(super) fn attribute_from_draft(value: AttributeValue) -> Attribute {
+    match value {
+        AttributeValue::Int(value) => Attribute::Int(value),
+        AttributeValue::Float(value) => Attribute::Float(value),
+        AttributeValue::String(value) => Attribute::String(value),
+        AttributeValue::Ints(values) => Attribute::Ints(values),
+        AttributeValue::Floats(values) => Attribute::Floats(values),
+        AttributeValue::Strings(values) => Attribute::Strings(values),
+        AttributeValue::Tensor(tensor) => Attribute::Tensor(Tensor::of(tensor)),
+        AttributeValue::Type(ty) => Attribute::of_encoded_type(&ty.encode_to_vec()),
+        AttributeValue::Graph(_) => Attribute::Graph,
+        _ => Attribute::Other,
     }
 }

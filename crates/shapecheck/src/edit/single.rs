@@ -62,8 +62,7 @@ impl Operation {
         let analysis = editor.analyze(&options)?;
         // A made-up name would be made up again for the next node, and mean another size there.
         let is_given = |size: &Formula| size.names().iter().all(|name| names.contains(*name));
-        let portable =
-            |ty: &Type| ty.map_sizes(&mut |size, _| if is_given(size) { size.clone() } else { Formula::UNKNOWN });
+        let portable = |ty: &Type| ty.map_sizes(|size| if is_given(size) { size.clone() } else { Formula::UNKNOWN });
         let output = |name: &String| match name.as_str() {
             "" => Ok(Type::Unreachable),
             name => analysis.value(name).map(|value| portable(value.ty())),

@@ -1,0 +1,45 @@
+//! The nodes of which the analysis cannot say that they run.
+
+use shapecheck_engine::facts::{Facts, Precision};
+use shapecheck_onnx::{NodeId, Source, ValueId};
+use shapecheck_types::Location;
+use shapecheck_types::internal::*;
+
+use crate::Findings;
+
+impl Findings {
+    /// The nodes at which the model may fail on sizes that meet the contract, in the order of the model.
+    pub fn unchecked_nodes(&self) -> Vec<Location> {
+        let order: Vec<ValueId> = self.values().map(|value| value.id).collect();
+        let (model, facts) = (self.facts.model(), &self.facts);
+        let is_fed = fed_values(facts, &order);
+        let is_inexact = |&value: &ValueId| !self.facts.precision(value).is_exact();
+        let runs = |&value: &ValueId| self.facts.precision(value) != Precision::Unreachable;
+        let is_unchecked = |&node: &NodeId| {
+            let (name, mut outputs) = (&*model.operator_of(node).name, model.node_outputs(node).iter().flatten());
+            let takes_indices = name.starts_with("Gather") || name.starts_with("Scatter");
+            let indices = model.node_inputs(node).get(1).copied().flatten().filter(|_| takes_indices);
+            outputs.clone().any(runs)
+                && (facts.lacks_rule(node)
+                    || model.node_inputs(node).iter().flatten().any(is_inexact)
+                    || matches!(name, "Loop" | "Scan") && outputs.any(is_inexact)
+                    || facts.is_unproved(node)
+                    || indices.is_some_and(|indices| !is_fed[indices.index()] && !facts.has_known_extremes(indices)))
+        };
+        let nodes = self.facts.given_model().nodes();
+        nodes.filter(is_unchecked).map(|node| facts.model().locate(node)).collect()
+    }
+}
+
+/// For each value, whether its elements may depend on those of an input. `order` has each after its feeders.
+fn fed_values(facts: &Facts, order: &[ValueId]) -> Vec<bool> {
+    let (model, mut is_fed) = (facts.model(), vec![false; facts.model().value_count()]);
+    for &value in order {
+        is_fed[value.index()] = match model.value_source(value) {
+            Source::Node(node) if matches!(&*model.operator_of(node).name, "Shape" | "Size") => false,
+            Source::Node(_) => facts.model().feeders(value).into_iter().any(|feeder| is_fed[feeder.index()]),
+            _ => !facts.is_computable(value),
+        };
+    }
+    is_fed
+}

@@ -1,0 +1,87 @@
+//! The names in formulas that are not the model's own.
+
+use rustc_hash::FxHashSet;
+use shapecheck_dim::{Interval, Symbol};
+use shapecheck_types::internal::*;
+
+use super::{Questions, Site};
+use crate::walk::Engine;
+use crate::walk::symbols::Meaning;
+use crate::{Cause, Formula, Location};
+
+/// A size that has a made-up name. It stands for one size throughout a run or, inside a loop's body, a trip.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unknown {
+    /// The name in formulas.
+    pub name: String,
+    /// Why it is no formula of the input sizes.
+    pub cause: Cause,
+    /// The node at which that began.
+    pub node: Option<Location>,
+    /// The input at which that began, where it was no node.
+    pub input: Option<String>,
+    /// If it stands for an element of a small integer tensor, the value's path and the element's
+    /// position in row-major order.
+    pub element: Option<(String, usize)>,
+    /// A lower bound, if one is known.
+    pub at_least: Option<i64>,
+    /// An upper bound, or [`Formula::UNKNOWN`].
+    pub at_most: Formula,
+}
+
+impl Questions<'_> {
+    /// The made-up names that occur in the types, in the order of the model.
+    pub fn unknowns(&self) -> Vec<Unknown> {
+        let engine = &*self.engine;
+        let sizes = self.facts.distinct_types().flat_map(|(ty, _)| ty.sizes());
+        let sizes: FxHashSet<_> = sizes.filter(|&size| engine.loss_in(size).is_some()).collect();
+        let mut symbols: Vec<Symbol> = sizes.into_iter().flat_map(|size| engine.solver().symbols(size)).collect();
+        symbols.sort_unstable();
+        symbols.dedup();
+        symbols.into_iter().filter_map(|symbol| self.unknown(symbol)).collect()
+    }
+
+    /// What a symbol stands for. `None` for an input size.
+    pub fn unknown(&self, symbol: Symbol) -> Option<Unknown> {
+        Unknown::of(&self.engine, symbol)
+    }
+}
+
+impl Unknown {
+    fn of(engine: &Engine, symbol: Symbol) -> Option<Self> {
+        let meaning = engine.meaning(symbol);
+        let (loss, dim) = (meaning.loss()?, engine.symbols.borrow().entry(symbol).dim);
+        let bounds = engine.solver().bounds(dim);
+        let is_short =
+            |bound: &Formula| bound.expr().is_some_and(|expr| expr.width() <= super::describe::MAX_INEXACT_WIDTH);
+        let at_most = engine.symbols.borrow().entry(symbol).at_most;
+        let stated =
+            Some(engine.formula_if_named(engine.resolve(at_most))).filter(is_short).unwrap_or(Formula::UNKNOWN);
+        let is_tighter = bounds.greatest < Interval::SIZE.greatest
+            && stated.constant().is_none_or(|stated| bounds.greatest < stated);
+        let (node, input) = loss.site.place(&engine.model);
+        Some(Self {
+            name: engine.name(symbol).to_string(),
+            cause: loss.cause,
+            node,
+            input,
+            element: match meaning {
+                Meaning::Element { value, index, .. } => Some((engine.model.value_path(value), index)),
+                _ => None,
+            },
+            at_least: Some(bounds.least).filter(|&least| least > i32::MIN.into()),
+            at_most: if is_tighter && stated.names().is_empty() { bounds.greatest.into() } else { stated },
+        })
+    }
+}
+
+impl Site {
+    /// The node, or else the name of the input.
+    pub fn place(self, model: &shapecheck_onnx::Model) -> (Option<Location>, Option<String>) {
+        match self {
+            Self::Node(node) => (Some(model.locate(node)), None),
+            Self::Value(value) => (None, Some(model.value_name(value).into())),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! All that an analysis is told, beside the model.
+
+mod body;
+mod custom;
+
+pub(crate) use body::is_rule_body;
+pub(crate) use custom::CustomRule;
+pub use custom::CustomRules;
+
+use crate::rule::{Node, Outcome};
+use crate::{Condition, Formula, Type};
+
+/// The rule of an operator that shapecheck knows.
+pub type BuiltInRule = fn(&Node) -> Outcome;
+
+/// The user's options as plain data. The methods of `shapecheck::Options` say what each field means.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Settings {
+    /// Finds the built-in rule for a domain and a name.
+    pub built_in: fn(&str, &str) -> Option<BuiltInRule>,
+    pub dims: Vec<(String, Formula)>,
+    pub inputs: Vec<(String, Type)>,
+    pub assumptions: Vec<Condition>,
+    pub rules: CustomRules,
+    pub strict: bool,
+    pub trust_declared: bool,
+    pub freeze_initializers: bool,
+    pub max_passes: Option<usize>,
+    pub separate_axes: bool,
+    pub require_loadable: bool,
+    /// The size names to drop, where an earlier analysis of the model has settled that.
+    pub dropped_names: Option<Vec<String>>,
+}
+
+impl Settings {
+    /// The model as it is, with these built-in rules.
+    pub fn new(built_in: fn(&str, &str) -> Option<BuiltInRule>) -> Self {
+        Self {
+            built_in,
+            dims: Vec::new(),
+            inputs: Vec::new(),
+            assumptions: Vec::new(),
+            rules: CustomRules::default(),
+            strict: false,
+            trust_declared: false,
+            freeze_initializers: false,
+            max_passes: None,
+            separate_axes: false,
+            require_loadable: false,
+            dropped_names: None,
+        }
+    }
+
+    /// The same with one more assumption.
+    #[must_use]
+    pub fn assume(mut self, condition: Condition) -> Self {
+        self.assumptions.push(condition);
+        self
+    }
+
+    /// Whether the user has said anything about the input sizes.
+    pub fn chooses_sizes(&self) -> bool {
+        !(self.dims.is_empty() && self.inputs.is_empty() && self.assumptions.is_empty())
+    }
+}

@@ -1,0 +1,262 @@
+//! The elementwise operators that exporters compute sizes with. Their results are followed symbolically.
+
+use super::elements::{broadcast_picks, static_shape};
+use super::elementwise::{broadcasting, same_shape};
+use super::{Entry, ONNX};
+use crate::prelude::*;
+
+pub(super) const RULES: &[Entry] = &[
+    (ONNX, &["Add", "Sum"], add),
+    (ONNX, &["Sub"], subtract),
+    (ONNX, &["Mul"], multiply),
+    (ONNX, &["Div"], divide),
+    (ONNX, &["Mod"], modulo),
+    (ONNX, &["Pow"], power),
+    (ONNX, &["Min"], |node| linear(node, |a, b| a.min(b))),
+    (ONNX, &["Max"], |node| linear(node, |a, b| a.max(b))),
+    (ONNX, &["Neg"], |node| unary(node, |x| -x)),
+    (ONNX, &["Abs"], |node| unary(node, |x| x.max(-x))),
+    (ONNX, &["Relu"], |node| unary(node, |x| x.max(0))),
+    (ONNX, &["Sign"], |node| same_shape(node).and_then(|()| map_ints(node, |x| x.min(1).max(-1)))),
+    (ONNX, &["Floor"], |node| to_whole(node, Rounding::Down)),
+    (ONNX, &["Ceil"], |node| to_whole(node, Rounding::Up)),
+    (ONNX, &["Clip"], clip),
+    (ONNX, &["Equal"], |node| compare(node, |a, b| a.equals(b))),
+    (ONNX, &["Less"], |node| compare(node, |a, b| a.below(b))),
+    (ONNX, &["LessOrEqual"], |node| compare(node, |a, b| a.at_most(b))),
+    (ONNX, &["Greater"], |node| compare(node, |a, b| a.above(b))),
+    (ONNX, &["GreaterOrEqual"], |node| compare(node, |a, b| a.at_least(b))),
+    (ONNX, &["And"], |node| compare(node, |a, b| a.is_true() & b.is_true())),
+    (ONNX, &["Or"], |node| compare(node, |a, b| a.is_true() | b.is_true())),
+    (ONNX, &["Xor"], |node| compare(node, |a, b| (a + b).equals(1))),
+    (ONNX, &["Not"], |node| same_shape(node).and_then(|()| map_ints(node, |x| (!x.is_true()).indicator()))),
+    (ONNX, &["Where"], choose),
+];
+
+/// An input's elements, broadcast to the shape of the result.
+fn stretched<T: Copy>(node: &Node, input: usize, elements: &[T]) -> Option<Vec<T>> {
+    let result = static_shape(&node.output(0).shape()?);
+    let operand = static_shape(&node.try_shape(input)?);
+    // Before opset 7, `axis` could place the second operand anywhere.
+    let is_aligned = operand.len() <= result.len() && (node.opset() >= 7 || elements.len() == 1 || operand == result);
+    is_aligned.then(|| broadcast_picks(&operand, &result).iter().map(|&pick| elements.get(pick).copied()).collect())?
+}
+
+fn ints<'a>(node: &Node<'a>, input: usize) -> Option<Vec<Dim<'a>>> {
+    stretched(node, input, &node.input(input).is_small().then(|| node.elements(input))??)
+}
+
+fn reals<'a>(node: &Node<'a>, input: usize) -> Option<Vec<Real<'a>>> {
+    stretched(node, input, &node.reals(input)?)
+}
+
+/// Combines the inputs from left to right, element by element.
+fn fold<T: Copy>(
+    node: &Node,
+    read: impl Fn(usize) -> Option<Vec<T>>,
+    mut combine: impl FnMut(T, T) -> T,
+) -> Option<Vec<T>> {
+    (1..node.input_count())
+        .try_fold(read(0)?, |all, input| Some(all.iter().zip(read(input)?).map(|(&a, b)| combine(a, b)).collect()))
+}
+
+fn fold_ints<'a>(node: &Node<'a>, combine: impl FnMut(Dim<'a>, Dim<'a>) -> Dim<'a>) -> Outcome {
+    let elements = node.tracks(0).then(|| fold(node, |input| ints(node, input), combine)).flatten();
+    elements.map_or(Ok(()), |elements| node.set_elements(0, elements))
+}
+
+/// The inputs' float type, if one of them was computed from sizes and the result is small.
+fn followed_precision(node: &Node, typed: usize) -> Option<FloatFormat> {
+    let is_followed = (0..node.input_count()).any(|input| node.has_reals(input)) && node.output(0).is_small();
+    FloatFormat::of(node.elem(typed).filter(|_| is_followed)?)
+}
+
+fn fold_reals<'a>(node: &Node<'a>, combine: impl Fn(Real<'a>, Real<'a>, FloatFormat) -> Real<'a>) {
+    let Some(precision) = followed_precision(node, 0) else { return };
+    if let Some(elements) = fold(node, |input| reals(node, input), |a, b| combine(a, b, precision)) {
+        node.set_reals(0, elements);
+    }
+}
+
+fn map_ints<'a>(node: &Node<'a>, function: impl Fn(Dim<'a>) -> Dim<'a>) -> Outcome {
+    let elements = node.tracks(0).then(|| node.elements(0)).flatten();
+    elements.map_or(Ok(()), |elements| node.set_elements(0, elements.iter().map(|&x| function(x)).collect::<Shape>()))
+}
+
+fn map_reals<'a>(node: &Node<'a>, function: impl Fn(Real<'a>, FloatFormat) -> Real<'a>) {
+    if let Some((precision, elements)) =
+        followed_precision(node, 0).and_then(|precision| Some((precision, node.reals(0)?)))
+    {
+        node.set_reals(0, elements.into_iter().map(|x| function(x, precision)));
+    }
+}
+
+/// A function that commutes with scaling by a positive number.
+fn unary<'a>(node: &Node<'a>, function: impl Fn(Dim<'a>) -> Dim<'a>) -> Outcome {
+    same_shape(node)?;
+    map_reals(node, |x, precision| x.linear(x, precision, |x, _| function(x)));
+    map_ints(node, function)
+}
+
+fn linear<'a>(node: &Node<'a>, function: impl Fn(Dim<'a>, Dim<'a>) -> Dim<'a>) -> Outcome {
+    broadcasting(node)?;
+    fold_reals(node, |a, b, precision| a.linear(b, precision, &function));
+    fold_ints(node, function)
+}
+
+fn to_whole(node: &Node, rounding: Rounding) -> Outcome {
+    same_shape(node)?;
+    map_reals(node, |x, precision| x.to_whole(rounding, precision));
+    node.keep_rounded_float16();
+    Ok(())
+}
+
+/// The only element of an operand, if the other one is a large index tensor.
+fn offset_of<'a>(node: &Node<'a>, input: usize) -> Option<Dim<'a>> {
+    let is_wanted = node.input_count() == 2 && node.has_extremes(1 - input) && !node.tracks(0);
+    (is_wanted && node.input(input).count()? == 1).then(|| node.elements(input)?.pop())?
+}
+
+/// Maps the indices of an input by `index * scale + offset`.
+fn map_indices<'a>(node: &Node<'a>, input: usize, scale: Dim<'a>, offset: Dim<'a>) {
+    match (node.ramp(input), scale.constant()) {
+        (Some(Ramp { start, step }), Some(factor)) if step.checked_mul(factor).is_some() => {
+            node.set_ramp(0, Ramp { start: start * factor + offset, step: step * factor });
+        }
+        _ => {
+            let rises = scale.at_least(0).holds();
+            if let Some(extremes) = node.extremes(input).filter(|_| rises || scale.at_most(0).holds()) {
+                node.set_extremes(0, &[extremes.map(rises, |index| index * scale + offset)]);
+            }
+        }
+    }
+}
+
+/// The extremes of two index tensors that vary along different axes, so that each pair of their elements meets.
+fn independent_extremes<'a>(node: &Node<'a>) -> Option<[Extremes<'a>; 2]> {
+    if node.input_count() != 2 || !node.has_extremes(0) || !node.has_extremes(1) || node.tracks(0) || node.opset() < 7 {
+        return None;
+    }
+    let (a, b) = (node.try_shape(0)?, node.try_shape(1)?);
+    a.iter().rev().zip(b.iter().rev()).all(|(a, b)| a.is(1) || b.is(1)).then_some(())?;
+    Some([node.extremes(0)?, node.extremes(1)?])
+}
+
+fn add(node: &Node) -> Outcome {
+    linear(node, |a, b| a + b)?;
+    if let Some((input, offset)) = (0..2).find_map(|input| Some((input, offset_of(node, input)?))) {
+        map_indices(node, 1 - input, 1.into(), offset);
+    } else if let Some([a, b]) = independent_extremes(node) {
+        node.set_extremes(0, &[Extremes { least: a.least + b.least, greatest: a.greatest + b.greatest }]);
+    }
+    Ok(())
+}
+
+fn subtract(node: &Node) -> Outcome {
+    linear(node, |a, b| a - b)?;
+    if let Some(offset) = offset_of(node, 1) {
+        map_indices(node, 0, 1.into(), -offset);
+    } else if let Some(offset) = offset_of(node, 0) {
+        map_indices(node, 1, (-1).into(), offset);
+    } else if let Some([a, b]) = independent_extremes(node) {
+        node.set_extremes(0, &[Extremes { least: a.least - b.greatest, greatest: a.greatest - b.least }]);
+    }
+    Ok(())
+}
+
+fn multiply(node: &Node) -> Outcome {
+    broadcasting(node)?;
+    fold_reals(node, Real::times);
+    if let Some((input, scale)) = (0..2).find_map(|input| Some((input, offset_of(node, input)?))) {
+        map_indices(node, 1 - input, scale, 0.into());
+    }
+    fold_ints(node, |a, b| a * b)
+}
+
+fn require_divisors(node: &Node) -> Outcome {
+    let divisors = node.tracks(0).then(|| ints(node, 1)).flatten().unwrap_or_default();
+    divisors.iter().try_for_each(|divisor| {
+        node.require(divisor.is_true(), format_args!("a divisor other than 0, and has {divisor}"))
+    })
+}
+
+/// Integers are divided toward zero.
+fn divide(node: &Node) -> Outcome {
+    broadcasting(node)?;
+    fold_reals(node, Real::over);
+    require_divisors(node)?;
+    fold_ints(node, |a, b| a.trunc_div(b))
+}
+
+/// The result has the sign of the divisor, or with `fmod` that of the dividend.
+fn modulo(node: &Node) -> Outcome {
+    broadcasting(node)?;
+    require_divisors(node)?;
+    let truncates = node.strict_flag("fmod")?;
+    fold_ints(node, |a, b| if truncates { a - a.trunc_div(b) * b } else { a.modulo(b) })
+}
+
+fn power(node: &Node) -> Outcome {
+    broadcasting(node)?;
+    // A runtime computes it in doubles, so only a square is sure to be exact.
+    fold_ints(node, |base, exponent| match exponent.constant() {
+        Some(exponent @ 0..=2) if (base * base).greatest() < 1 << 53 || exponent < 2 && base.is_exact() => {
+            (0..exponent).map(|_| base).product()
+        }
+        _ => Dim::UNKNOWN,
+    })
+}
+
+fn clip(node: &Node) -> Outcome {
+    same_shape(node)?;
+    (1..3).try_for_each(|input| node.require_one_element(input))?;
+    let real_bound = |attribute, input| match node.has_attribute(attribute) {
+        true => Some(Real::from(f64::from(node.float(attribute)?))),
+        false => node.has_input(input).then(|| node.real_scalar(input)),
+    };
+    map_reals(node, |x, precision| {
+        let raised = real_bound("min", 1).map_or(x, |least| x.linear(least, precision, |x, least| x.max(least)));
+        real_bound("max", 2).map_or(raised, |most| raised.linear(most, precision, |x, most| x.min(most)))
+    });
+    if !node.tracks(0) {
+        return Ok(());
+    }
+    let bound = |input| node.has_input(input).then(|| node.scalar(input)).transpose();
+    let (least, most) = (bound(1)?, bound(2)?);
+    map_ints(node, |x| {
+        let raised = least.map_or(x, |least| x.max(least));
+        most.map_or(raised, |most| raised.min(most))
+    })
+}
+
+fn compare<'a>(node: &Node<'a>, holds: impl Fn(Dim<'a>, Dim<'a>) -> Cond<'a>) -> Outcome {
+    broadcasting(node)?;
+    let Some((a, b)) = followed_precision(node, 0).and_then(|_| reals(node, 0).zip(reals(node, 1))) else {
+        return fold_ints(node, |a, b| holds(a, b).indicator());
+    };
+    let truth = |(a, b): (Real<'a>, Real<'a>)| match a.aligned(b) {
+        Some(([a, b], exact)) if node.trust_floats(exact) => holds(a, b).indicator(),
+        _ => Dim::UNKNOWN,
+    };
+    node.set_elements(0, a.into_iter().zip(b).map(truth).collect::<Shape>())
+}
+
+fn choose<'a>(node: &Node<'a>) -> Outcome {
+    broadcasting(node)?;
+    let precision = followed_precision(node, 1);
+    let Some(conds) = (node.tracks(0) || precision.is_some()).then(|| ints(node, 0)).flatten() else { return Ok(()) };
+    let conds = conds.into_iter().map(Dim::is_true);
+    if let Some((precision, (a, b))) =
+        precision.and_then(|precision| Some((precision, reals(node, 1).zip(reals(node, 2))?)))
+    {
+        let select =
+            |(cond, (a, b)): (Cond<'a>, (Real<'a>, Real<'a>))| a.linear(b, precision, |a, b| cond.select(a, b));
+        node.set_reals(0, conds.zip(a.into_iter().zip(b)).map(select));
+    } else if let Some((a, b)) = ints(node, 1).zip(ints(node, 2)) {
+        node.set_elements(
+            0,
+            conds.zip(a.into_iter().zip(b)).map(|(cond, (a, b))| cond.select(a, b)).collect::<Shape>(),
+        )?;
+    }
+    Ok(())
+}

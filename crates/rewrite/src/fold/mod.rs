@@ -1,0 +1,186 @@
+//! Constant folding. Rounds go on until one changes nothing, not even a type, which is why a second fold changes
+//! nothing either.
+
+mod folded;
+mod options;
+mod reliance;
+
+use std::sync::Arc;
+
+pub use folded::Folded;
+pub use options::{FoldOptions, Progress, Stage};
+use shapecheck_analysis::{Findings, files};
+use shapecheck_engine::Settings;
+use shapecheck_engine::facts::{ClaimKind, Facts};
+use shapecheck_onnx::edit::Draft;
+use shapecheck_onnx::tensor::Shelf;
+use shapecheck_onnx::{Model, Source};
+use shapecheck_types::internal::*;
+use shapecheck_types::{Code, Diagnostic, Error, Severity};
+
+use self::reliance::Reliance;
+use crate::evaluate::{Budget, evaluate};
+use crate::passes::{Pass, Scene, branches, copies, known_values, targets};
+use crate::plan::Plan;
+use crate::{Census, apply};
+
+/// A target is only made constant if no pass before has replaced it, so `targets` comes after the passes on values.
+const PASSES: &[Pass] = &[copies::bypass, known_values::replace, targets::make_constant, branches::inline];
+
+/// The most rounds that may edit the model. Exported models need a handful.
+const MAX_ROUNDS: usize = 64;
+/// The rounds after those, which only write the types.
+const TYPING_ROUNDS: usize = 2;
+
+/// Replaces what is known ahead of time by constants, and removes what does nothing. A model in error is refused.
+pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
+    refuse_errors(first)?;
+    let shelf = Shelf::new(options.scratch_folder());
+    let before = Census::of(first.facts().model());
+    let budget = Budget::new(before.bytes, options.size_limit);
+    let mut folder = Folder { options, shelf, reliance: Reliance::default(), budget };
+    let mut diagnostics = first.diagnostics().to_vec();
+    let mut latest: Option<Findings> = None;
+    for round in 1..=MAX_ROUNDS + TYPING_ROUNDS {
+        let Some(next) = folder.round(latest.as_ref().unwrap_or(first), round)? else { break };
+        refuse_errors(latest.insert(next))?;
+        if round == MAX_ROUNDS {
+            let message = format!("folding stopped after {MAX_ROUNDS} rounds, so another fold may do more");
+            diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
+        }
+    }
+    let last = latest.as_ref().unwrap_or(first);
+    if let Some(again) = without_refuted_names(first, last.facts())? {
+        return fold(&again, options);
+    }
+    let model = last.facts().model();
+    diagnostics.extend(last.withheld());
+    diagnostics.extend(files::missing_data(model, "are not folded, and keep their references"));
+    if folder.budget.reached_ceiling {
+        let message =
+            format!("folding stopped at constants of {} bytes, far more than the model", folder.budget.ceiling);
+        diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
+    }
+    Ok(Folded {
+        model: model.clone(),
+        original: first.facts().model().clone(),
+        before,
+        after: Census::of(model),
+        assumptions: folder.reliance.needed(last),
+        diagnostics,
+        options: options.clone(),
+        prefers_data_file: folder.budget.read_external_data,
+    })
+}
+
+/// A folded model has plainer requirements, which may show a name to be untrue that the first analysis believed. Then
+/// the fold must start again without it, from the analysis that this gives.
+fn without_refuted_names(first: &Findings, folded: &Facts) -> Result<Option<Findings>, Error> {
+    if !folded.ask().strains_its_ties() {
+        return Ok(None);
+    }
+    let open_minded = Settings { dropped_names: None, ..folded.settings().clone() };
+    let Ok(judged) = Facts::infer(folded.model(), &open_minded) else { return Ok(None) };
+    let mut refuted = judged.inputs().dropped_names();
+    refuted.retain(|name| first.facts().ask().believes_name(name));
+    let Some(warning) = judged.diagnostics().iter().find(|it| it.code == Code::UntrueName && !refuted.is_empty())
+    else {
+        return Ok(None);
+    };
+    let mut settings = first.facts().settings().clone();
+    settings.dropped_names.get_or_insert_default().extend(refuted);
+    let mut again = Findings::new(first.facts().given_model(), &settings)?;
+    let earlier = first.diagnostics().iter().filter(|it| it.code == Code::UntrueName);
+    earlier.chain([warning]).for_each(|warning| again.warn(Some(warning.clone())));
+    Ok(Some(again))
+}
+
+/// What lasts from round to round.
+struct Folder<'a> {
+    options: &'a FoldOptions,
+    shelf: Shelf,
+    reliance: Reliance,
+    budget: Budget,
+}
+
+impl Folder<'_> {
+    /// The analysis of the model after one more round, unless that changes nothing.
+    fn round(&mut self, findings: &Findings, round: usize) -> Result<Option<Findings>, Error> {
+        let (facts, model) = (findings.facts(), findings.facts().model());
+        let mut draft = Draft::from_model(model);
+        // Once the nodes that showed a name to be untrue are gone, it must still stay dropped.
+        let mut settings = Settings { strict: false, require_loadable: false, ..facts.settings().clone() };
+        let empty = empty_sizes(facts);
+        // An input that keeps its declaration could not show such a pin.
+        let may_edit = round <= MAX_ROUNDS && (empty.is_empty() || findings.hidden_values().is_empty());
+        if may_edit && self.edit(findings, &mut draft)? {
+            settings.dims.extend(empty.into_iter().map(|name| (name, 0.into())));
+        } else {
+            let types = findings.annotations();
+            if model.has_annotations(&types) {
+                return Ok(None);
+            }
+            // Only a model that came from a draft can be annotated without a copy of its weights.
+            if round > 1 {
+                self.reliance.note_types(findings);
+                let mut settings = after_annotation(facts, settings);
+                // The later rounds must go on at the user's sizes, also where an input cannot declare them.
+                settings.inputs.extend(findings.undeclared_inputs());
+                return analyze(model.with_annotations(&types), &settings);
+            }
+        }
+        analyze(draft.to_model(), &settings)
+    }
+
+    /// Says whether the draft has changed.
+    fn edit(&mut self, findings: &Findings, draft: &mut Draft) -> Result<bool, Error> {
+        let scene = Scene::new(findings, !draft.is_trainable());
+        let mut plan = Plan::new(scene.model, scene.run(PASSES));
+        let proofs = plan.proofs(scene.model);
+        evaluate(&scene, draft, &mut plan, &mut self.shelf, &mut self.budget, self.options)?;
+        let has_changed = apply::apply(&scene, plan, draft);
+        if has_changed {
+            self.reliance.note_proofs(&scene, proofs);
+        }
+        Ok(has_changed)
+    }
+}
+
+/// The input sizes that can only be 0. The edits may remove the node that shows it, so the later rounds get them as pins.
+///
+/// Without that they would take those tensors to have elements, and conclude `w == 1` from `h*w == h`.
+fn empty_sizes(facts: &Facts) -> Vec<String> {
+    let questions = facts.ask();
+    let is_zero =
+        |name: &&String| facts.inputs().size(name).is_some_and(|it| questions.resolve(it).constant() == Some(0));
+    facts.free_sizes().iter().filter(is_zero).cloned().collect()
+}
+
+fn analyze(made: Result<Model, impl ToString>, settings: &Settings) -> Result<Option<Findings>, Error> {
+    let unsound = |error: String| Error::Invalid(format!("the folded model cannot be encoded: {error}"));
+    Findings::new(&Arc::new(made.map_err(|error| unsound(error.to_string()))?), settings).map(Some)
+}
+
+/// The settings for a model whose inputs declare what the user chose, so that the pinned names are gone.
+fn after_annotation(facts: &Facts, settings: Settings) -> Settings {
+    let (model, questions) = (facts.model(), facts.ask());
+    let given = facts.claims().iter().filter(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_none());
+    // Naming such an input is what keeps it from being taken for a constant.
+    let defaulted = facts.inputs().types.iter().filter(|(input, _)| {
+        matches!(model.value_source(*input), Source::DefaultedInput(_))
+            && settings.inputs.iter().any(|(name, _)| name == model.value_name(*input))
+    });
+    Settings {
+        dims: Vec::new(),
+        inputs: defaulted.map(|(input, ty)| (model.value_name(*input).into(), ty.clone())).collect(),
+        assumptions: given.filter_map(|claim| questions.condition(claim.cond)).collect(),
+        ..settings
+    }
+}
+
+fn refuse_errors(findings: &Findings) -> Result<(), Error> {
+    let Some(first) = findings.diagnostics().iter().find(|found| found.is_error()) else { return Ok(()) };
+    let broken = findings.rejection().and_then(|rejection| rejection.broken.into_iter().next()?.condition);
+    let reason = broken.map_or_else(|| first.message.clone(), |condition| format!("it requires {condition}"));
+    Err(Error::inconsistent(reason, findings.diagnostics().to_vec()))
+}

@@ -1,0 +1,53 @@
+//! Where a node is, in a person's terms.
+
+use std::fmt;
+
+use shapecheck_onnx::{Model, NodeId, ValueId};
+
+use crate::printable;
+
+/// A node, as a person would look for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The node's name. For a node without one, its operator and first output, as in `Add(y)`.
+    pub name: String,
+    /// Its operator, after the domain if that is not the standard one.
+    pub operator: String,
+    /// The subgraphs or the function that it lies in, outermost first.
+    pub scope: Vec<String>,
+    /// In a text model, the number and the text of its line.
+    pub line: Option<(u32, String)>,
+    /// The module that the exporter says it came from.
+    pub module: Option<String>,
+    /// The exporter's stack trace.
+    pub trace: Option<String>,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.name))?;
+        if self.scope.is_empty() { Ok(()) } else { write!(f, " in {}", printable(&self.scope.join(" > "))) }
+    }
+}
+
+/// Finds the [`Location`] of a node.
+#[easy_ext::ext(Locate)]
+pub impl Model {
+    /// Where a node is.
+    fn locate(&self, node: NodeId) -> Location {
+        Location {
+            name: self.node_label(node),
+            operator: self.operator_of(node).full_name(),
+            scope: self.graph_path(self.node_graph(node)),
+            line: self.node_line(node).map(|(number, text)| (number, text.into())),
+            module: self.recorded_module(node).map(Into::into),
+            trace: self.recorded_trace(node).map(Into::into),
+        }
+    }
+
+    /// Where the node that computes a value is, if one does.
+    fn locate_maker(&self, value: ValueId) -> Option<Location> {
+        self.producer(value).map(|node| self.locate(node))
+    }
+}
