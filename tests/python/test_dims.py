@@ -143,12 +143,12 @@ def test_substitution_replaces_all_names_at_once():
 
 def test_a_condition_that_doubles_in_a_loop_is_refused():
     condition = Condition("a > 1")
-    with pytest.raises(shapecheck.InputError, match="more than 2000 parts"):
+    with pytest.raises(InputError, match="more than 2000 parts"):
         for _ in range(100):
             condition &= condition
 
 
 def test_a_constant_compares_with_an_integer_past_64_bits():
     assert Dim(3) < 2**70
-    with pytest.raises(shapecheck.InputError, match="does not fit in 64 bits"):
+    with pytest.raises(InputError, match="does not fit in 64 bits"):
         Dim("n") + 2**70
