@@ -76,7 +76,8 @@ class _Expression:
 
     def _substituted(self, replacements: Mapping[str, DimLike]) -> tuple[Tree, Scope]:
         dims = {name: as_dim(size) for name, size in replacements.items()}
-        return self._tree.substitute({name: dim._tree for name, dim in dims.items()}), shared_scope(self, *dims.values())
+        trees = {name: dim._tree for name, dim in dims.items()}
+        return self._tree.substitute(trees), shared_scope(self, *dims.values())
 
     def _value_at(self, sizes: dict[str, int]) -> int | None:
         return self._tree.evaluate(sizes)
