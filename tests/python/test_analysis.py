@@ -116,7 +116,7 @@ def test_an_error_carries_its_diagnostics():
     [
         ({"dims": {"sek": 1}}, InputError, "batch, seq"),
         ({"dims": {"seq": "1 +"}}, InputError, "cannot read"),
-        ({"dims": {"seq": 2**70}}, InputError, "cannot read"),
+        ({"dims": {"seq": 2**70}}, InputError, "does not fit in 64 bits"),
         ({"dims": {"seq": 1.5}}, TypeError, "float"),
         ({"assume": "seq"}, InputError, "comparison"),
         ({"inputs": {"x": "float32[3]"}}, InputError, "element type"),
