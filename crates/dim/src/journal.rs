@@ -7,7 +7,7 @@ use crate::{Dim, Interval};
 
 /// What is known of one term beyond its structure.
 #[derive(Clone, Debug)]
-pub(crate) struct Facts {
+pub(crate) struct TermFacts {
     /// An equal dim that stands in its place.
     pub replacement: Option<Dim>,
     pub bounds: Interval,
@@ -35,7 +35,7 @@ pub(crate) struct Mark {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Journal {
     /// By term.
-    facts: Vec<Option<Box<Facts>>>,
+    facts: Vec<Option<Box<TermFacts>>>,
     /// Each change, with the bounds that it overwrote.
     entries: Vec<(Id, Fact)>,
     /// Names the current set of facts. A result cached under another epoch is out of date.
@@ -51,7 +51,7 @@ impl Journal {
     }
 
     #[inline]
-    pub fn facts(&self, id: Id) -> Option<&Facts> {
+    pub fn facts(&self, id: Id) -> Option<&TermFacts> {
         self.facts.get(usize::from(id))?.as_deref()
     }
 
@@ -67,7 +67,12 @@ impl Journal {
     pub fn record(&mut self, id: Id, mut fact: Fact) {
         self.facts.resize(self.facts.len().max(usize::from(id) + 1), None);
         let facts = self.facts[usize::from(id)].get_or_insert_with(|| {
-            Box::new(Facts { replacement: None, bounds: Interval::ALL, exact: false, inequalities: SmallVec::new() })
+            Box::new(TermFacts {
+                replacement: None,
+                bounds: Interval::ALL,
+                exact: false,
+                inequalities: SmallVec::new(),
+            })
         });
         match &mut fact {
             Fact::Replacement(_) if facts.replacement.is_some() => return,

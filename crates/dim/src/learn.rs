@@ -1,4 +1,13 @@
 //! Learning that a condition holds: solving it into replacements, bounds and congruences.
+//!
+//! | Condition | Is learned as |
+//! |---|---|
+//! | `total == past + seq` | A replacement: `total` becomes `past + seq` |
+//! | `h % 4 == 0` | A replacement: `h` becomes `4*q`, for a new quotient `q` |
+//! | `seq <= 512` | A bound on `seq` |
+//! | `past + seq <= 512` | A bound on each, and an inequality that proofs about either may use |
+//! | `2*a == 3*b`, of input sizes | Two inequalities, and a union in the e-graph |
+//! | `a == 1 or b == 1` | The truth of that very condition, which is restated when `a` or `b` changes |
 
 use egg::Id;
 
@@ -11,6 +20,9 @@ use crate::{Cond, Dim, Interval, Solver, TermId};
 const FUEL: u32 = 200;
 /// How many of the facts about a variable, newest first, are restated when it changes.
 const WATCHERS_RESTATED: usize = 24;
+/// An upper bound from here on is not learned. It most likely comes from the limit on every size, as `n <= 2^31/64`
+/// does from a size `64*n`, and would only clutter the facts.
+const FAR_BOUND: i64 = Interval::SIZE.greatest / 256;
 
 /// The condition cannot hold together with the facts known so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -91,6 +103,31 @@ impl Solver {
             _ => (1, 0),
         }
     }
+}
+
+/// How good it is to solve an equality for a monomial. An earlier field outweighs all later ones.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    /// `a == 2*b` is solved for `a`, and not as `b = a//2`.
+    needs_no_division: bool,
+    form: Form,
+    /// `total = past + seq` reads better than `seq = total - past`.
+    stands_alone: bool,
+    /// `a = b + 1` reads better than `b = a - 1`.
+    subtracts_no_constant: bool,
+    /// Among equals, the newest is replaced.
+    monomial: Id,
+}
+
+/// What a monomial is, from the least to the most worth replacing.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Form {
+    /// A replacement of `a*b` says nothing of `a` alone.
+    Product,
+    Division,
+    Variable,
+    /// A `min`, a `max` or a broadcast, which is the hardest to reason about.
+    Choice,
 }
 
 /// The work of learning one condition.
@@ -188,21 +225,22 @@ impl Lesson<'_> {
         if bounds.least != i64::MIN {
             self.pending.push(self.solver.at_least(dim, bounds.least.into()));
         }
-        // Bounds that come from the limit on every size would only clutter the facts.
-        if bounds.greatest < Interval::SIZE.greatest / 256 {
+        if bounds.greatest < FAR_BOUND {
             self.pending.push(self.solver.at_least(bounds.greatest.into(), dim));
         }
     }
 
     /// Learns `poly >= 0`, and says whether bounds capture all of it.
+    ///
+    /// A monomial's *slack* is the most that the other terms can add up to. In `512 - 2*a - b >= 0` that of `a` is
+    /// 512, since `b` is not negative, so `a <= 256`.
     fn inequality(&mut self, poly: &Poly) -> Result<bool, Contradiction> {
         if self.solver.proves_checked(poly.times(-1)) && self.equality(poly) == Some(true) {
             return Ok(true);
         }
         for &(monomial, coefficient) in &poly.terms {
             let slack = self.solver.poly_range(&poly.without(monomial)).greatest;
-            if slack == i64::MAX || slack == i64::MIN || poly.terms.len() > 1 && slack >= Interval::SIZE.greatest / 256
-            {
+            if slack == i64::MAX || slack == i64::MIN || poly.terms.len() > 1 && slack >= FAR_BOUND {
                 continue;
             }
             let reach = slack.div_euclid(coefficient.abs());
@@ -314,15 +352,19 @@ impl Lesson<'_> {
                 && poly.terms.iter().all(|other| other.0 == monomial || !store.contains(other.0, monomial))
         });
         candidates.max_by_key(|&(monomial, coefficient)| {
-            let preference = match store.op(monomial) {
-                Some(Op::Product) => 0,
-                Some(Op::Div) => 1,
-                None | Some(Op::Quotient) => 2,
-                Some(_) => 3,
-            };
-            // `total = past + seq` reads better than `seq = total - past`.
-            let alone = poly.terms.iter().filter(|other| other.1.signum() == coefficient.signum()).count() == 1;
-            (coefficient.abs() == 1, preference, alone, poly.constant.signum() != coefficient.signum(), monomial)
+            let is_on_its_side = |number: i64| number.signum() == coefficient.signum();
+            Merit {
+                needs_no_division: coefficient.abs() == 1,
+                form: match store.op(monomial) {
+                    Some(Op::Product) => Form::Product,
+                    Some(Op::Div) => Form::Division,
+                    None | Some(Op::Quotient) => Form::Variable,
+                    Some(_) => Form::Choice,
+                },
+                stands_alone: poly.terms.iter().filter(|other| is_on_its_side(other.1)).count() == 1,
+                subtracts_no_constant: !is_on_its_side(poly.constant),
+                monomial,
+            }
         })
     }
 

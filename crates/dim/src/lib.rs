@@ -18,6 +18,20 @@
 //! let formula = solver.export(size, &mut |_| "height".into()).unwrap();
 //! assert_eq!(formula.to_string(), "(height + 31)//32");
 //! ```
+//!
+//! # Invariants
+//!
+//! - **A term keeps its value.** Normalising, resolving and printing give something equal at all sizes that meet the
+//!   facts and at which no part divides by zero.
+//! - **Stale is never wrong.** A dim that was built before a fact is still equal to its resolved form.
+//! - **Every limit loses knowledge, and none invents it.** Past a limit on size, depth or fuel a result is unknown or
+//!   less simplified, a question has no answer, and a condition teaches less.
+//! - **A replacement makes nothing vaguer.** An equality is solved for its newest unknown, so a formula of the input
+//!   sizes stays one.
+//! - **A scope leaves nothing behind.** Facts live in a journal that can be undone, and each cached result names the
+//!   set of facts, the *epoch*, under which it was computed. Only [`Solver::portable`] carries a dim out.
+//! - **The e-graph unites only what holds outside all scopes,** since it cannot forget.
+//! - **A contradiction changes nothing.** The facts stay as they were before the attempt.
 
 mod arithmetic;
 mod dim;

@@ -6,7 +6,7 @@ use egg::{Id, Language};
 use smallvec::SmallVec;
 
 use crate::Solver;
-use crate::journal::Facts;
+use crate::journal::TermFacts;
 use crate::poly::Poly;
 use crate::solver::Cached;
 use crate::store::{Op, Term};
@@ -111,7 +111,7 @@ impl Solver {
             Term::Sum { .. } => self.sample_sum(&self.poly_of(id)),
             Term::Apply(op, _) => self.sample_application(op, id),
         };
-        if let Some(Facts { bounds, inequalities, .. }) = self.journal.facts(id) {
+        if let Some(TermFacts { bounds, inequalities, .. }) = self.journal.facts(id) {
             value.has_inequalities |= !inequalities.is_empty();
             value = value.kept(|value| (bounds.least..=bounds.greatest).contains(&value));
         }

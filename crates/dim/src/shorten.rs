@@ -17,18 +17,18 @@ pub(crate) enum Atom {
 
 /// An atom that is spelled at most once, however many spellings of its sum are tried.
 #[derive(Clone, Debug)]
-pub(crate) struct Factor(Rc<(Atom, OnceCell<Option<Expr>>)>);
+pub(crate) struct SpelledAtom(Rc<(Atom, OnceCell<Option<Expr>>)>);
 
 /// A polynomial over atoms that are ready to print. Coefficients are `i128`, so that respelling cannot overflow.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sum {
-    pub terms: Vec<(Vec<Factor>, i128)>,
+    pub terms: Vec<(Vec<SpelledAtom>, i128)>,
 }
 
 /// Sums with more terms are left expanded.
 const MAX_RESPELLED_TERMS: usize = 32;
 
-impl Factor {
+impl SpelledAtom {
     fn atom(&self) -> &Atom {
         &self.0.0
     }
@@ -38,13 +38,13 @@ impl Factor {
     }
 }
 
-impl PartialEq for Factor {
+impl PartialEq for SpelledAtom {
     fn eq(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0) || self.atom() == other.atom()
     }
 }
 
-impl Eq for Factor {}
+impl Eq for SpelledAtom {}
 
 impl Atom {
     fn spell(&self) -> Option<Expr> {
@@ -59,8 +59,8 @@ impl Atom {
     }
 }
 
-fn same_factors(a: &[Factor], b: &[Factor]) -> bool {
-    let count = |all: &[Factor], factor| all.iter().filter(|other| *other == factor).count();
+fn same_factors(a: &[SpelledAtom], b: &[SpelledAtom]) -> bool {
+    let count = |all: &[SpelledAtom], factor| all.iter().filter(|other| *other == factor).count();
     a.len() == b.len() && a.iter().all(|factor| count(a, factor) == count(b, factor))
 }
 
@@ -84,10 +84,10 @@ impl Sum {
     }
 
     pub fn of(atom: Atom) -> Self {
-        Self::term(&Factor(Rc::new((atom, OnceCell::new()))))
+        Self::term(&SpelledAtom(Rc::new((atom, OnceCell::new()))))
     }
 
-    fn term(factor: &Factor) -> Self {
+    fn term(factor: &SpelledAtom) -> Self {
         Self { terms: vec![(vec![factor.clone()], 1)] }
     }
 
@@ -105,7 +105,7 @@ impl Sum {
         }
     }
 
-    fn plus_term(mut self, factors: Vec<Factor>, coefficient: i128) -> Self {
+    fn plus_term(mut self, factors: Vec<SpelledAtom>, coefficient: i128) -> Self {
         match self.terms.iter_mut().find(|term| same_factors(&term.0, &factors)) {
             Some(term) => term.1 = term.1.saturating_add(coefficient),
             None => self.terms.push((factors, coefficient)),
@@ -205,7 +205,7 @@ impl Sum {
 
     /// Moves the other terms into a division, a min or a max: `(h + 1)//2 - 1` is `(h - 1)//2`.
     fn absorbed(&self) -> Option<Self> {
-        let is_compound = |factor: &&Factor| !matches!(factor.atom(), Atom::Plain(_));
+        let is_compound = |factor: &&SpelledAtom| !matches!(factor.atom(), Atom::Plain(_));
         if self.terms.iter().flat_map(|term| &term.0).filter(is_compound).count() > 1 {
             return None;
         }

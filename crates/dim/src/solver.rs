@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::journal::{Journal, Mark};
 use crate::poly::Poly;
 use crate::refute::Samples;
-use crate::store::{Ids, Op, Store, Term};
+use crate::store::{Ids, Op, Term, Terms};
 use crate::{Cond, Dim, Expr, Interval, Symbol, TermId};
 
 /// The longest chain of replacements that is followed at once. A longer one leaves a term that is right but stale.
@@ -64,7 +64,7 @@ pub struct Scope {
 /// Builds dims and conditions, learns facts about them, and decides what follows.
 #[derive(Clone, Debug)]
 pub struct Solver {
-    pub(crate) store: Store,
+    pub(crate) store: Terms,
     pub(crate) journal: Journal,
     pub(crate) symbol_bounds: Vec<Interval>,
     /// For each variable, the terms that contain it and have had facts. They are restated when it changes.
@@ -93,7 +93,7 @@ impl Solver {
     /// A solver with no symbols and no facts.
     pub fn new() -> Self {
         Self {
-            store: Store::new(),
+            store: Terms::new(),
             journal: Journal::default(),
             symbol_bounds: Vec::new(),
             watchers: FxHashMap::default(),

@@ -104,12 +104,12 @@ pub(crate) struct Outline {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Store {
+pub(crate) struct Terms {
     graph: EGraph<Term, Merges>,
     outlines: Vec<Outline>,
 }
 
-impl Store {
+impl Terms {
     pub fn new() -> Self {
         // With explanations on, egg gives each distinct term an id of its own even inside one class. An id therefore
         // always reads back as the term that was added, whatever was united since.

@@ -1,6 +1,6 @@
 //! Random expressions keep their value through simplifying, learning, printing and parsing.
 
-use quickcheck::{Arbitrary, Gen};
+use quickcheck::{Arbitrary, Gen, QuickCheck};
 use shapecheck_dim::{Arithmetic, Comparison, Dim, Expr, Interval, Solver};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
@@ -66,6 +66,41 @@ impl Arbitrary for Case {
             }),
         }
     }
+
+    /// Makes one expression or one coordinate simpler at a time.
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        let mut cases = Vec::new();
+        for (index, expr) in self.formulas.iter().chain(&self.conditions).enumerate() {
+            for simpler in simpler(expr) {
+                let mut case = self.clone();
+                *case.formulas.iter_mut().chain(&mut case.conditions).nth(index).unwrap() = simpler;
+                cases.push(case);
+            }
+        }
+        for axis in 0..self.point.len() {
+            for value in self.point[axis].shrink().filter(|&value| value >= self.ranges[axis].least) {
+                cases.push(self.clone());
+                cases.last_mut().unwrap().point[axis] = value;
+            }
+        }
+        Box::new(cases.into_iter())
+    }
+}
+
+/// A trivial expression of the same kind, the operands of that kind, and the expression with one operand made simpler.
+fn simpler(expr: &Expr) -> Vec<Expr> {
+    let trivial =
+        if expr.is_condition() { Expr::compare(Expr::Int(1), Comparison::Eq, Expr::Int(1)) } else { Expr::Int(1) };
+    let mut all = Vec::from_iter((*expr != trivial).then_some(trivial));
+    all.extend(expr.operands().iter().filter(|operand| operand.is_condition() == expr.is_condition()).cloned());
+    for (position, operand) in expr.operands().iter().enumerate() {
+        for replacement in simpler(operand) {
+            let mut places = 0..;
+            let swap = |old: &Expr| Some(if places.next() == Some(position) { &replacement } else { old }.clone());
+            all.extend(expr.map_operands(swap));
+        }
+    }
+    all
 }
 
 impl Case {
@@ -126,12 +161,12 @@ impl Case {
 fn run(property: fn(Case)) {
     let setting = |name, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = setting("PROPERTY_SEED", 0);
-    let fails = |&seed: &u64| {
-        let case = Case::arbitrary(&mut Gen::from_size_and_seed(if seed % 3 == 0 { EXTREME } else { 1 }, seed));
-        std::panic::catch_unwind(|| property(case)).is_err()
-    };
-    let failed: Vec<u64> = (first..first + setting("PROPERTY_CASES", 100)).filter(fails).take(4).collect();
-    assert!(failed.is_empty(), "failing seeds: {failed:?}");
+    for seed in first..first + setting("PROPERTY_CASES", 100) {
+        let random = Gen::from_size_and_seed(if seed % 3 == 0 { EXTREME } else { 1 }, seed);
+        if let Err(smallest) = QuickCheck::new().rng(random).tests(1).quicktest(property) {
+            panic!("seed {seed} fails, and shrinks to {smallest:?}");
+        }
+    }
 }
 
 #[test]
