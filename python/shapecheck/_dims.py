@@ -105,6 +105,8 @@ class _Expression:
     _sympy_ = to_sympy
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # One that is too deep to read back must fail now, and not when it is loaded.
+        self._of(self._text)
         return self._of, (self._text,)
 
     def __copy__(self: _Self) -> _Self:
@@ -296,7 +298,7 @@ class Condition(_Expression):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._text,), (None, {"_unproved": getattr(self, "_unproved", True)})
+        return *super().__reduce__(), (None, {"_unproved": getattr(self, "_unproved", True)})
 
     def decide(self) -> bool | None:
         """True if it holds on every run, False if on none, and None if that depends or cannot be proved."""

@@ -33,9 +33,19 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def translate(tree: Tree, is_condition: bool, nonnegative: Set[str]) -> sympy.Basic:
     """`nonnegative` has the names that are never below 0."""
-    kind, operands = tree.parts(is_condition)
-    if kind == "int":
-        return sympy.Integer(int(str(tree)))
-    if kind == "name":
-        return sympy.Symbol(str(tree), integer=True, nonnegative=str(tree) in nonnegative or None)
-    return _OPERATIONS[kind](*(translate(*operand, nonnegative) for operand in operands))
+    # A long sum is a deep tree, so this keeps its own stack: each part comes before its operands, the last first.
+    parts, pending = [], [(tree, is_condition)]
+    while pending:
+        part, is_condition = pending.pop()
+        kind, operands = part.parts(is_condition)
+        parts.append((part, kind, len(operands)))
+        pending += operands
+    done: list[Any] = []
+    for part, kind, count in reversed(parts):
+        if kind == "int":
+            done.append(sympy.Integer(int(str(part))))
+        elif kind == "name":
+            done.append(sympy.Symbol(str(part), integer=True, nonnegative=str(part) in nonnegative or None))
+        else:
+            done[-count:] = [_OPERATIONS[kind](*done[-count:])]
+    return done[0]

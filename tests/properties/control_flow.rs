@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use fastrand::Rng;
 use shapecheck::{Analysis, Options};
+
+use crate::shrinking::{Choices, for_each_seed};
 
 type Shape = Vec<i64>;
 
@@ -45,12 +46,12 @@ struct Block {
     results: Vec<String>,
 }
 
-struct Builder {
-    random: Rng,
+struct Builder<'c> {
+    random: &'c mut Choices,
     names: usize,
 }
 
-impl Builder {
+impl Builder<'_> {
     fn names(&mut self, count: usize) -> Vec<String> {
         self.names += count;
         (self.names - count..self.names).map(|number| format!("v{number}")).collect()
@@ -58,12 +59,12 @@ impl Builder {
 
     /// Recent values are likelier, so that states feed each other.
     fn operand(&mut self, visible: &[String]) -> String {
-        visible[self.random.usize(..visible.len()).max(self.random.usize(..visible.len()))].clone()
+        visible[self.random.below(visible.len()).max(self.random.below(visible.len()))].clone()
     }
 
     fn block(&mut self, mut visible: Vec<String>, results: usize, depth: usize) -> Block {
         let mut steps = Vec::new();
-        for _ in 0..self.random.usize(1..4) {
+        for _ in 0..self.random.within(1..4) {
             steps.push(self.step(&visible, depth));
             visible.extend(steps.last().unwrap().outputs().iter().cloned());
         }
@@ -75,22 +76,22 @@ impl Builder {
     fn step(&mut self, visible: &[String], depth: usize) -> Step {
         use Unary::*;
         let (a, b, name, count) =
-            (self.operand(visible), self.operand(visible), self.names(1).remove(0), self.random.usize(1..4));
-        match self.random.usize(..if depth == 0 { 6 } else { 11 }) {
+            (self.operand(visible), self.operand(visible), self.names(1).remove(0), self.random.within(1..4));
+        match self.random.below(if depth == 0 { 6 } else { 11 }) {
             0..3 => Step::Unary(
-                self.random.choice([Copy, Transpose, DropRow, DropRow, DropRow, AddAxis, SumRows]).unwrap(),
+                self.random.pick([Copy, Transpose, DropRow, DropRow, DropRow, AddAxis, SumRows]).unwrap(),
                 a,
                 name,
             ),
             3..5 => Step::Concat(a, b, name),
             5 => Step::Add(a, b, name),
             6..8 => {
-                let test = if self.random.bool() { Test::Fed } else { Test::Large(a) };
+                let test = if self.random.below(2) == 0 { Test::Fed } else { Test::Large(a) };
                 Step::If(test, [(); 2].map(|()| self.block(visible.to_vec(), count, depth - 1)), self.names(count))
             }
             _ => {
-                let fixed = Trips::Fixed(self.random.i64(0..4));
-                let trips = self.random.choice([Trips::Fed, Trips::Size, fixed, Trips::WhileSmall]).unwrap();
+                let fixed = Trips::Fixed(self.random.below(4) as i64);
+                let trips = self.random.pick([Trips::Fed, Trips::Size, fixed, Trips::WhileSmall]).unwrap();
                 let (initial, carried) = ((0..count).map(|_| self.operand(visible)).collect(), self.names(count));
                 let body = self.block([visible, &carried].concat(), count, depth - 1);
                 Step::Loop { trips, initial, carried, body, results: self.names(count) }
@@ -276,10 +277,9 @@ fn check(analysis: &Analysis, run: &Run, outer: &[&String], context: &str) -> us
 #[test]
 fn every_concrete_shape_is_admitted() {
     let programs = std::env::var("PROPERTY_CASES").map_or(1000, |cases| cases.parse().unwrap());
-    let (mut runs, mut checked) = (0, 0);
-    for seed in 0..programs {
-        let mut builder = Builder { random: Rng::with_seed(seed), names: 0 };
-        let program = builder.block(["z", "y", "x"].map(String::from).into(), 1, 1 + seed as usize % 3);
+    let counts = for_each_seed(0..programs, |random| {
+        let (depth, mut builder, mut runs, mut checked) = (random.within(1..4), Builder { random, names: 0 }, 0, 0);
+        let program = builder.block(["z", "y", "x"].map(String::from).into(), 1, depth);
         let text = format!(
             "g (float[n, 2] x, float[m, 2] y, float[k, k] z, int64 trips, bool flag) => ({})
             <int64[1] zero = {{0}}, int64[1] one = {{1}}, int64[1] end = {{9223372036854775807}},
@@ -291,7 +291,7 @@ fn every_concrete_shape_is_admitted() {
         let analysis = super::analyze(&text, &Options::new());
         let outer: Vec<&String> = program.steps.iter().flat_map(Step::outputs).collect();
         for trips in [-1, 0, 1, 1, 2, 2, 3, 5].repeat(3) {
-            let [n, m, k, flag] = [5, 5, 4, 2].map(|end| builder.random.i64(0..end));
+            let [n, m, k, flag] = [5, 5, 4, 2].map(|end| builder.random.below(end) as i64);
             let inputs = [("n", n), ("m", m), ("k", k), ("trips", trips), ("flag", flag)]
                 .map(|(name, value)| (name.into(), value));
             let current =
@@ -299,9 +299,11 @@ fn every_concrete_shape_is_admitted() {
             let mut run = Run { inputs: inputs.into(), current: current.into(), seen: Vec::new() };
             if run.block(&program).is_some() {
                 runs += 1;
-                checked += check(&analysis, &run, &outer, &format!("seed {seed} at {:?}\n{text}", run.inputs));
+                checked += check(&analysis, &run, &outer, &format!("at {:?}\n{text}", run.inputs));
             }
         }
-    }
+        (runs, checked)
+    });
+    let (runs, checked) = counts.iter().fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
     assert!(runs > 8 * programs && checked > 10 * runs as usize, "only {runs} runs completed, with {checked} sizes");
 }

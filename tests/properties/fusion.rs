@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fastrand::Rng;
 use shapecheck::{Analysis, Options};
 
 use super::analyze;
+use crate::shrinking::{Choices, for_each_seed};
 
 const HEAD: &str = "g (float[n, c, h] x, float[n, 4, w] u, bool go, int64 trips) => ()
     <int64[1] zero = {0}, int64[1] one = {1}, int64[1] minus = {-1}, int64[1] three = {3}, float[4, 4, 3] kernel = KERNEL,
@@ -52,15 +52,14 @@ fn analyze_lines<'l>(lines: impl IntoIterator<Item = &'l String>) -> Analysis {
 }
 
 /// Grows a graph by random nodes, and keeps those that leave it without a diagnostic.
-fn random_graph(random: &mut Rng) -> Graph {
+fn random_graph(random: &mut Choices) -> Graph {
     let mut values = vec![("x".to_owned(), 'f', None), ("u".to_owned(), 'f', None), ("three".to_owned(), 's', None)];
     let (mut lines, mut nodes) = (Vec::new(), Vec::new());
     while nodes.len() < 14 {
-        let (mut line, mut producers) =
-            (random.choice(RECIPES).unwrap().replace('@', &nodes.len().to_string()), vec![]);
+        let (mut line, mut producers) = (random.pick(RECIPES).unwrap().replace('@', &nodes.len().to_string()), vec![]);
         for (hole, kind) in [('F', 'f'), ('G', 'f'), ('S', 's'), ('T', 's')] {
             let fitting: Vec<_> = values.iter().filter(|value| value.1 == kind).collect();
-            let (name, _, producer) = fitting[random.usize(..fitting.len()).max(random.usize(..fitting.len()))];
+            let (name, _, producer) = fitting[random.below(fitting.len()).max(random.below(fitting.len()))];
             let filled = [',', ')']
                 .iter()
                 .fold(line.clone(), |line, end| line.replace(&format!("{hole}{end}"), &format!("{name}{end}")));
@@ -79,14 +78,14 @@ fn random_graph(random: &mut Rng) -> Graph {
 }
 
 impl Graph {
-    fn connected_set(&self, random: &mut Rng) -> BTreeSet<usize> {
-        let mut set = BTreeSet::from([random.usize(..self.nodes.len())]);
-        for _ in 0..random.usize(1..7) {
+    fn connected_set(&self, random: &mut Choices) -> BTreeSet<usize> {
+        let mut set = BTreeSet::from([random.below(self.nodes.len())]);
+        for _ in 0..random.within(1..7) {
             let touches = |&node: &usize| {
                 set.iter().any(|member| self.nodes[node].1.contains(member) || self.nodes[*member].1.contains(&node))
             };
             let near: Vec<_> = (0..self.nodes.len()).filter(|node| !set.contains(node)).filter(touches).collect();
-            set.extend(random.choice(near));
+            set.extend(random.pick(near));
         }
         set
     }
@@ -121,13 +120,12 @@ fn types(analysis: &Analysis, names: &[String]) -> Vec<String> {
 
 #[test]
 fn fusion_keeps_the_types_outside_the_set() {
-    let (mut fused, mut refused, mut changed_by_order) = (0, 0, 0);
-    for seed in 0..300 {
-        let mut random = Rng::with_seed(seed);
-        let graph = random_graph(&mut random);
+    let counts = for_each_seed(0..300, |random| {
+        let (mut fused, mut refused, mut changed_by_order) = (0, 0, 0);
+        let graph = random_graph(random);
         let before = analyze_lines(&graph.lines);
         for _ in 0..4 {
-            let (mut editor, set) = (before.model().edit(), graph.connected_set(&mut random));
+            let (mut editor, set) = (before.model().edit(), graph.connected_set(random));
             let members: Vec<_> = set.iter().map(|&node| graph.nodes[node].0.as_str()).collect();
             let (result, case) =
                 (editor.fuse(&members, "my", "Fused"), format!("{members:?} in {}", graph.lines.concat()));
@@ -152,7 +150,9 @@ fn fusion_keeps_the_types_outside_the_set() {
             assert_eq!(after.diagnostics().len(), moved.diagnostics().len(), "{case}");
             changed_by_order += usize::from(types(&after, &names) != types(&before, &names));
         }
-    }
+        [fused, refused, changed_by_order]
+    });
+    let [fused, refused, changed_by_order] = [0, 1, 2].map(|kind| counts.iter().map(|it| it[kind]).sum::<usize>());
     println!("{fused} fused, {refused} refused, {changed_by_order} changed by order");
     assert!(fused > 800 && refused > 50 && changed_by_order < fused / 100);
 }

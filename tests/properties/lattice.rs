@@ -38,6 +38,15 @@ impl Arbitrary for Any {
         };
         Self(text.parse().unwrap())
     }
+
+    /// What a container holds, and a tensor with one axis fewer.
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        let shape = self.0.shape().map(|shape| shape.to_vec()).unwrap_or_default();
+        let without =
+            |axis| Type::tensor(self.0.elem(), Some([&shape[..axis], &shape[axis + 1..]].concat()[..].into()));
+        let smaller: Vec<_> = self.0.inner().cloned().into_iter().chain((0..shape.len()).map(without)).collect();
+        Box::new(smaller.into_iter().map(Self))
+    }
 }
 
 fn holds(law: impl Testable) {

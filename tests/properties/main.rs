@@ -6,6 +6,7 @@ mod fusion;
 mod lattice;
 mod mutation;
 mod passes;
+mod shrinking;
 
 use shapecheck::{Analysis, Model, Options};
 

@@ -11,27 +11,29 @@ use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
+use quickcheck::Arbitrary;
+
+use crate::shrinking::smallest;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
 /// Checks `rounds` mutations of each seed. Enough of them must be accepted for that to mean something.
-fn survives<T: std::fmt::Debug + std::panic::RefUnwindSafe>(
+fn survives<T: Arbitrary + std::fmt::Debug + std::panic::RefUnwindSafe>(
     seeds: Vec<T>,
     rounds: usize,
     mutate: impl Fn(&T, &mut Rng) -> T,
     check: fn(&T) -> bool,
 ) {
     let rounds = rounds * std::env::var("MUTATIONS").map_or(1, |factor| factor.parse().unwrap());
-    let (mut random, mut accepted, mut faults) = (Rng::with_seed(1), 0, Vec::new());
+    let (mut random, mut accepted) = (Rng::with_seed(1), 0);
     for input in seeds.iter().cycle().take(rounds * seeds.len()).map(|seed| mutate(seed, &mut random)) {
         match catch_unwind(|| check(&input)) {
             Ok(is_accepted) => accepted += usize::from(is_accepted),
-            Err(_) => faults.push(format!("{input:?}")),
+            Err(_) => panic!("fails on {:?}", smallest(input, |input| catch_unwind(|| check(input)).is_err())),
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(accepted > rounds * seeds.len() / 20, "only {accepted} were accepted");
 }
 

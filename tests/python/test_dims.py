@@ -152,3 +152,16 @@ def test_a_constant_compares_with_an_integer_past_64_bits():
     assert Dim(3) < 2**70
     with pytest.raises(InputError, match="does not fit in 64 bits"):
         Dim("n") + 2**70
+
+
+def test_a_long_sum_reaches_sympy():
+    condition = Condition(" + ".join(f"a{i}" for i in range(520)) + " >= 1")
+    assert len(condition.to_sympy().lhs.args) == 520
+
+
+def test_what_could_not_be_unpickled_is_not_pickled():
+    condition = n == 0
+    for option in range(1, 70):
+        condition |= n == option
+    with pytest.raises(InputError, match="nested more than 64 deep"):
+        pickle.dumps(condition)

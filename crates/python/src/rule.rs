@@ -86,13 +86,13 @@ pub struct Node {
     stop: Mutex<Option<Stop>>,
 }
 
-/// A step of a rule.
-trait Step<T>: for<'n> FnOnce(&'n rule::Node<'n>, &Spellings<'n>) -> Outcome<T> {}
+/// What one call from a Python rule does with the node.
+trait RuleCall<T>: for<'n> FnOnce(&'n rule::Node<'n>, &Spellings<'n>) -> Outcome<T> {}
 
-impl<T, F: for<'n> FnOnce(&'n rule::Node<'n>, &Spellings<'n>) -> Outcome<T>> Step<T> for F {}
+impl<T, F: for<'n> FnOnce(&'n rule::Node<'n>, &Spellings<'n>) -> Outcome<T>> RuleCall<T> for F {}
 
 impl Node {
-    fn with<T>(&self, step: impl Step<T>) -> PyResult<T> {
+    fn with<T>(&self, step: impl RuleCall<T>) -> PyResult<T> {
         let (mut step, mut outcome) = (Some(step), None);
         if RUNNING.is_set() {
             RUNNING.with(|running| {
@@ -110,7 +110,7 @@ impl Node {
 }
 
 /// Takes a step of the rule, and converts its result.
-fn ask<'py, T: Convert>(handle: &Bound<'py, Node>, step: impl Step<T>) -> PyResult<Object<'py>> {
+fn ask<'py, T: Convert>(handle: &Bound<'py, Node>, step: impl RuleCall<T>) -> PyResult<Object<'py>> {
     handle.get().with(step)?.convert(handle)
 }
 

@@ -169,6 +169,22 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Forgets the elements of an output that has another number or kind of them. Later rules index them by its shape.
+    pub(crate) fn drop_misfit_elements(&self, output: usize) {
+        let slot = self.output_slot(output);
+        let count = slot.shape().and_then(|shape| shape.small_count());
+        let is_integer = slot.elem().is_some_and(is_tracked);
+        let fits = match slot.content {
+            Elements::Ints(list) => is_integer && count == Some(list.len()),
+            Elements::Reals(at) => !is_integer && count == Some(self.engine.store.borrow().reals[at as usize].len()),
+            Elements::Ramp(_) | Elements::Extremes(_) => is_integer,
+            Elements::None | Elements::Either(_) | Elements::Count(_) => true,
+        };
+        if !fits {
+            self.set_slot(output, Slot::of(slot.ty));
+        }
+    }
+
     fn has_constant_inputs(&self) -> bool {
         (0..self.input_count()).all(|input| self.slot(input).is_constant() || !self.has_input(input))
     }

@@ -354,8 +354,11 @@ impl<'a> Node<'a> {
 
     /// Says what the elements of a small float output are, once its shape is set.
     pub fn set_reals(&self, output: usize, reals: impl IntoIterator<Item = Real<'a>>) {
-        let stored: Vec<StoredReal> =
-            reals.into_iter().map(|real| real.0.convert(|dim| dim.raw, |cond| cond.raw)).collect();
+        let stored: Vec<StoredReal> = reals
+            .into_iter()
+            .take(super::MAX_FOLLOWED + 1)
+            .map(|real| real.0.convert(|dim| dim.raw, |cond| cond.raw))
+            .collect();
         if self.engine.element_count(self.output_slot(output)) == Some(stored.len()) {
             let mut store = self.engine.store.borrow_mut();
             store.reals.push(stored);

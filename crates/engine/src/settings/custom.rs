@@ -117,7 +117,9 @@ impl CustomRules {
 
 /// Runs a user's rule. The engine holds no borrow across a rule, so a panic leaves it whole.
 fn contained(node: &Node, rule: &dyn Fn(&Node) -> Outcome) -> Outcome {
-    catch_unwind(AssertUnwindSafe(|| rule(node))).unwrap_or_else(|panic| {
+    let outcome = catch_unwind(AssertUnwindSafe(|| rule(node)));
+    (0..node.output_count()).for_each(|output| node.drop_misfit_elements(output));
+    outcome.unwrap_or_else(|panic| {
         node.engine.symbols.borrow_mut().withhold_names = false;
         (0..node.output_count()).for_each(|output| node.set_slot(output, Slot::UNKNOWN));
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
