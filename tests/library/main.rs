@@ -1,12 +1,15 @@
 //! The library, as a compiler would use it.
 
 mod cost;
+mod documents;
 mod editor;
 mod fold;
 mod questions;
 mod rule_files;
 mod rules;
 mod single_node;
+mod subgraph_rules;
+mod trees;
 
 use shapecheck::rule::Rules;
 use shapecheck::{Analysis, Code, Model, Options};

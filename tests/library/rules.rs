@@ -89,3 +89,20 @@ fn bodies_that_call_each_other_end() {
         assert_eq!(ty(&analysis, "y"), "?");
     }
 }
+
+#[test]
+fn elements_that_do_not_fit_the_output_are_forgotten() {
+    let stretch = |node: &Node| {
+        node.set_elem(0, node.elem(0));
+        node.set_shape(0, shapecheck::shape![4])?;
+        node.keep_elements(0, 0)
+    };
+    let graph = "g (float[n, m] x) => (y) <int64[1] last = {3}> {
+        sizes = Shape(x)
+        long = my.Stretch(sizes)
+        y = ScatterElements(long, last, last)
+    }";
+    let analysis = analyze(graph, Rules::new().with("my", "Stretch", .., stretch));
+    assert_eq!(ty(&analysis, "y"), "int64[4]");
+    assert_ne!(analysis.value("long").unwrap().elements().map(|elements| elements.len()), Some(2));
+}

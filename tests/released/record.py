@@ -6,6 +6,7 @@
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,7 @@ def main(checkout: Path, name: str) -> None:
     (HERE / "api.rs").write_text(rust_api.source(checkout))
     (HERE / "flags.txt").write_text("".join(f"{line}\n" for line in sorted(set(surface.flags(program)))))
     (HERE / "python.txt").write_text(python_names(checkout))
+    shutil.copyfile(checkout / "docs/schema.json", HERE / "schema.json")
     store(program, HERE / "stored" / name)
 
 

@@ -54,13 +54,6 @@ impl AnalysisFlags {
         !(self.dims.is_empty() && self.inputs.is_empty() && self.assumptions.is_empty())
     }
 
-    /// What the user has said about them.
-    pub fn choices(&self) -> Vec<String> {
-        let dims = self.dims.iter().map(|(name, size)| format!("{name} = {size}"));
-        let inputs = self.inputs.iter().map(|(name, ty)| format!("{name}: {ty}"));
-        dims.chain(inputs).chain(self.assumptions.iter().map(ToString::to_string)).collect()
-    }
-
     pub fn options(&self) -> Result<Options, Failure> {
         let mut options = Options::new()
             .separate_axes(self.separate_axes)

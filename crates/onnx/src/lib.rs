@@ -3,6 +3,7 @@
 pub mod edit;
 mod elem_type;
 mod model;
+mod order;
 pub mod proto;
 mod read;
 pub mod signature;
@@ -18,5 +19,5 @@ pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError, names_text};
 pub use tensor::Tensor;
 pub use wire::Pieces;
 pub use write::{
-    Annotations, Progress, SaveError, SaveOptions, Saved, is_same_file, may_be_read_at_load, write_atomically,
+    Annotations, BytesWritten, SaveError, SaveOptions, Saved, is_same_file, may_be_read_at_load, write_atomically,
 };

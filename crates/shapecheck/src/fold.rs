@@ -34,7 +34,7 @@ impl Analysis {
 #[derive(Clone, Debug)]
 pub struct Folded {
     model: Model,
-    result: shapecheck_rewrite::Folded,
+    pub(crate) result: shapecheck_rewrite::Folded,
 }
 
 impl Folded {

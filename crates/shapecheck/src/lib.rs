@@ -22,12 +22,14 @@
 //! | Learn which input sizes a model accepts | [`Analysis::contract`] | [`contract`] |
 //! | Count FLOPs and memory | [`Analysis::cost`] | [`cost`] |
 //! | Fold constants | [`Analysis::fold`] | [`fold`] |
+//! | Make the JSON or the web page of a command | [`Analysis::documents`] | [`document`] |
 //! | Build, rewrite or fuse a graph, or type one node | [`Editor`], [`Operation::infer`] | [`edit`] |
 //! | Give a custom operator a rule | [`rule::Rules`] | [`rule`], [`operators`] |
 //!
 //! Most of those types are at the root of the crate too.
 
 pub mod analysis;
+pub mod document;
 pub mod edit;
 pub mod fold;
 mod model;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::{Value as Json, json};
-use shapecheck::{Analysis, Clause, Nearest, Options, Rejection, Role, printable};
+use shapecheck::document::{Check, Outcome};
+use shapecheck::{Analysis, Clause, Diagnostic, Nearest, Options, Rejection, Role, Value, printable};
 
 use super::{clause_row, name_rows};
 use crate::console::{BAD, Console, DOUBTFUL, Failure, GOOD, HEADING, Status, count};
@@ -34,28 +34,6 @@ pub struct Flags {
     analysis: AnalysisFlags,
 }
 
-/// One model, checked.
-struct Checked {
-    analysis: Analysis,
-    rejection: Option<Rejection>,
-    /// The values that `--require-exact` objects to.
-    inexact: Vec<String>,
-}
-
-impl Checked {
-    fn new(path: &Path, options: &Options, flags: &Flags) -> Result<Self, Failure> {
-        let analysis = open(path)?.analyze(options)?;
-        let inexact = analysis
-            .values()
-            .filter(|value| flags.require_exact && !value.precision().is_exact() && value.role() != Role::Constant);
-        Ok(Self { rejection: analysis.rejection(), inexact: inexact.map(|value| value.path()).collect(), analysis })
-    }
-
-    fn status(&self) -> Status {
-        if self.inexact.is_empty() { Status::of(&self.analysis) } else { Status::InError }
-    }
-}
-
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let options = flags.analysis.options()?.require_loadable(true);
     let (mut worst, mut documents) = (Status::Consistent, Vec::new());
@@ -65,49 +43,61 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
             let gap = if position == 0 { "" } else { "\n" };
             console.line(format_args!("{gap}{HEADING}{}{HEADING:#}", printable(&path.to_string_lossy())));
         }
-        match Checked::new(path, &options, flags) {
-            Ok(checked) => {
-                if flags.json {
-                    documents.push(to_json(path, &checked))
-                } else {
-                    print(flags, &checked, console)
-                }
-                // The broken requirement says more than the error that it leads to.
-                let is_news = |found: &&shapecheck::Diagnostic| {
-                    checked.rejection.is_none() || !found.is_error() || !found.code.strikes_at_run_time()
-                };
-                console
-                    .diagnostics(&checked.analysis.diagnostics().iter().filter(is_news).cloned().collect::<Vec<_>>());
-                worst = worst.max(checked.status());
+        match check(path, &options, flags, console) {
+            Ok((status, document)) => {
+                documents.extend(document.map(Outcome::Done));
+                worst = worst.max(status);
             }
             Err(failure) if is_alone => return Err(failure),
             Err(failure) => {
-                documents.push(json!({"model": path.to_string_lossy(), "error": failure.to_string()}));
+                documents.push(json::failed(path, &failure));
                 worst = console.fail(failure);
             }
         }
     }
     if flags.json {
-        json::print(console, &json::document(if is_alone { documents } else { vec![json!({"models": documents})] }));
+        json::print_each(console, documents);
     }
     Ok(worst)
 }
 
-fn print(flags: &Flags, checked: &Checked, console: &mut Console) {
-    if let Some(rejection) = &checked.rejection {
-        return print_rejection(rejection, console);
+/// Prints what there is to say of one model, unless that is JSON, which it returns.
+fn check(
+    path: &Path,
+    options: &Options,
+    flags: &Flags,
+    console: &mut Console,
+) -> Result<(Status, Option<Check>), Failure> {
+    let analysis = open(path)?.analyze(options)?;
+    let objects_to =
+        |value: &Value| flags.require_exact && !value.precision().is_exact() && value.role() != Role::Constant;
+    let inexact: Vec<String> = analysis.values().filter(objects_to).map(|value| value.path()).collect();
+    let status = if inexact.is_empty() { Status::of(&analysis) } else { Status::InError };
+    let documents = analysis.documents(path);
+    let (rejection, mut document) = (documents.source().rejection(), flags.json.then(|| documents.check()));
+    match (&mut document, rejection) {
+        (Some(document), _) => document.inexact = inexact,
+        (None, Some(rejection)) => print_rejection(rejection, console),
+        (None, None) => print(flags, &analysis, &inexact, console),
     }
-    if !checked.analysis.is_consistent() {
+    // The broken requirement says more than the error that it leads to.
+    let is_news = |found: &&Diagnostic| rejection.is_none() || !found.is_error() || !found.code.strikes_at_run_time();
+    console.diagnostics(&analysis.diagnostics().iter().filter(is_news).cloned().collect::<Vec<_>>());
+    Ok((status, document))
+}
+
+fn print(flags: &Flags, analysis: &Analysis, inexact: &[String], console: &mut Console) {
+    if !analysis.is_consistent() {
         return console.line(format_args!("{BAD}the model is in error{BAD:#}"));
     }
-    let (contract, mut table) = (checked.analysis.contract(), Table::default());
-    name_rows(&mut table, &checked.analysis);
+    let (contract, mut table) = (analysis.contract(), Table::default());
+    name_rows(&mut table, analysis);
     contract.requirements.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
     contract.assumptions.iter().for_each(|clause| clause_row(&mut table, "assumes", clause));
     table.print(console);
     contract.guarded.chunk_by(|a, b| guard(a) == guard(b)).for_each(|clauses| print_guarded(clauses, console));
     let is_open = !contract.requirements.is_empty() || !contract.guarded.is_empty();
-    let unchecked = checked.analysis.unchecked_nodes();
+    let unchecked = analysis.unchecked_nodes();
     let known = if unchecked.is_empty() { "" } else { "known " };
     match (flags.analysis.chooses_sizes(), is_open) {
         (true, false) => console.line(format_args!("{GOOD}these sizes meet every {known}requirement{GOOD:#}")),
@@ -121,8 +111,8 @@ fn print(flags: &Flags, checked: &Checked, console: &mut Console) {
         let nodes = count(unchecked.len(), "node");
         console.line(format_args!("{DOUBTFUL}{nodes} could not be checked{DOUBTFUL:#}, first {first}"));
     }
-    if let Some(first) = checked.inexact.first() {
-        let all = count(checked.inexact.len(), "value");
+    if let Some(first) = inexact.first() {
+        let all = count(inexact.len(), "value");
         console.complain(
             BAD,
             "error",
@@ -171,19 +161,4 @@ pub fn print_rejection(rejection: &Rejection, console: &mut Console) {
     if !rejection.offers_are_checked {
         console.line(format_args!("{DOUBTFUL}some nodes could not be checked at the sizes offered{DOUBTFUL:#}"));
     }
-}
-
-fn to_json(path: &Path, Checked { analysis, rejection, inexact }: &Checked) -> Json {
-    let contract = analysis.contract();
-    let keys = json!({
-        "requirements": json::clauses(&contract.requirements),
-        "assumptions": json::clauses(&contract.assumptions),
-        "guarded": json::clauses(&contract.guarded),
-    });
-    let findings = json!({
-        "inexact": inexact,
-    "unchecked": analysis.unchecked_nodes().iter().map(|node| json::located(Some(node))).collect::<Vec<_>>(),
-        "diagnostics": json::diagnostics(analysis.diagnostics()),
-    });
-    [keys, json::rejection(rejection.as_ref()), findings].into_iter().fold(json::overview(path, analysis), json::merged)
 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::{Value as Json, json};
 use shapecheck::{Cause, Explanation, Gap, Role, Step, Value, printable};
 
 use super::{bounded, site};
@@ -41,16 +40,11 @@ pub struct Flags {
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     let value = flags.value.as_deref().map(|name| analysis.value(name)).transpose()?;
-    let explanation = value.map(|value| (value, value.explain()));
-    let gaps = explanation.as_ref().map_or_else(|| analysis.gaps(), |(_, explanation)| explanation.gaps.clone());
     if flags.json {
-        let keys = json!({
-            "value": explanation.as_ref().map(|(value, explanation)| value_json(value, explanation)),
-            "gaps": gaps.iter().map(gap_json).collect::<Vec<_>>(),
-            "diagnostics": json::diagnostics(analysis.diagnostics()),
-        });
-        json::print(console, &json::document([json::overview(&flags.model, &analysis), keys]));
+        json::print(console, analysis.documents(&flags.model).explain(value));
     } else {
+        let explanation = value.map(|value| (value, value.explain()));
+        let gaps = explanation.as_ref().map_or_else(|| analysis.gaps(), |(_, explanation)| explanation.gaps.clone());
         match &explanation {
             Some((value, explanation)) => print_axes(value, explanation, flags.all, console),
             None if gaps.is_empty() => console.line(format_args!("{GOOD}every value is exact{GOOD:#}")),
@@ -151,23 +145,4 @@ fn by_operator(gaps: &[Gap]) -> String {
         .map(|group| format!("{} {}", group.len(), group[0]))
         .collect::<Vec<_>>()
         .join(", ")
-}
-
-fn value_json(value: &Value, explanation: &Explanation) -> Json {
-    let step = |step: &Step| {
-        let from: Vec<Json> = step.from.iter().map(json::size).collect();
-        let keys = json!({"size": json::size(&step.size), "value": step.value, "role": step.role.name(), "axis": step.axis, "from": from});
-        json::merged(keys, json::located(step.node.as_ref()))
-    };
-    let axes: Vec<Vec<Json>> = explanation.axes.iter().map(|steps| steps.iter().map(step).collect()).collect();
-    json::merged(
-        json::merged(json!({"name": value.name(), "scope": value.scope()}), json::typed(value.ty())),
-        json!({"axes": axes}),
-    )
-}
-
-fn gap_json(gap: &Gap) -> Json {
-    let unknowns: Vec<Json> = gap.unknowns.iter().map(json::unknown).collect();
-    let keys = json!({"cause": gap.cause.name(), "advice": gap.cause.advice(), "affected": gap.affected, "unknowns": unknowns, "input": gap.input});
-    json::merged(keys, json::located(gap.node.as_ref()))
 }

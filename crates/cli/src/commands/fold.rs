@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
-use serde_json::{Value as Json, json};
 use shapecheck::{Analysis, Census, Diagnostic, Error, FoldOptions, Folded, printable};
 
 use super::check::print_rejection;
@@ -55,15 +54,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
         other => other?,
     };
     if flags.json {
-        let census = |it: &Census| json!({"nodes": it.nodes, "bytes": it.bytes, "operators": it.operators});
-        let keys = json!({
-            "output": flags.output.to_string_lossy(),
-            "data_file": data_file.as_deref().map(Path::to_string_lossy),
-            "before": census(folded.before()),
-            "after": census(folded.after()),
-            "assumptions": json::clauses(folded.assumptions()),
-        });
-        print_json(flags, &analysis, keys, folded.diagnostics(), console);
+        json::print(console, analysis.documents(&flags.model).fold(&folded, &flags.output, data_file.as_deref()));
     } else if !flags.quiet {
         print_summary(&folded, data_file.as_deref(), console);
     }
@@ -86,23 +77,17 @@ fn fold(flags: &Flags, analysis: &Analysis, bar: Bar) -> Result<(Folded, Option<
 }
 
 fn refuse(flags: &Flags, analysis: &Analysis, diagnostics: &[Diagnostic], console: &mut Console) -> Status {
-    let rejection = analysis.rejection();
+    let documents = analysis.documents(&flags.model);
     if flags.json {
-        let keys = json!({"consistent": false, "output": null});
-        print_json(flags, analysis, json::merged(keys, json::rejection(rejection.as_ref())), diagnostics, console);
+        json::print(console, documents.fold_refusal(diagnostics));
     }
-    match &rejection {
+    match documents.source().rejection() {
         // Nothing was made, so the reason goes where errors do.
         Some(rejection) => console.aside(|console| print_rejection(rejection, console)),
         None => console.diagnostics(diagnostics),
     }
     console.tell(format_args!("{} was not written", printable(&flags.output.to_string_lossy())));
     Status::InError
-}
-
-fn print_json(flags: &Flags, analysis: &Analysis, keys: Json, diagnostics: &[Diagnostic], console: &mut Console) {
-    let diagnostics = json!({"diagnostics": json::diagnostics(diagnostics)});
-    json::print(console, &json::document([json::overview(&flags.model, analysis), keys, diagnostics]));
 }
 
 fn print_summary(folded: &Folded, data_file: Option<&Path>, console: &mut Console) {

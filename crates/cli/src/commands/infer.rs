@@ -1,11 +1,10 @@
 //! `shapecheck infer`: the type of every value.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::json;
-use shapecheck::{Analysis, Clause, Diagnostic, Precision, Role, Value, printable};
+use shapecheck::document::{Documents, Summary};
+use shapecheck::{Analysis, Clause, Precision, Role, Value, printable};
 use wildmatch::WildMatch;
 
 use super::{bounded, clause_row, name_rows, site};
@@ -60,13 +59,17 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
         let written = target.map(|_| analysis.written_assumptions()).unwrap_or_default();
         [&analysis.contract().assumptions[..], &written].concat()
     };
+    let documents = analysis.documents(&flags.model);
     if flags.json {
-        print_json(flags, &analysis, &assumptions(), &diagnostics, console);
+        let mut document = documents.source().infer(&selected(flags, &analysis, &documents));
+        document.assumptions = assumptions().iter().map(Into::into).collect();
+        document.diagnostics = diagnostics.iter().map(Into::into).collect();
+        json::print(console, document);
     } else if !flags.quiet {
         if flags.output.is_none() {
-            print_values(flags, &analysis, console);
+            print_values(flags, selected(flags, &analysis, &documents), console);
         }
-        print_summary(&analysis, &assumptions(), console);
+        print_summary(&analysis, documents.source().summary(), &assumptions(), console);
     }
     console.diagnostics(&diagnostics);
     match (target, &flags.output) {
@@ -80,14 +83,12 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
 }
 
 /// The values that the flags ask for, each with whether it is an output of the model.
-fn selected<'a>(flags: &Flags, analysis: &'a Analysis) -> Vec<(Value<'a>, bool)> {
-    let outputs = analysis.outputs();
-    #[expect(clippy::mutable_key_type, reason = "a value is hashed by its identity alone")]
-    let is_output: HashSet<_> = outputs.iter().copied().collect();
-    let others = if flags.io {
-        analysis.inputs()
+fn selected<'a>(flags: &Flags, analysis: &'a Analysis, documents: &Documents<'a>) -> Vec<(Value<'a>, bool)> {
+    let mut values = if flags.io {
+        let inputs = analysis.inputs().into_iter().map(|input| (input, false));
+        inputs.chain(analysis.outputs().into_iter().map(|output| (output, true))).collect()
     } else {
-        analysis.values().filter(|value| value.role() == Role::Input || !is_output.contains(value)).collect()
+        documents.source().listing()
     };
     let pattern =
         |text: &String| WildMatch::new(&if text.contains(['*', '?']) { text.clone() } else { format!("*{text}*") });
@@ -96,16 +97,16 @@ fn selected<'a>(flags: &Flags, analysis: &'a Analysis) -> Vec<(Value<'a>, bool)>
         patterns.is_empty()
             || patterns.iter().any(|pattern| pattern.matches(value.name()) || pattern.matches(&value.path()))
     };
-    let all = others.into_iter().map(|value| (value, false)).chain(outputs.into_iter().map(|value| (value, true)));
-    all.filter(|(value, _)| matches(value)).collect()
+    values.retain(|(value, _)| matches(value));
+    values
 }
 
-fn print_values(flags: &Flags, analysis: &Analysis, console: &mut Console) {
+fn print_values(flags: &Flags, values: Vec<(Value, bool)>, console: &mut Console) {
     let mut table = Table::default();
     // Weights and constants would bury the rest, so they are shown only when asked for.
     let is_shown =
         |(value, is_output): &(Value, bool)| *is_output || !flags.only.is_empty() || value.role() != Role::Constant;
-    let shown: Vec<_> = selected(flags, analysis).into_iter().filter(is_shown).collect();
+    let shown: Vec<_> = values.into_iter().filter(is_shown).collect();
     for (value, is_output) in &shown {
         let kind = match value.node() {
             _ if *is_output => cell(HEADING, "output"),
@@ -120,15 +121,8 @@ fn print_values(flags: &Flags, analysis: &Analysis, console: &mut Console) {
     console.line(if shown.is_empty() { "no value matches\n" } else { "" });
 }
 
-/// The number of values that nodes compute, and of those that are exact.
-pub fn tally(analysis: &Analysis) -> (usize, usize) {
-    let computed = analysis.values().filter(|value| value.role() == Role::Computed).map(|value| value.precision());
-    let reachable = computed.filter(|&precision| precision != Precision::Unreachable);
-    reachable.fold((0, 0), |(all, exact), precision| (all + 1, exact + usize::from(precision.is_exact())))
-}
-
-fn print_summary(analysis: &Analysis, assumptions: &[Clause], console: &mut Console) {
-    let ((all, exact), unknowns) = (tally(analysis), analysis.unknowns());
+fn print_summary(analysis: &Analysis, summary: Summary, assumptions: &[Clause], console: &mut Console) {
+    let (Summary { computed: all, exact, .. }, unknowns) = (summary, analysis.unknowns());
     let style = if exact == all { GOOD } else { DOUBTFUL };
     let partial = analysis
         .values()
@@ -158,29 +152,6 @@ fn print_summary(analysis: &Analysis, assumptions: &[Clause], console: &mut Cons
     if partial > 0 {
         console.line(format_args!("{FAINT}`shapecheck explain` shows where knowledge was lost{FAINT:#}"));
     }
-}
-
-fn print_json(
-    flags: &Flags,
-    analysis: &Analysis,
-    assumptions: &[Clause],
-    diagnostics: &[Diagnostic],
-    console: &mut Console,
-) {
-    let value = |(value, is_output): (Value, bool)| {
-        let keys =
-            json!({"name": value.name(), "scope": value.scope(), "role": value.role().name(), "output": is_output});
-        json::merged(json::merged(keys, json::typed(value.ty())), json!({"precision": value.precision().name()}))
-    };
-    let (all, exact) = tally(analysis);
-    let keys = json!({
-        "values": selected(flags, analysis).into_iter().map(value).collect::<Vec<_>>(),
-        "summary": {"computed": all, "exact": exact},
-        "unknowns": analysis.unknowns().iter().map(json::unknown).collect::<Vec<_>>(),
-        "assumptions": json::clauses(assumptions),
-        "diagnostics": json::diagnostics(diagnostics),
-    });
-    json::print(console, &json::document([json::overview(&flags.model, analysis), keys]));
 }
 
 fn warn_of_left_data(source: &Path, target: &Path, analysis: &Analysis, console: &mut Console) {

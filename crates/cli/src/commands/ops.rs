@@ -1,9 +1,9 @@
 //! `shapecheck ops`: the operators that have rules, and those that a model uses.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
+use shapecheck::document::{KnownOperators, UsedOperators};
 use shapecheck::{KnownOperator, Support, UsedOperator, known_operators};
 
 use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
@@ -24,29 +24,21 @@ pub struct Flags {
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     match &flags.model {
-        Some(path) => print_used(path, &open(path)?.operators(&flags.analysis.options()?), flags.json, console),
-        None => print_known(&known_operators(), flags.json, console),
+        Some(path) => {
+            let operators = open(path)?.operators(&flags.analysis.options()?);
+            if flags.json {
+                json::print(console, UsedOperators::new(path, operators))
+            } else {
+                print_used(&operators, console)
+            }
+        }
+        None if flags.json => json::print(console, KnownOperators::new(known_operators())),
+        None => print_known(&known_operators(), console),
     }
     Ok(Status::Consistent)
 }
 
-fn print_known(operators: &[KnownOperator], as_json: bool, console: &mut Console) {
-    if as_json {
-        let entry = |op: &KnownOperator| {
-            json!({
-                "domain": op.domain,
-                "name": op.name,
-                "versions": op.versions,
-                "standard": op.standard,
-                "has_rule": op.has_rule,
-                "never_run": op.never_run,
-            })
-        };
-        return json::print(
-            console,
-            &json::document([json!({"operators": operators.iter().map(entry).collect::<Vec<_>>()})]),
-        );
-    }
+fn print_known(operators: &[KnownOperator], console: &mut Console) {
     for (position, domain) in operators.chunk_by(|a, b| a.domain == b.domain).enumerate() {
         let (gap, covered) =
             (if position == 0 { "" } else { "\n" }, domain.iter().filter(|operator| operator.has_rule).count());
@@ -81,13 +73,7 @@ fn caveat(operator: &KnownOperator) -> &'static str {
     }
 }
 
-fn print_used(path: &Path, operators: &[UsedOperator], as_json: bool, console: &mut Console) {
-    if as_json {
-        let entry = |op: &UsedOperator| json!({"domain": op.domain, "name": op.name, "opset": op.opset, "nodes": op.nodes, "support": op.support.name()});
-        let keys =
-            json!({"model": path.to_string_lossy(), "operators": operators.iter().map(entry).collect::<Vec<_>>()});
-        return json::print(console, &json::document([keys]));
-    }
+fn print_used(operators: &[UsedOperator], console: &mut Console) {
     let mut table = Table::default();
     for operator in operators {
         let domain =

@@ -1,13 +1,7 @@
 //! Putting the nodes of an edited graph in dependency order.
 
 use super::*;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Visit {
-    Waiting,
-    Open,
-    Done,
-}
+use crate::order;
 
 impl Draft {
     /// Puts each node of a graph after those that it or its subgraphs read from, moving only those that come too late.
@@ -15,27 +9,19 @@ impl Draft {
         if self.graph(graph)?.sorted {
             return Ok(());
         }
-        let mut visits = vec![Visit::Waiting; self.graphs[graph].nodes.len()];
-        let (mut order, mut stack) = (Vec::with_capacity(visits.len()), Vec::new());
-        for start in self.live_nodes(graph) {
-            // A node is on the stack once to open it, and again below its producers to close it.
-            stack.push((start, Visit::Open));
-            while let Some((node, step)) = stack.pop() {
-                let visit = &mut visits[self.nodes[node].position];
-                match (*visit, step) {
-                    (Visit::Done, _) => continue,
-                    (Visit::Open, Visit::Open) => return Err(EditError::Cycle(self.nodes[node].operator.name.clone())),
-                    (_, Visit::Open) => {
-                        stack.push((node, Visit::Done));
-                        let first = stack.len();
-                        self.for_each_producer(node, |producer| stack.push((producer, Visit::Open)));
-                        stack[first..].reverse();
-                    }
-                    _ => order.push(node),
-                }
-                *visit = step;
-            }
+        let nodes = Vec::from_iter(self.live_nodes(graph));
+        // Removed nodes leave gaps in the positions.
+        let mut places = vec![0; self.graphs[graph].nodes.len()];
+        nodes.iter().enumerate().for_each(|(place, &node)| places[self.nodes[node].position] = place);
+        let mut needs = Vec::new();
+        for (place, &node) in nodes.iter().enumerate() {
+            self.for_each_producer(node, |producer| needs.push((place, places[self.nodes[producer].position])));
         }
+        let sorted = order::sort(nodes.len(), needs);
+        if let Some(cycle) = sorted.cycles.first() {
+            return Err(EditError::Cycle(self.nodes[nodes[cycle[0]]].operator.name.clone()));
+        }
+        let order = Vec::from_iter(sorted.order.into_iter().map(|place| nodes[place]));
         order.iter().enumerate().for_each(|(position, &node)| self.nodes[node].position = position);
         (self.graphs[graph].nodes, self.graphs[graph].sorted) = (order, true);
         Ok(())

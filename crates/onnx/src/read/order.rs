@@ -1,13 +1,8 @@
 //! Putting the nodes of a graph in dependency order.
 
-use petgraph::{
-    algo::kosaraju_scc,
-    graph::{DiGraph, NodeIndex},
-    visit::DfsPostOrder,
-};
-
 use super::reader::Reader;
 use crate::model::*;
+use crate::order;
 
 /// The most nodes that the message about a cycle names.
 const NAMED_IN_CYCLE: usize = 12;
@@ -26,36 +21,16 @@ impl Reader<'_> {
             return;
         }
 
-        let vertex = |node: NodeId| NodeIndex::new(node.index() - record.first_node as usize);
-        let mut needs = DiGraph::<NodeId, ()>::with_capacity(nodes.len(), 2 * nodes.len());
-        for &node in nodes {
-            needs.add_node(node);
-        }
+        // Until it is sorted, a graph has its nodes in the order of their numbers.
+        let first = record.first_node as usize;
         let inputs = nodes.iter().flat_map(|&node| model.node_inputs(node).iter().flatten().map(move |&v| (node, v)));
-        for (user, value) in inputs.chain(captures.iter().copied()) {
-            if let Some(producer) = local_producer(value) {
-                needs.add_edge(vertex(user), vertex(producer), ());
-            }
-        }
+        let need = |(user, value): (NodeId, _)| Some((user.index() - first, local_producer(value)?.index() - first));
+        let sorted = order::sort(nodes.len(), inputs.chain(captures.iter().copied()).filter_map(need));
 
-        // Starting from each node in file order moves only the nodes that come too late.
-        let mut order = Vec::with_capacity(nodes.len());
-        let mut search = DfsPostOrder::empty(&needs);
-        for start in needs.node_indices() {
-            if !search.finished.contains(start.index()) {
-                search.move_to(start);
-                order.extend(std::iter::from_fn(|| search.next(&needs)).map(|vertex| needs[vertex]));
-            }
-        }
+        let at = |places: Vec<usize>| Vec::from_iter(places.into_iter().map(|place| nodes[place]));
+        let (order, cycles) = (at(sorted.order), Vec::from_iter(sorted.cycles.into_iter().map(at)));
         self.model.graphs[graph.index()].graph.nodes = order;
-
-        let mut cycles = kosaraju_scc(&needs);
-        cycles.retain(|group| group.len() > 1 || needs.contains_edge(group[0], group[0]));
-        cycles.iter_mut().for_each(|cycle| cycle.sort());
-        cycles.sort();
-        for cycle in cycles {
-            self.report_cycle(&cycle.iter().map(|&vertex| needs[vertex]).collect::<Vec<_>>());
-        }
+        cycles.iter().for_each(|cycle| self.report_cycle(cycle));
     }
 
     fn report_cycle(&mut self, cycle: &[NodeId]) {

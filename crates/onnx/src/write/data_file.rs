@@ -9,7 +9,7 @@ use std::{
 
 use bytes::Bytes;
 
-use super::save::{Meter, STEP};
+use super::save::{ByteCounter, STEP};
 use crate::tensor::External;
 
 /// Runtimes map large tensors, which must then start at a multiple of this on every system.
@@ -18,7 +18,7 @@ const SMALLEST_MAPPED: u64 = 1 << 20;
 const ALIGNMENT: u64 = 64;
 
 /// The bytes of one tensor.
-pub(super) enum Content {
+pub(super) enum TensorBytes {
     Inline(Bytes),
     External(External),
 }
@@ -26,7 +26,7 @@ pub(super) enum Content {
 pub(super) struct DataFile<'a> {
     source_model: Option<&'a Path>,
     /// Each with the padding before it.
-    contents: Vec<(u64, Content)>,
+    contents: Vec<(u64, TensorBytes)>,
     /// The new offset of each old place, so that tied weights stay tied.
     copied: HashMap<(String, u64, u64), u64>,
     len: u64,
@@ -65,13 +65,13 @@ impl<'a> DataFile<'a> {
     }
 
     /// Gives the content an offset and a length.
-    pub fn add(&mut self, content: Content) -> (u64, u64) {
+    pub fn add(&mut self, content: TensorBytes) -> (u64, u64) {
         let length = match &content {
-            Content::Inline(bytes) => bytes.len() as u64,
-            Content::External(external) => external.length,
+            TensorBytes::Inline(bytes) => bytes.len() as u64,
+            TensorBytes::External(external) => external.length,
         };
         let offset = self.len.next_multiple_of(if length < SMALLEST_MAPPED { ALIGNMENT } else { MAPPED_ALIGNMENT });
-        if let Content::External(old) = &content {
+        if let TensorBytes::External(old) = &content {
             let key = (old.location.clone(), old.offset, length);
             if let Some(&offset) = self.copied.get(&key) {
                 return (offset, length);
@@ -84,7 +84,7 @@ impl<'a> DataFile<'a> {
     }
 
     /// Writes the file beside `model`, under a name that is free or holds the same bytes, and is not in `reserved`.
-    pub fn write(&self, model: &Path, reserved: &[String], sync: bool, meter: &mut Meter) -> io::Result<Written> {
+    pub fn write(&self, model: &Path, reserved: &[String], sync: bool, meter: &mut ByteCounter) -> io::Result<Written> {
         let folder = model.parent().unwrap_or(model);
         let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         self.fill(temporary.as_file_mut(), meter)?;
@@ -112,13 +112,13 @@ impl<'a> DataFile<'a> {
         }
     }
 
-    fn fill(&self, file: &mut File, meter: &mut Meter) -> io::Result<()> {
+    fn fill(&self, file: &mut File, meter: &mut ByteCounter) -> io::Result<()> {
         let (mut out, mut buffer) = (BufWriter::new(file), vec![0; STEP]);
         for (padding, content) in &self.contents {
             meter.write(&mut out, &vec![0; *padding as usize])?;
             match content {
-                Content::Inline(bytes) => meter.write(&mut out, bytes)?,
-                Content::External(external) => {
+                TensorBytes::Inline(bytes) => meter.write(&mut out, bytes)?,
+                TensorBytes::External(external) => {
                     let (mut source, range) = external.open(self.source_model).map_err(io::Error::other)?;
                     for start in range.clone().step_by(STEP) {
                         let step = &mut buffer[..(range.end - start).min(STEP as u64) as usize];

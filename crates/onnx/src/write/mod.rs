@@ -9,4 +9,4 @@ mod save;
 pub use annotate::Annotations;
 pub use atomic::{is_same_file, write_atomically};
 pub(crate) use entry::put_retyped;
-pub use save::{Progress, SaveError, SaveOptions, Saved, may_be_read_at_load};
+pub use save::{BytesWritten, SaveError, SaveOptions, Saved, may_be_read_at_load};

@@ -13,7 +13,7 @@ use prost::Message;
 
 use super::{
     atomic::{links_away, replaces_link},
-    data_file::{Content, DataFile},
+    data_file::{DataFile, TensorBytes},
     write_atomically,
 };
 use crate::{
@@ -42,7 +42,7 @@ impl Default for SaveOptions {
 
 /// How far a save is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Progress {
+pub struct BytesWritten {
     /// The bytes written so far.
     pub done: u64,
     /// The bytes to write. It may grow a little once the data file is written, and the model's size is known.
@@ -89,13 +89,13 @@ pub enum SaveError {
 }
 
 /// Counts written bytes for the caller's callback.
-pub(super) struct Meter<'a> {
-    progress: Progress,
-    report: &'a mut dyn FnMut(Progress) -> ControlFlow<()>,
+pub(super) struct ByteCounter<'a> {
+    progress: BytesWritten,
+    report: &'a mut dyn FnMut(BytesWritten) -> ControlFlow<()>,
     cancelled: bool,
 }
 
-impl Meter<'_> {
+impl ByteCounter<'_> {
     pub fn write(&mut self, out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
         for step in bytes.chunks(STEP) {
             out.write_all(step)?;
@@ -119,9 +119,10 @@ impl Model {
         &self,
         path: &Path,
         options: &SaveOptions,
-        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+        mut progress: impl FnMut(BytesWritten) -> ControlFlow<()>,
     ) -> Result<Saved, SaveError> {
-        let mut meter = Meter { progress: Progress { done: 0, total: 0 }, report: &mut progress, cancelled: false };
+        let mut meter =
+            ByteCounter { progress: BytesWritten { done: 0, total: 0 }, report: &mut progress, cancelled: false };
         let saved = self.save_metered(&path::absolute(path)?, options, &mut meter);
         if meter.cancelled { Err(SaveError::Cancelled) } else { saved }
     }
@@ -145,7 +146,7 @@ impl Model {
         if is_lost { Err(SaveError::DataBehindLinks) } else { Ok(()) }
     }
 
-    fn save_metered(&self, path: &Path, options: &SaveOptions, meter: &mut Meter) -> Result<Saved, SaveError> {
+    fn save_metered(&self, path: &Path, options: &SaveOptions, meter: &mut ByteCounter) -> Result<Saved, SaveError> {
         let source = self.path().map(path::absolute).transpose()?;
         let replaces_input = is_same(source.as_deref(), Some(path));
         let in_place = replaces_input
@@ -208,7 +209,7 @@ impl<'a> Plan<'a> {
             let encoded = model.detached.weight(stub).unwrap_or(stub);
             let content = match reference(encoded).map_err(failed)? {
                 Some(external) => match external.open(model.path()) {
-                    Ok(_) => (!in_place).then_some(Content::External(external)),
+                    Ok(_) => (!in_place).then_some(TensorBytes::External(external)),
                     Err(error) if error.is_missing() => {
                         missing.insert(external.location);
                         None
@@ -266,7 +267,7 @@ fn reference(encoded: &Bytes) -> Result<Option<External>, TensorError> {
 }
 
 /// The raw data of a tensor that can be stored in a file.
-fn inline_data(encoded: &Bytes) -> Result<Option<Content>, TensorError> {
+fn inline_data(encoded: &Bytes) -> Result<Option<TensorBytes>, TensorError> {
     let strings = ElemType::String.code() as u64;
     if fields_of(encoded).any(|f| f.tag == tensor::SEGMENT || (f.tag == tensor::DATA_TYPE && f.varint == strings)) {
         return Ok(None);
@@ -275,7 +276,7 @@ fn inline_data(encoded: &Bytes) -> Result<Option<Content>, TensorError> {
         Some(raw) => Some(encoded.slice_ref(raw)),
         None => Tensor::decode(encoded.clone(), None)?.to_proto("").raw_data,
     };
-    Ok(raw.map(Content::Inline))
+    Ok(raw.map(TensorBytes::Inline))
 }
 
 /// The tensor, under the name in `stub`, with a reference in place of its data.

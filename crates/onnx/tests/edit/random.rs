@@ -5,28 +5,30 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
-use fastrand::Rng;
 use shapecheck_onnx::edit::EditError;
 
+use self::shrinking::{Choices, for_each_seed};
 use super::*;
 
+#[path = "../../../../tests/properties/shrinking.rs"]
+mod shrinking;
+
 /// The nodes and the outputs of a graph. A subgraph may hide an outer name that it does not read.
-fn random_graph(rng: &mut Rng, outer: &[String], depth: usize) -> (String, String) {
-    let mut names: Vec<_> = (0..12).map(|index| format!("v{index}")).collect();
-    rng.shuffle(&mut names);
-    names.truncate(rng.usize(2..7));
+fn random_graph(rng: &mut Choices, outer: &[String], depth: usize) -> (String, String) {
+    let mut unused: Vec<_> = (0..12).map(|index| format!("v{index}")).collect();
+    let names: Vec<_> = (0..rng.within(2..7)).map(|_| unused.remove(rng.below(unused.len()))).collect();
     let mut visible: Vec<_> = outer.iter().filter(|name| !names.contains(name)).cloned().collect();
     let mut nodes = String::new();
     for name in &names {
-        let [a, b] = [(); 2].map(|()| rng.choice(&visible).unwrap().clone());
-        nodes += &match rng.usize(..4) {
+        let [a, b] = [(); 2].map(|()| rng.pick(&visible).unwrap().clone());
+        nodes += &match rng.below(4) {
             0 if depth < 3 => {
                 let [yes, no] = [(); 2].map(|()| random_graph(rng, &visible, depth + 1));
                 let branch = |(nodes, output)| format!("b () => ({output}) {{ {nodes} }}");
                 format!("{name} = If<then_branch = {}, else_branch = {}>({a})\n", branch(yes), branch(no))
             }
             1 => format!("{name} = Identity({a})\n"),
-            _ => format!("{name} = Op{}({a}, {b})\n", rng.usize(..1000)),
+            _ => format!("{name} = Op{}({a}, {b})\n", rng.below(1000)),
         };
         visible.push(name.clone());
     }
@@ -72,14 +74,14 @@ fn meaning(draft: &mut Draft) -> (Vec<u64>, Vec<String>) {
     (results, graph.output.iter().map(|output| output.name().into()).collect())
 }
 
-fn edit(draft: &mut Draft, rng: &mut Rng) {
-    let graph = rng.choice(draft.graphs()).unwrap();
+fn edit(draft: &mut Draft, rng: &mut Choices) {
+    let graph = rng.pick(draft.graphs()).unwrap();
     let nodes = draft.nodes(graph).unwrap();
-    let node = *rng.choice(&nodes).unwrap();
+    let node = *rng.pick(&nodes).unwrap();
     let output = draft.node_outputs(node).unwrap()[0].unwrap();
-    match (draft.operator(node).unwrap().name.as_str(), rng.usize(..8)) {
+    match (draft.operator(node).unwrap().name.as_str(), rng.below(8)) {
         (_, 0 | 1) => {
-            let set: Vec<_> = nodes.into_iter().filter(|&other| other == node || rng.bool()).collect();
+            let set: Vec<_> = nodes.into_iter().filter(|&other| other == node || rng.below(2) == 0).collect();
             assert!(matches!(draft.fuse(&set, "local", "K"), Ok(_) | Err(EditError::FusionCycle(_))));
         }
         (_, 2) => drop(draft.remove_unused()),
@@ -87,7 +89,7 @@ fn edit(draft: &mut Draft, rng: &mut Rng) {
         ("Identity", _) => drop(draft.rewire(output, draft.node_inputs(node).unwrap()[0].unwrap()).unwrap()),
         _ if draft.outputs(draft.main_graph()).unwrap().contains(&output) => {}
         _ => assert!(matches!(
-            draft.rename(output, &format!("v{}", rng.usize(..12))),
+            draft.rename(output, &format!("v{}", rng.below(12))),
             Ok(()) | Err(EditError::NameTaken(_))
         )),
     }
@@ -95,14 +97,13 @@ fn edit(draft: &mut Draft, rng: &mut Rng) {
 
 #[test]
 fn edits_keep_the_meaning() {
-    for seed in 0..1000 {
-        let mut rng = Rng::with_seed(seed);
-        let (nodes, outputs) = random_graph(&mut rng, &["x".into()], 0);
+    for_each_seed(0..1000, |rng| {
+        let (nodes, outputs) = random_graph(rng, &["x".into()], 0);
         let mut draft = draft(&format!("g (x) => ({outputs}) {{ {nodes} }}"));
         let expected = meaning(&mut draft);
         for _ in 0..3 {
-            (0..rng.usize(..12)).for_each(|_| edit(&mut draft, &mut rng));
-            assert_eq!(meaning(&mut draft), expected, "seed {seed}");
+            (0..rng.below(12)).for_each(|_| edit(&mut draft, rng));
+            assert_eq!(meaning(&mut draft), expected, "{nodes}");
         }
-    }
+    });
 }

@@ -1,6 +1,5 @@
 //! `shapecheck cost`: parameters, FLOPs and memory, as formulas or at chosen sizes.
 
-pub mod document;
 mod grid;
 mod summary;
 mod sweep;
@@ -9,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
-use serde_json::json;
+use shapecheck::document::{self, CostOutcome, Outcome};
 use shapecheck::{Analysis, Clause, Cost, Error, Figures, Options, printable};
 
 use self::grid::Grid;
@@ -109,12 +108,20 @@ impl<'a> Costed<'a> {
         let points = chosen.into_iter().map(point).collect::<Result<_, Error>>().map_err(advise)?;
         Ok(Self { path, analysis, cost, points })
     }
+
+    fn document(&self, flags: &Flags) -> CostOutcome {
+        let point = |it: &Point| document::Point::new(&it.sizes, it.figures.as_ref().map_err(|clause| *clause));
+        let fit = flags.fit.zip(flags.vary.as_deref()).map(|(budget, size)| {
+            document::Fit::new(budget.as_u64().into(), size, self.points.first().map(|point| point.sizes[0].1))
+        });
+        self.analysis.documents(self.path).cost(self.points.iter().map(point).collect(), fit)
+    }
 }
 
 /// What is printed after the last model.
 struct Gathered {
     grid: Grid,
-    documents: Vec<serde_json::Value>,
+    documents: Vec<Outcome<CostOutcome>>,
 }
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
@@ -125,14 +132,14 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
             Ok(status) => status,
             Err(failure) if is_alone => return Err(failure),
             Err(failure) => {
-                gathered.documents.push(json!({"model": path.to_string_lossy(), "error": failure.to_string()}));
+                gathered.documents.push(json::failed(path, &failure));
                 console.fail(naming(path, failure))
             }
         });
     }
     let Gathered { grid, documents } = gathered;
     if flags.json {
-        json::print(console, &json::document(if is_alone { documents } else { vec![json!({"models": documents})] }));
+        json::print_each(console, documents);
     } else if flags.csv || !is_alone {
         grid.print(console)?;
     }
@@ -153,20 +160,20 @@ fn gather(
 ) -> Result<Status, Failure> {
     let (analysis, is_alone) = (open(path)?.analyze(options)?, flags.models.len() == 1);
     if !analysis.is_consistent() {
-        let rejection = analysis.rejection();
-        gathered.documents.push(document::refused(path, &analysis, rejection.as_ref()));
+        let documents = analysis.documents(path);
+        gathered.documents.push(Outcome::Done(documents.cost(Vec::new(), None)));
         if !is_alone {
             console.tell(naming(path, Failure::Message("has no cost".into())));
         }
-        match rejection {
-            Some(rejection) => console.aside(|console| print_rejection(&rejection, console)),
+        match documents.source().rejection() {
+            Some(rejection) => console.aside(|console| print_rejection(rejection, console)),
             None => console.diagnostics(analysis.diagnostics()),
         }
         return Ok(Status::InError);
     }
     let costed = Costed::new(flags, path, &analysis)?;
     if flags.json {
-        gathered.documents.push(document::whole(flags, &costed));
+        gathered.documents.push(Outcome::Done(costed.document(flags)));
     } else {
         gathered.grid.add(&costed);
         if is_alone && flags.csv {

@@ -1,0 +1,104 @@
+//! The web page. Its data is private to it, and is no stored format.
+//!
+//! The data is tables that refer to each other by position. What repeats is stored once, so a page grows with the
+//! model and no faster.
+
+mod contract;
+mod cost;
+mod formulas;
+mod graph;
+mod html;
+
+use std::path::Path;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use self::contract::Contract;
+use self::cost::Cost;
+use self::formulas::{Formulas, Term};
+use self::graph::Graph;
+use crate::Source;
+use crate::document::Overview;
+
+/// All that the page shows.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct Data {
+    #[serde(flatten)]
+    overview: Overview,
+    /// That of shapecheck.
+    version: &'static str,
+    /// The options that the page was made with.
+    choices: Vec<String>,
+    #[serde(flatten)]
+    contract: Contract,
+    diagnostics: Vec<Diagnostic>,
+    cost: Option<Cost>,
+    #[serde(flatten)]
+    graph: Graph,
+    formulas: Vec<Term>,
+    texts: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Diagnostic {
+    severity: String,
+    code: &'static str,
+    message: String,
+    /// The lines that the command prints below the message.
+    details: Vec<String>,
+}
+
+impl From<&shapecheck_types::Diagnostic> for Diagnostic {
+    fn from(found: &shapecheck_types::Diagnostic) -> Self {
+        let details = found.to_string().lines().skip(1).map(Into::into).collect();
+        Self { severity: found.severity.to_string(), code: found.code.name(), message: found.message.clone(), details }
+    }
+}
+
+/// A position in `Data.texts`.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct TextPlace(usize);
+
+/// The tables that all parts of the data share.
+#[derive(Default)]
+struct Shared {
+    texts: IndexSet<String>,
+    formulas: Formulas,
+}
+
+impl Shared {
+    fn text(&mut self, text: &str) -> TextPlace {
+        TextPlace(self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0))
+    }
+}
+
+impl Source<'_> {
+    /// The page as one file of HTML. A model in error has no `cost`.
+    pub fn page(&self, cost: Option<&shapecheck_cost::Cost>) -> String {
+        let mut shared = Shared::default();
+        // A page is passed around, and its reader has no use for the author's folders.
+        let name = self.path.file_name().map_or(&*self.path, Path::new);
+        html::page(&Data {
+            overview: Overview { model: name.to_string_lossy().into(), ..self.overview() },
+            version: env!("CARGO_PKG_VERSION"),
+            choices: self.choices(),
+            contract: Contract::new(self, cost, &mut shared.formulas),
+            diagnostics: crate::document::each(self.findings.diagnostics()),
+            cost: cost.map(|cost| Cost::new(cost, &mut shared)),
+            graph: Graph::new(self.findings, &mut shared),
+            formulas: shared.formulas.into_terms(),
+            texts: shared.texts.into_iter().collect(),
+        })
+    }
+
+    fn choices(&self) -> Vec<String> {
+        let settings = self.findings.facts().settings();
+        let dims = settings.dims.iter().map(|(name, size)| format!("{name} = {size}"));
+        let inputs = settings.inputs.iter().map(|(name, ty)| format!("{name}: {ty}"));
+        dims.chain(inputs).chain(settings.assumptions.iter().map(ToString::to_string)).collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! What the commands print with `--json`, as types that serde can write, and the web page of `shapecheck report`.
+//!
+//! ```
+//! use shapecheck::document::Document;
+//! use shapecheck::{Model, Options};
+//!
+//! let model = Model::from_text(
+//!     r#"<ir_version: 10, opset_import: ["": 21]> g (float[n, 3] x) => (y) { y = Concat<axis = 0>(x, x) }"#,
+//! )?;
+//! let analysis = model.analyze(&Options::new())?;
+//! let json = serde_json::to_value(Document::new(analysis.documents("model.onnx").infer()))?;
+//! assert_eq!(json["values"][1]["shape"], serde_json::json!(["2*n", 3]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! `docs/schema.json` is the JSON Schema of these types. Formulas are text in them; to walk one, use the
+//! [`Analysis`] itself.
+
+use std::path::Path;
+
+use shapecheck_report::Source;
+#[doc(inline)]
+pub use shapecheck_report::document::{
+    Alias, Caveat, Census, Check, Clause, Cost, CostOutcome, CostRefusal, Dependence, Diagnostic, Document,
+    DroppedName, Explain, ExplainedValue, Figures, Fit, Fold, FoldRefusal, Gap, Infer, Located, Nearest, Operand,
+    Overview, Part, Peak, Point, Rejection, Report, Size, Step, Summary, Typed, Unknown, Value, ValueCounts, Work,
+};
+// Only the command puts these together.
+#[doc(hidden)]
+pub use shapecheck_report::document::{KnownOperators, Outcome, Several, UsedOperators};
+
+use crate::{Analysis, Folded};
+
+/// Makes the documents about one analysis.
+#[derive(Debug)]
+pub struct Documents<'a> {
+    analysis: &'a Analysis,
+    source: Source<'a>,
+}
+
+impl Analysis {
+    /// The documents about this analysis. `model` is the path that they give for the model, and is not read.
+    pub fn documents(&self, model: impl AsRef<Path>) -> Documents<'_> {
+        Documents { analysis: self, source: Source::new(&self.findings, model.as_ref()) }
+    }
+}
+
+impl<'a> Documents<'a> {
+    /// The type of every value.
+    pub fn infer(&self) -> Infer {
+        self.source.infer(&self.source.listing())
+    }
+
+    /// The input sizes that the model accepts. The command analyses with [`require_loadable`](crate::Options::require_loadable).
+    pub fn check(&self) -> Check {
+        self.source.check()
+    }
+
+    /// Where the sizes of a value come from, or without one, the root causes of all that is unknown.
+    pub fn explain(&self, value: Option<crate::Value>) -> Explain {
+        self.source.explain(value)
+    }
+
+    /// The cost as formulas, with the numbers at any `points`.
+    pub fn cost(&self, points: Vec<Point>, fit: Option<Fit>) -> CostOutcome {
+        self.source.cost(self.analysis.cost().ok(), points, fit)
+    }
+
+    /// What a fold has done, and the files in which it was saved.
+    pub fn fold(&self, folded: &Folded, output: &Path, data_file: Option<&Path>) -> Fold {
+        self.source.fold(&folded.result, output, data_file)
+    }
+
+    /// Why a fold was refused, from the diagnostics of its [error](crate::Error::Inconsistent).
+    pub fn fold_refusal(&self, diagnostics: &[crate::Diagnostic]) -> FoldRefusal {
+        self.source.fold_refusal(diagnostics)
+    }
+
+    /// The web page, as one file of HTML that needs no network.
+    pub fn page(&self) -> String {
+        self.source.page(self.analysis.cost().ok())
+    }
+
+    /// Says that the [page](Self::page) was saved at this path.
+    pub fn report(&self, page: &Path) -> Report {
+        self.source.report(page)
+    }
+
+    /// For the command, whose text shares the work of its JSON.
+    #[doc(hidden)]
+    pub fn source(&self) -> &Source<'a> {
+        &self.source
+    }
+}
