@@ -71,13 +71,14 @@ pub fn external_operands(model: &Model) -> Vec<(NodeId, ValueId)> {
         "CenterCropPad", "Col2Im", "DFT", "Expand", "OneHot", "Pad", "Reshape", "Resize", "STFT", "Slice", "Split",
         "SplitToSequence", "Squeeze", "Tile", "TopK", "Unsqueeze", "Upsample",
     ];
-    let reads_operands = |&node: &NodeId| {
-        let name = &*model.operator_of(node).name;
-        READERS.contains(&name) || name.starts_with("Reduce")
-    };
+    if model.data_files().next().is_none() {
+        return Vec::new();
+    }
+    let names = model.operators().iter().map(|operator| &*operator.name);
+    let is_reader: Vec<bool> = names.map(|name| READERS.contains(&name) || name.starts_with("Reduce")).collect();
     let is_external = |&value: &ValueId| matches!(model.value_source(value), Source::Initializer(tensor) if model.tensor(tensor).external);
-    let nodes = (0..model.data_files().next().map_or(0, |_| model.node_count())).map(NodeId::from_index);
     let operands =
         |node| model.node_inputs(node).iter().skip(1).flatten().copied().filter(is_external).map(move |it| (node, it));
-    nodes.filter(|&node| operands(node).next().is_some()).filter(reads_operands).flat_map(operands).collect()
+    let nodes = (0..model.node_count()).map(NodeId::from_index);
+    nodes.filter(|&node| is_reader[model.node_operator(node).index()]).flat_map(operands).collect()
 }

@@ -97,9 +97,9 @@ impl Engine {
     /// Compares every declaration with the inferred type, and reports those that differ in one diagnostic.
     pub fn check_declarations(&self) {
         let model = &self.model;
-        let computed = model.values();
-        let of_values = computed.filter_map(|value| Some((value, model.declared_type(value)?)));
-        let of_values = of_values.filter(|&(value, bytes)| match model.value_source(value) {
+        let mut of_values: Vec<_> = model.declared_types().collect();
+        of_values.sort_unstable_by_key(|&(value, _)| value);
+        let of_values = of_values.into_iter().filter(|&(value, bytes)| match model.value_source(value) {
             Source::Node(_) => true,
             Source::Input => self.is_refused_declaration(value, bytes),
             _ => false,

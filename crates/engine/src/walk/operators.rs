@@ -59,6 +59,7 @@ impl Engine {
         }
     }
 
+    #[inline(never)]
     fn find_operator(&self, node: NodeId, context: &Context) -> &Operator {
         let id = self.model.node_operator(node);
         let named = &self.model.operators()[id.index()];

@@ -271,6 +271,11 @@ impl Model {
         self.declared.get(&value).map(|span| span.of(&self.bytes))
     }
 
+    /// Every value that has a [declared type](Self::declared_type), with that type, in no particular order.
+    pub fn declared_types(&self) -> impl Iterator<Item = (ValueId, &[u8])> {
+        self.declared.iter().map(|(&value, span)| (value, span.of(&self.bytes)))
+    }
+
     /// The encoded `TypeProto` in a graph's output entry. A function body has no such entries.
     pub fn declared_output_type(&self, graph: GraphId, position: usize) -> Option<&[u8]> {
         let span = self.graphs[graph.index()].output_types.get(position)?;
