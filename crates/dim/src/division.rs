@@ -167,7 +167,7 @@ impl Solver {
     }
 
     /// A quotient and a remainder, with `dividend = quotient*divisor + remainder`.
-    fn long_division(&mut self, dividend: &Poly, divisor: &Poly) -> Option<(Poly, Poly)> {
+    pub(crate) fn long_division(&mut self, dividend: &Poly, divisor: &Poly) -> Option<(Poly, Poly)> {
         let (lead_atoms, lead_coefficient) = self.leading_term(divisor);
         let (mut quotient, mut remainder) = (Poly::default(), dividend.clone());
         for _ in 0..MAX_LONG_DIVISION_STEPS {
@@ -179,6 +179,28 @@ impl Solver {
             quotient = quotient.plus(&step)?;
         }
         Some((quotient, remainder))
+    }
+
+    /// The formula that is never negative and has this square, if there is one.
+    pub(crate) fn square_root(&mut self, square: Dim) -> Option<Dim> {
+        let square = self.poly(square)?;
+        let (atoms, coefficient) = self.leading_term(&square);
+        let halved = self.monomial(atoms.iter().copied().step_by(2).collect())?;
+        let lead = halved.times(coefficient.checked_isqrt().filter(|&root| root > 0)?)?;
+        // As by hand: each further term is the lead of what is left, over twice the first term.
+        let mut root = lead.clone();
+        for _ in 0..square.terms.len() + 1 {
+            let left = square.minus(&self.multiply(&root, &root)?)?;
+            if left.is_zero() {
+                let root = self.dim_of(&root)?;
+                let negated = self.neg(root);
+                return Some(self.max(root, negated));
+            }
+            let (atoms, coefficient) = self.leading_term(&left);
+            let next = self.monomial(atoms)?.times(coefficient)?;
+            root = root.plus(&self.long_division(&next, &lead.times(2)?)?.0)?;
+        }
+        None
     }
 
     /// Applies `d*(x//d) = x` wherever the division is known to be exact. `None` if that changes nothing.

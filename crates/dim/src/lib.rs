@@ -39,6 +39,7 @@ mod division;
 mod export;
 mod expr;
 mod extremum;
+mod float;
 mod import;
 mod interval;
 mod journal;
@@ -57,6 +58,7 @@ mod store;
 
 pub use dim::{Cond, Dim, Symbol, TermId};
 pub use expr::{Arithmetic, Comparison, Expr};
+pub use float::{Aligned, Float, MIN_USEFUL_BOUND, Precision, Rounding};
 pub use interval::Interval;
 pub use learn::Contradiction;
 pub use parse::{ParseError, is_name};

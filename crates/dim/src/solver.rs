@@ -1,7 +1,7 @@
 //! The solver's state: symbols, scopes, and bringing terms up to date with the facts.
 
 use egg::{Id, Language};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::journal::{Journal, Mark};
@@ -67,6 +67,8 @@ pub struct Solver {
     pub(crate) store: Terms,
     pub(crate) journal: Journal,
     pub(crate) symbol_bounds: Vec<Interval>,
+    /// The unknowns that stand for no size, and so may be as large as their bounds say.
+    numbers: FxHashSet<Symbol>,
     /// For each variable, the terms that contain it and have had facts. They are restated when it changes.
     pub(crate) watchers: FxHashMap<Id, Vec<Id>>,
     /// Equalities that the e-graph has not been told yet.
@@ -96,6 +98,7 @@ impl Solver {
             store: Terms::new(),
             journal: Journal::default(),
             symbol_bounds: Vec::new(),
+            numbers: FxHashSet::default(),
             watchers: FxHashMap::default(),
             equalities: Vec::new(),
             open_scopes: 0,
@@ -117,6 +120,12 @@ impl Solver {
     /// A new symbol that an equality eliminates in favour of given symbols and older unknowns.
     pub fn unknown(&mut self, bounds: Interval) -> (Symbol, Dim) {
         self.symbol(bounds, true)
+    }
+
+    /// The same for an integer that is no size.
+    pub fn number(&mut self, bounds: Interval) -> (Symbol, Dim) {
+        self.numbers.insert(self.next_symbol());
+        self.unknown(bounds)
     }
 
     fn symbol(&mut self, bounds: Interval, unknown: bool) -> (Symbol, Dim) {
@@ -175,6 +184,16 @@ impl Solver {
         symbols.sort_unstable();
         symbols.dedup();
         symbols
+    }
+
+    /// Whether `dim` may be taken to lie within `-limit - 1..=limit`. Arithmetic on sizes is taken not to overflow, so a
+    /// formula of those alone may. A [number](Self::number) is no size, and neither is a huge constant.
+    pub fn stays_within(&mut self, dim: Dim, limit: i64) -> bool {
+        let (dim, bounds) = (self.resolve(dim), self.bounds(dim));
+        -limit - 1 <= bounds.least && bounds.greatest <= limit
+            || matches!(dim, Dim::Term(_))
+                && self.largest_number(dim) <= Interval::SIZE.greatest as u64
+                && !self.symbols(dim).iter().any(|symbol| self.numbers.contains(symbol))
     }
 
     /// The greatest magnitude of a number that occurs in `dim`.

@@ -2,7 +2,7 @@
 
 use super::elements::{broadcast_picks, static_shape};
 use super::elementwise::{broadcasting, same_shape};
-use super::{Entry, ONNX};
+use super::{Entry, ONNX, indices};
 use crate::prelude::*;
 
 pub(super) const RULES: &[Entry] = &[
@@ -12,11 +12,12 @@ pub(super) const RULES: &[Entry] = &[
     (ONNX, &["Div"], divide),
     (ONNX, &["Mod"], modulo),
     (ONNX, &["Pow"], power),
-    (ONNX, &["Min"], |node| linear(node, |a, b| a.min(b))),
-    (ONNX, &["Max"], |node| linear(node, |a, b| a.max(b))),
-    (ONNX, &["Neg"], |node| unary(node, |x| -x)),
-    (ONNX, &["Abs"], |node| unary(node, |x| x.max(-x))),
-    (ONNX, &["Relu"], |node| unary(node, |x| x.max(0))),
+    (ONNX, &["Sqrt"], root),
+    (ONNX, &["Min"], |node| combine(node, |a, b| a.min(b), Real::min)),
+    (ONNX, &["Max"], |node| combine(node, |a, b| a.max(b), Real::max)),
+    (ONNX, &["Neg"], |node| unary(node, |x| -x, negated)),
+    (ONNX, &["Abs"], |node| unary(node, |x| x.max(-x), |x, format| x.max(negated(x, format), format))),
+    (ONNX, &["Relu"], |node| unary(node, |x| x.max(0), |x, format| x.max(0.0.into(), format))),
     (ONNX, &["Sign"], |node| same_shape(node).and_then(|()| map_ints(node, |x| x.min(1).max(-1)))),
     (ONNX, &["Floor"], |node| to_whole(node, Rounding::Down)),
     (ONNX, &["Ceil"], |node| to_whole(node, Rounding::Up)),
@@ -91,86 +92,62 @@ fn map_reals<'a>(node: &Node<'a>, function: impl Fn(Real<'a>, FloatFormat) -> Re
     }
 }
 
-/// A function that commutes with scaling by a positive number.
-fn unary<'a>(node: &Node<'a>, function: impl Fn(Dim<'a>) -> Dim<'a>) -> Outcome {
+fn unary<'a>(
+    node: &Node<'a>,
+    on_integers: impl Fn(Dim<'a>) -> Dim<'a>,
+    on_floats: impl Fn(Real<'a>, FloatFormat) -> Real<'a>,
+) -> Outcome {
     same_shape(node)?;
-    map_reals(node, |x, precision| x.linear(x, precision, |x, _| function(x)));
-    map_ints(node, function)
+    map_reals(node, on_floats);
+    map_ints(node, on_integers)
 }
 
-fn linear<'a>(node: &Node<'a>, function: impl Fn(Dim<'a>, Dim<'a>) -> Dim<'a>) -> Outcome {
+fn negated(x: Real, format: FloatFormat) -> Real {
+    x.times((-1.0).into(), format)
+}
+
+fn combine<'a>(
+    node: &Node<'a>,
+    on_integers: impl Fn(Dim<'a>, Dim<'a>) -> Dim<'a>,
+    on_floats: impl Fn(Real<'a>, Real<'a>, FloatFormat) -> Real<'a>,
+) -> Outcome {
     broadcasting(node)?;
-    fold_reals(node, |a, b, precision| a.linear(b, precision, &function));
-    fold_ints(node, function)
+    fold_reals(node, on_floats);
+    fold_ints(node, on_integers)
 }
 
 fn to_whole(node: &Node, rounding: Rounding) -> Outcome {
     same_shape(node)?;
     map_reals(node, |x, precision| x.to_whole(rounding, precision));
+    if let Some((ends, precision)) = node.real_extremes(0).zip(node.elem(0).and_then(FloatFormat::of)) {
+        node.set_real_extremes(0, ends.map(|end| end.to_whole(rounding, precision)));
+    }
     node.keep_rounded_float16();
     Ok(())
 }
 
-/// The only element of an operand, if the other one is a large index tensor.
-fn offset_of<'a>(node: &Node<'a>, input: usize) -> Option<Dim<'a>> {
-    let is_wanted = node.input_count() == 2 && node.has_extremes(1 - input) && !node.tracks(0);
-    (is_wanted && node.input(input).count()? == 1).then(|| node.elements(input)?.pop())?
-}
-
-/// Maps the indices of an input by `index * scale + offset`.
-fn map_indices<'a>(node: &Node<'a>, input: usize, scale: Dim<'a>, offset: Dim<'a>) {
-    match (node.ramp(input), scale.constant()) {
-        (Some(Ramp { start, step }), Some(factor)) if step.checked_mul(factor).is_some() => {
-            node.set_ramp(0, Ramp { start: start * factor + offset, step: step * factor });
-        }
-        _ => {
-            let rises = scale.at_least(0).holds();
-            if let Some(extremes) = node.extremes(input).filter(|_| rises || scale.at_most(0).holds()) {
-                node.set_extremes(0, &[extremes.map(rises, |index| index * scale + offset)]);
-            }
-        }
-    }
-}
-
-/// The extremes of two index tensors that vary along different axes, so that each pair of their elements meets.
-fn independent_extremes<'a>(node: &Node<'a>) -> Option<[Extremes<'a>; 2]> {
-    if node.input_count() != 2 || !node.has_extremes(0) || !node.has_extremes(1) || node.tracks(0) || node.opset() < 7 {
-        return None;
-    }
-    let (a, b) = (node.try_shape(0)?, node.try_shape(1)?);
-    a.iter().rev().zip(b.iter().rev()).all(|(a, b)| a.is(1) || b.is(1)).then_some(())?;
-    Some([node.extremes(0)?, node.extremes(1)?])
+fn root(node: &Node) -> Outcome {
+    same_shape(node)?;
+    map_reals(node, Real::root);
+    Ok(())
 }
 
 fn add(node: &Node) -> Outcome {
-    linear(node, |a, b| a + b)?;
-    if let Some((input, offset)) = (0..2).find_map(|input| Some((input, offset_of(node, input)?))) {
-        map_indices(node, 1 - input, 1.into(), offset);
-    } else if let Some([a, b]) = independent_extremes(node) {
-        node.set_extremes(0, &[Extremes { least: a.least + b.least, greatest: a.greatest + b.greatest }]);
-    }
+    combine(node, |a, b| a + b, Real::plus)?;
+    indices::add(node);
     Ok(())
 }
 
 fn subtract(node: &Node) -> Outcome {
-    linear(node, |a, b| a - b)?;
-    if let Some(offset) = offset_of(node, 1) {
-        map_indices(node, 0, 1.into(), -offset);
-    } else if let Some(offset) = offset_of(node, 0) {
-        map_indices(node, 1, (-1).into(), offset);
-    } else if let Some([a, b]) = independent_extremes(node) {
-        node.set_extremes(0, &[Extremes { least: a.least - b.greatest, greatest: a.greatest - b.least }]);
-    }
+    combine(node, |a, b| a - b, Real::minus)?;
+    indices::subtract(node);
     Ok(())
 }
 
 fn multiply(node: &Node) -> Outcome {
-    broadcasting(node)?;
-    fold_reals(node, Real::times);
-    if let Some((input, scale)) = (0..2).find_map(|input| Some((input, offset_of(node, input)?))) {
-        map_indices(node, 1 - input, scale, 0.into());
-    }
-    fold_ints(node, |a, b| a * b)
+    combine(node, |a, b| a * b, Real::times)?;
+    indices::multiply(node);
+    Ok(())
 }
 
 fn require_divisors(node: &Node) -> Outcome {
@@ -184,6 +161,7 @@ fn require_divisors(node: &Node) -> Outcome {
 fn divide(node: &Node) -> Outcome {
     broadcasting(node)?;
     fold_reals(node, Real::over);
+    indices::divide(node);
     require_divisors(node)?;
     fold_ints(node, |a, b| a.trunc_div(b))
 }
@@ -198,6 +176,12 @@ fn modulo(node: &Node) -> Outcome {
 
 fn power(node: &Node) -> Outcome {
     broadcasting(node)?;
+    fold_reals(node, |base, exponent, format| match exponent.constant() {
+        Some(0.5) => base.root(format),
+        Some(1.0) => base,
+        Some(2.0) => base.times(base, format),
+        _ => Real::UNKNOWN,
+    });
     // A runtime computes it in doubles, so only a square is sure to be exact.
     fold_ints(node, |base, exponent| match exponent.constant() {
         Some(exponent @ 0..=2) if (base * base).greatest() < 1 << 53 || exponent < 2 && base.is_exact() => {
@@ -215,8 +199,8 @@ fn clip(node: &Node) -> Outcome {
         false => node.has_input(input).then(|| node.real_scalar(input)),
     };
     map_reals(node, |x, precision| {
-        let raised = real_bound("min", 1).map_or(x, |least| x.linear(least, precision, |x, least| x.max(least)));
-        real_bound("max", 2).map_or(raised, |most| raised.linear(most, precision, |x, most| x.min(most)))
+        let raised = real_bound("min", 1).map_or(x, |least| x.max(least, precision));
+        real_bound("max", 2).map_or(raised, |most| raised.min(most, precision))
     });
     if !node.tracks(0) {
         return Ok(());
@@ -236,7 +220,10 @@ fn compare<'a>(node: &Node<'a>, holds: impl Fn(Dim<'a>, Dim<'a>) -> Cond<'a>) ->
     };
     let truth = |(a, b): (Real<'a>, Real<'a>)| match a.aligned(b) {
         Some(([a, b], exact)) if node.trust_floats(exact) => holds(a, b).indicator(),
-        _ => Dim::UNKNOWN,
+        _ => {
+            node.blame_input(usize::from(a.is_known()));
+            Dim::UNKNOWN
+        }
     };
     node.set_elements(0, a.into_iter().zip(b).map(truth).collect::<Shape>())
 }

@@ -30,7 +30,7 @@ fn convert(node: &Node, to: Option<ElemType>) -> Outcome {
     if from == to {
         node.pass_through(0, 0);
     } else if !node.input(0).is_small() {
-        keep_indices(node, to);
+        convert_extremes(node, from, to);
     } else if let Some(precision) = FloatFormat::of(from).filter(|_| node.has_reals(0)) {
         return convert_reals(node, precision, to);
     } else if let Some(precision) = FloatFormat::of(to) {
@@ -62,9 +62,31 @@ fn convert_reals<'a>(node: &Node<'a>, from: FloatFormat, to: ElemType) -> Outcom
     if let Some(precision) = FloatFormat::of(to) {
         node.set_reals(0, reals.map(|real| real.cast(from, precision)));
     } else if node.tracks(0) && to != ElemType::Bool {
+        if reals.clone().any(|real| !real.is_known()) {
+            node.blame_input(0);
+        }
         node.set_elements(0, reals.map(|real| node.to_integer(real, Rounding::TowardZero, from)).collect::<Shape>())?;
     }
     Ok(())
+}
+
+/// Rounding keeps the order of elements, so the least stays the least.
+fn convert_extremes(node: &Node, from: ElemType, to: ElemType) {
+    match (FloatFormat::of(from).zip(node.real_extremes(0)), FloatFormat::of(to)) {
+        (Some((from, ends)), Some(to)) => node.set_real_extremes(0, ends.map(|end| end.cast(from, to))),
+        (Some((from, ends)), None) if matches!(to, ElemType::Int32 | ElemType::Int64) => {
+            let [least, greatest] = ends.map(|end| node.to_integer(end, Rounding::TowardZero, from));
+            if to == ElemType::Int64 || fits_int32(least) && fits_int32(greatest) {
+                node.set_extremes(0, &[Extremes { least, greatest }]);
+            }
+        }
+        (None, Some(to)) if node.has_extremes(0) && to >= FloatFormat::SINGLE => {
+            if let Some(Extremes { least, greatest }) = node.extremes(0) {
+                node.set_real_extremes(0, [least, greatest].map(|end| Real::of(end, to)));
+            }
+        }
+        _ => keep_indices(node, to),
+    }
 }
 
 fn keep_indices(node: &Node, to: ElemType) {

@@ -11,7 +11,7 @@ pub(super) const RULES: &[Entry] = &[
     (ONNX, &["SequenceErase"], erase),
     (ONNX, &["SequenceAt"], at),
     (ONNX, &["SequenceLength"], length),
-    (ONNX, &["SplitToSequence"], split),
+    (ONNX, &["SplitToSequence"], |node| split(node).and_then(|()| keep_alike(node))),
     (ONNX, &["ConcatFromSequence"], concat),
     (ONNX, &["Optional"], optional),
     (ONNX, &["OptionalHasElement"], has_element),
@@ -102,10 +102,14 @@ fn at(node: &Node) -> Outcome {
     node.set_elem(0, sequence.element.elem());
     let position = position(node, 1, sequence.length, sequence.length)?;
     blame_elements(node);
-    node.set_type(
-        0,
-        position.zip(sequence.items.as_ref()).map_or(&sequence.element, |(position, items)| &items[position]),
-    )
+    let item = position.zip(sequence.items.as_ref()).map(|(position, items)| &items[position]);
+    node.set_type(0, item.unwrap_or(&sequence.element))?;
+    keep_alike(node)
+}
+
+/// Says that if the elements of the first input are all alike, those of the result are the same.
+fn keep_alike(node: &Node) -> Outcome {
+    node.alike(0).map_or(Ok(()), |element| node.set_alike(0, element))
 }
 
 /// A size that differs between the elements was lost in joining them, unless it was never known.
@@ -139,8 +143,10 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
         Type::tensor(elem, shape)
     };
     if is_listed {
-        let count = node.flat_length(1);
-        let Some(parts) = node.elements(1) else { return node.set_type(0, &Type::sequence(part(Dim::UNKNOWN), count)) };
+        let Some(parts) = node.elements(1) else {
+            let (each, count) = equal_parts(node, size)?;
+            return node.set_type(0, &Type::sequence(part(each), count));
+        };
         require_parts(node, &parts, size)?;
         return node.set_type(0, &listing(parts.iter().map(|&size| part(size)).collect(), elem));
     }
@@ -162,6 +168,18 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
         None => Type::sequence(part(if size.divisible_by(chunk).holds() { chunk } else { Dim::UNKNOWN }), count),
     };
     node.set_type(0, &sequence)
+}
+
+/// The size of each part, if they are all alike, and the number of parts, for a list that is too long to follow.
+fn equal_parts<'a>(node: &Node<'a>, size: Dim<'a>) -> Outcome<(Dim<'a>, Dim<'a>)> {
+    let count = node.flat_length(1);
+    let Some(each) = node.alike(1) else {
+        node.blame_input(1);
+        return Ok((Dim::UNKNOWN, count));
+    };
+    let what = format_args!("its {count} parts of {each} to add up to the size {size}");
+    node.require((count * each).equals(size), what)?;
+    Ok((each, count))
 }
 
 /// Like Concat, or with `new_axis` a stack.

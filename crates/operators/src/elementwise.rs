@@ -12,7 +12,7 @@ pub(super) const RULES: &[Entry] = &[
     ),
     (
         ONNX,
-        &["Erf", "Exp", "Expm1", "Log", "Log1p", "Reciprocal", "Round", "Sqrt", "IsInf", "IsNaN", "BitwiseNot"],
+        &["Erf", "Exp", "Expm1", "Log", "Log1p", "Reciprocal", "Round", "IsInf", "IsNaN", "BitwiseNot"],
         same_shape,
     ),
     (ONNX, &["Celu", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "Selu", "Shrink"], same_shape),

@@ -43,6 +43,9 @@ fn gather(node: &Node) -> Outcome {
         return node.pick_elements(0, 0..1, &picks);
     }
     require_within(node, 1, data[axis], axis)?;
+    if let Some(element) = node.alike(0) {
+        return node.set_alike(0, element);
+    }
     if let Some((ramp, picked)) =
         node.ramp(0).filter(|_| data.rank() == 1).and_then(|ramp| Some((ramp, node.extremes(1)?)))
         && picked.least.at_least(0).holds()

@@ -1,5 +1,6 @@
 //! Operators that make a tensor from attributes and a few numbers.
 
+use super::elements::{each_index, offset, static_shape};
 use super::{Entry, ONNX};
 use crate::prelude::*;
 
@@ -60,12 +61,8 @@ fn constant_of_shape(node: &Node) -> Outcome {
         return Err(node.wrong_rank(0, 1, 0));
     }
     node.set_shape(0, node.flat_sizes(0)?)?;
-    let Some(filling) = value.and_then(|value| value.elements()?.pop()) else { return Ok(()) };
-    match node.output(0).count().filter(|_| node.tracks(0)) {
-        Some(count) => node.set_elements(0, (0..count).map(|_| filling).collect::<Shape>())?,
-        None => node.set_extremes(0, &[Extremes { least: filling, greatest: filling }]),
-    }
-    Ok(())
+    let filling = value.and_then(|value| value.elements()?.pop());
+    filling.map_or(Ok(()), |filling| node.set_alike(0, filling))
 }
 
 /// `max(ceil((limit - start)/delta), 0)` numbers.
@@ -112,8 +109,8 @@ fn float_range<'a>(node: &Node<'a>) -> Outcome<Dim<'a>> {
     let length = match (start.constant(), limit.constant(), delta.constant()) {
         (_, _, Some(0.0)) => return Err(node.fail(Code::BadValue, "needs a step other than 0")),
         (Some(start), Some(limit), Some(delta)) => Real::from((limit - start) / delta),
-        (_, _, Some(delta @ ..0.0)) => start.linear(limit, double, |a, b| a - b).over(Real::from(-delta), double),
-        _ => limit.linear(start, double, |a, b| a - b).over(delta, double),
+        (_, _, Some(delta @ ..0.0)) => start.minus(limit, double).over(Real::from(-delta), double),
+        _ => limit.minus(start, double).over(delta, double),
     };
     Ok(node.to_integer(length, Rounding::Up, double).max(0))
 }
@@ -128,8 +125,25 @@ fn one_hot(node: &Node) -> Outcome {
     };
     node.require_in_kernel(depth.at_least(1), format_args!("its depth {depth} to be 1 or more"))?;
     let mut shape = node.shape(0)?;
-    shape.insert(node.axis_attribute("axis", shape.rank() + 1)?, depth);
-    node.set_shape(0, shape)
+    let axis = node.axis_attribute("axis", shape.rank() + 1)?;
+    shape.insert(axis, depth);
+    node.set_shape(0, &shape)?;
+    // TorchScript spells the repeats of `repeat_interleave` so, with a size for the value that is on.
+    let is_followed = node.follows(0, 0..3) && node.tracks(0) && node.input(0).is_constant();
+    let Some((indices, values)) = is_followed.then(|| node.constants(0).zip(node.elements(2))).flatten() else {
+        return Ok(());
+    };
+    let sizes = static_shape(&shape);
+    let hot = each_index(&sizes, |index| {
+        let others = |all: &[usize]| [&all[..axis], &all[axis + 1..]].concat();
+        let chosen = indices[offset(&others(&sizes), others(index))];
+        usize::from([0, sizes[axis] as i64].contains(&(index[axis] as i64).saturating_sub(chosen)))
+    });
+    // Before opset 11 the standard had no negative indices, though onnxruntime takes them.
+    if node.opset() < 11 && indices.iter().any(|&index| index < 0) {
+        return Ok(());
+    }
+    node.set_elements(0, hot.iter().map(|&pick| values[pick]).collect::<Shape>())
 }
 
 fn like_input(node: &Node) -> Outcome {

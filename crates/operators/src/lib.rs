@@ -17,6 +17,7 @@ mod elementwise;
 mod gather;
 mod generate;
 mod image;
+mod indices;
 mod layout;
 mod matrix;
 mod ml;

@@ -55,7 +55,7 @@ pub(crate) impl<'a> Node<'a> {
         }
         let count = self.count(input).ok_or(Stop::UNKNOWN)?;
         self.limit_rank(count)?;
-        self.blame(Cause::Data);
+        self.blame_input(input);
         Ok((0..count).map(|_| Dim::UNKNOWN).collect())
     }
 
@@ -82,7 +82,11 @@ pub(crate) impl<'a> Node<'a> {
 
     /// The element of a float input that has one.
     fn real_scalar(&self, input: usize) -> Real<'a> {
-        self.reals(input).and_then(|mut all| all.pop()).unwrap_or(Real::UNKNOWN)
+        let real = self.reals(input).and_then(|mut all| all.pop()).unwrap_or(Real::UNKNOWN);
+        if self.has_reals(input) && !real.is_known() {
+            self.blame_input(input);
+        }
+        real
     }
 
     /// The elements of a float input, if they are the same on every run.

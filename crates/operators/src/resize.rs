@@ -42,7 +42,11 @@ pub(super) fn upsample(node: &Node) -> Outcome {
 
 fn scales<'a>(node: &Node<'a>, input: usize) -> Option<Vec<Real<'a>>> {
     node.allow_any_rank(input);
-    node.reals(input)
+    let scales = node.reals(input)?;
+    if node.has_reals(input) && scales.iter().any(|scale| !scale.is_known()) {
+        node.blame_input(input);
+    }
+    Some(scales)
 }
 
 /// The input's shape and the axes to change, of which there are `count`.

@@ -63,7 +63,7 @@ fn compress(node: &Node) -> Outcome {
     let most = [shape[axis], conditions].into_iter().filter(|size| size.is_known()).reduce(Dim::min);
     let most = most.unwrap_or(Dim::UNKNOWN);
     let chosen = most.constant().and_then(|most| count_true(node, 1, most as usize)).filter(|_| shape[axis].is_known());
-    shape[axis] = chosen.map_or_else(|| node.data_dependent(most), Dim::from);
+    shape[axis] = chosen.map_or_else(|| node.chosen_by(1..2, most), Dim::from);
     node.set_shape(0, shape)
 }
 
@@ -89,7 +89,7 @@ fn top_k(node: &Node) -> Outcome {
     let axis = node.axis_attribute("axis", shape.rank())?;
     node.require_shape(1, shape![1])?;
     let k = if node.has_input(1) { node.scalar(1)? } else { node.int("k")?.into() };
-    let (k, size) = (if k.is_known() { k } else { node.data_dependent(shape[axis]) }, shape[axis]);
+    let (k, size) = (if k.is_known() { k } else { node.chosen_by(1..2, shape[axis]) }, shape[axis]);
     node.require_at_most(k, size, format_args!("at least {k} entries on axis {axis}, and has {size}"))?;
     shape[axis] = k;
     (0..2).try_for_each(|output| node.set_shape(output, &shape))

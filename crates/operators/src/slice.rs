@@ -9,6 +9,9 @@ pub(super) const RULES: &[Entry] = &[(ONNX, &["Slice"], slice)];
 /// Sizes are below this, so a bound that far out is past every symbolic size.
 const FAR: i64 = i32::MAX as i64;
 
+/// The inputs that say what to take.
+const BOUNDS: std::ops::Range<usize> = 1..5;
+
 /// What is taken along one axis. `first` means something only where `length` is not 0.
 #[derive(Clone, Copy)]
 struct Cut<'a> {
@@ -44,7 +47,7 @@ pub(super) fn slice<'a>(node: &Node<'a>) -> Outcome {
         (Listed::Absent, Some(count)) => {
             (0..count).map(|axis| node.axis(axis as i64, input.rank())).collect::<Outcome<_>>()?
         }
-        _ => return node.set_shape(0, input.iter().map(|&size| node.data_dependent(size)).collect::<Shape>()),
+        _ => return node.set_shape(0, input.iter().map(|&size| node.chosen_by(BOUNDS, size)).collect::<Shape>()),
     };
     if let Some(odd) = [&starts, &ends, &steps].into_iter().flatten().find(|listed| listed.rank() != axes.len()) {
         return Err(node.fail(
@@ -82,7 +85,7 @@ fn cut<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: Dim<'a>, step: D
         _ => {
             // If a later node settles the sign of a bound, this rule runs again.
             [start, end].iter().for_each(|bound| _ = node.decide(bound.at_least(0)));
-            Cut { first: Dim::UNKNOWN, length: node.data_dependent(size), step: 1 }
+            Cut { first: Dim::UNKNOWN, length: node.chosen_by(BOUNDS, size), step: 1 }
         }
     };
     Ok(cut)
@@ -137,7 +140,7 @@ fn backward_to_any_end<'a>(node: &Node<'a>, size: Dim<'a>, start: Dim<'a>, end: 
     if !length.is_known() && node.provided(end.below(FAR), what) {
         return backward(node, size, start, end, step);
     }
-    Cut { first: Dim::UNKNOWN, length: if length.is_known() { length } else { node.data_dependent(size) }, step: 1 }
+    Cut { first: Dim::UNKNOWN, length: if length.is_known() { length } else { node.chosen_by(BOUNDS, size) }, step: 1 }
 }
 
 fn steps_in(span: Dim, step: i64) -> Dim {
@@ -154,6 +157,9 @@ fn follow_elements<'a>(node: &Node<'a>, input: &[Dim<'a>], shape: &[Dim<'a>], cu
             0..1,
             &each_index(&static_shape(shape), |index| offset(&source, index.iter().zip(cuts).map(position))),
         );
+    }
+    if let Some(element) = node.alike(0) {
+        return node.set_alike(0, element);
     }
     let mut long_axes = input.iter().zip(cuts).filter(|(size, _)| !size.is(1));
     if let Some(ramp) = node.ramp(0)

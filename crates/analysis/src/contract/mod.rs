@@ -73,8 +73,9 @@ impl<'c> Sorted<'c> {
         };
         let (mut sorted, mut seen) = (Self::default(), FxHashSet::default());
         for claim in claims {
-            if claim.cond == Cond::UNKNOWN {
-                sorted.beliefs.extend(seen.insert((claim.cond, Cond::TRUE, &*claim.reason)).then_some(claim));
+            let bounds_unknowns = claim.kind == ClaimKind::Proviso && !questions.is_exact(claim.cond.indicator());
+            if claim.cond == Cond::UNKNOWN || bounds_unknowns {
+                sorted.beliefs.extend(seen.insert((Cond::UNKNOWN, Cond::TRUE, &*claim.reason)).then_some(claim));
                 continue;
             }
             let parts = questions.conjuncts(claim.cond);

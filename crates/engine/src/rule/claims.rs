@@ -8,7 +8,8 @@ use shapecheck_types::internal::*;
 
 use super::{Cond, Dim, Node, Outcome, Shape, Stop, with_panic_put_off};
 use crate::walk::log::ClaimKind;
-use crate::{Code, Diagnostic, Formula, Severity};
+use crate::walk::symbols::Meaning;
+use crate::{Cause, Code, Diagnostic, Formula, Severity};
 
 impl<'a> Node<'a> {
     /// States a condition without which the node fails. It becomes a fact, and a line of the model's contract.
@@ -143,6 +144,31 @@ impl<'a> Node<'a> {
     /// Like [`Self::assume`], for a bound so far off that it would teach the solver nothing.
     pub fn provided(&self, cond: Cond<'a>, what: impl Display) -> bool {
         cond.raw == raw::Cond::TRUE || self.choose(ClaimKind::Proviso, cond, &what)
+    }
+
+    /// Like [`Self::provided`], for a bound on sizes that are unknowns. The contract has no names for those, so it
+    /// gets the greatest power of two that they may all reach. A fed integer may be anything, and is never bounded so.
+    pub(crate) fn provided_of_unknowns(&self, cond: raw::Cond, what: &str) -> bool {
+        let (engine, solver) = (self.engine, self.engine.solver());
+        let cond = solver.resolve_cond(cond);
+        let symbols = solver.symbols(cond.indicator());
+        let is_fed = |&symbol| match engine.meaning(symbol) {
+            Meaning::Element { loss, .. } => loss.cause != Cause::NoFormula,
+            meaning => matches!(meaning, Meaning::Iteration(_)),
+        };
+        if engine.mode.is_cautious.get() || engine.loss_in(cond.indicator()).is_none() || symbols.iter().any(is_fed) {
+            return false;
+        }
+        let sizes: Vec<_> = symbols.iter().map(|&symbol| self.dim(engine.symbols.borrow().entry(symbol).dim)).collect();
+        let suffices = |&limit: &i64| {
+            let are_small = sizes.iter().fold(Cond::from(true), |all, size| all & size.at_most(limit) & size.at_least(-limit));
+            !(!are_small).holds() && are_small.implies(self.cond(cond))
+        };
+        let limits: Vec<i64> = (raw::MIN_USEFUL_BOUND.ilog2()..31).map(|power| 1 << power).collect();
+        let Some(limit) = limits[..limits.partition_point(suffices)].last().filter(|it| suffices(it)) else { return false };
+        let reason = format!("assumes {what}, as it is while the sizes in it are at most {limit}");
+        engine.claim(ClaimKind::Proviso, cond, Some(self.id), reason);
+        true
     }
 
     /// Lists an assumption that no condition on the input sizes can state. `what` completes "the operator assumes ...".

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Dim, Node, Outcome, Shape};
 use crate::rule::MAX_FOLLOWED;
 use crate::walk::Engine;
-use crate::walk::store::{Elements, List, Slot};
+use crate::walk::store::{Elements, List, Slot, Ty};
 use crate::walk::symbols::{Loss, is_tracked};
 use crate::{Cause, Code, ElemType, Tensor};
 
@@ -55,9 +55,9 @@ impl<'a> Node<'a> {
                 return Some(list);
             }
             Some(Err(cause)) => cause,
-            None => Cause::Data,
+            None => engine.cause_of_elements(value),
         };
-        if let Some(elements) = self.ramp_elements(input) {
+        if let Some(elements) = self.summed_up_elements(input) {
             return Some(
                 engine.store.borrow_mut().list(&elements.iter().map(|element| element.raw).collect::<Vec<_>>()),
             );
@@ -98,7 +98,14 @@ impl<'a> Node<'a> {
     /// The same, unless runtimes may disagree on it because a float16 was rounded on the way. Where it gives `None`,
     /// the unknowns that the rule makes from then on say why.
     pub fn certain_content(&self, input: usize) -> Option<Tensor> {
-        self.engine.certain_tensor(self.slot(input)).inspect_err(|&cause| self.blame(cause)).ok().map(Tensor::of)
+        let blame = |&cause: &Cause| if cause == Cause::Data { self.blame_input(input) } else { self.blame(cause) };
+        self.engine.certain_tensor(self.slot(input)).inspect_err(blame).ok().map(Tensor::of)
+    }
+
+    /// Says that the unknowns that the rule makes from now on are so because an input's elements are not known. Those
+    /// depend on data, or else they follow from the sizes by no formula.
+    pub fn blame_input(&self, input: usize) {
+        self.blame(self.input_id(input).map_or(Cause::Data, |value| self.engine.cause_of_elements(value)));
     }
 
     /// Whether an output, whose shape is set, is an integer or bool tensor small enough for its elements to be followed.
@@ -151,7 +158,8 @@ impl<'a> Node<'a> {
                     false => self.keep_extremes(output, input),
                 }
             }
-            Elements::None | Elements::Either(_) | Elements::Count(_) => {
+            content @ Elements::RealExtremes(_) => self.set_content(output, content),
+            Elements::None | Elements::Alike(_) | Elements::Either(_) | Elements::Count(_) => {
                 let is_followed = self.tracks(output) && self.slot(input).is_small();
                 if let Some(elements) = is_followed.then(|| self.elements(input)).flatten() {
                     self.set_elements(output, elements)?;
@@ -178,6 +186,8 @@ impl<'a> Node<'a> {
             Elements::Ints(list) => is_integer && count == Some(list.len()),
             Elements::Reals(at) => !is_integer && count == Some(self.engine.store.borrow().reals[at as usize].len()),
             Elements::Ramp(_) | Elements::Extremes(_) => is_integer,
+            Elements::RealExtremes(_) => slot.elem().is_some_and(ElemType::is_float),
+            Elements::Alike(_) => matches!(slot.ty, Ty::Other(_)),
             Elements::None | Elements::Either(_) | Elements::Count(_) => true,
         };
         if !fits {

@@ -8,7 +8,6 @@ use shapecheck_dim::{self as raw, Interval, Solver};
 
 use crate::Formula;
 use crate::walk::Engine;
-use crate::walk::symbols::Meaning;
 
 /// A symbolic integer in a rule. `+`, `-` and `*` work on dims and `i64`s, and it prints as its formula.
 ///
@@ -17,14 +16,14 @@ use crate::walk::symbols::Meaning;
 pub struct Dim<'a> {
     pub(crate) raw: raw::Dim,
     /// A constant needs none.
-    engine: Option<&'a Engine>,
+    pub(super) engine: Option<&'a Engine>,
 }
 
 /// A condition on dims. `&`, `|` and `!` combine conditions.
 #[derive(Clone, Copy)]
 pub struct Cond<'a> {
     pub(crate) raw: raw::Cond,
-    engine: Option<&'a Engine>,
+    pub(super) engine: Option<&'a Engine>,
 }
 
 impl<'a> Dim<'a> {
@@ -98,13 +97,10 @@ impl<'a> Dim<'a> {
     /// Whether it may be taken to lie within `-limit - 1..=limit`. Arithmetic on sizes is taken not to overflow, so a
     /// formula of those alone may. A fed integer is no size, and neither is the `INT64_MAX` that ends an open Slice.
     pub fn stays_within(self, limit: i64) -> bool {
-        let (dim, bounds) = (self.resolved(), self.bounds());
-        let is_of_sizes = |engine: &Engine| {
-            let is_size = |symbol| !matches!(engine.meaning(symbol), Meaning::Element { .. });
-            engine.solver().with(|solver| solver.largest_number(dim)) <= Interval::SIZE.greatest as u64
-                && engine.solver().symbols(dim).into_iter().all(is_size)
-        };
-        -limit - 1 <= bounds.least && bounds.greatest <= limit || dim.is_known() && self.engine.is_some_and(is_of_sizes)
+        match self.engine {
+            Some(engine) => engine.solver().with(|solver| solver.stays_within(self.raw, limit)),
+            None => self.raw.constant().is_some_and(|value| (-limit - 1..=limit).contains(&value)),
+        }
     }
 
     /// Whether the two are plainly the same. Where not, they may still be equal.

@@ -3,9 +3,9 @@
 //! Both are attained whenever the tensor is not empty, so what follows from them is never stronger than the truth.
 
 use super::content::fits;
-use super::{Dim, Node, Shape};
+use super::{Dim, Node, Outcome, Shape};
 use crate::rule::MAX_FOLLOWED;
-use crate::walk::store::Elements;
+use crate::walk::store::{Elements, List, Ty};
 
 /// The most elements of a constant that are searched for its extremes.
 pub(crate) const MAX_SEARCHED: usize = 1 << 12;
@@ -52,9 +52,32 @@ impl<'a> Node<'a> {
         Some(Ramp { start: parts[0], step: parts[1].constant()? })
     }
 
-    /// The elements of a ramp whose length has become known.
-    pub(super) fn ramp_elements(&self, input: usize) -> Option<Shape<'a>> {
-        let Ramp { start, step } = self.ramp(input)?;
+    /// The integer that all elements of an input are, if they are known to be alike. It may be a sequence of tensors.
+    pub fn alike(&self, input: usize) -> Option<Dim<'a>> {
+        let (Elements::Ints(list) | Elements::Extremes(list) | Elements::Alike(list)) = self.slot(input).content else {
+            return None;
+        };
+        let all = self.read_list(list);
+        all.first().copied().filter(|first| all.iter().all(|other| other.is(*first)))
+    }
+
+    /// Says that all elements of an output, whose type is set, are this integer. It may be a sequence of tensors.
+    pub fn set_alike(&self, output: usize, element: Dim<'a>) -> Outcome {
+        let slot = self.output_slot(output);
+        match slot.shape().and_then(List::small_count) {
+            Some(count) => return self.set_elements(output, vec![element; count]),
+            None if matches!(slot.ty, Ty::Other(_)) && element.raw.is_known() => {
+                let list = self.engine.store.borrow_mut().list(&[element.raw]);
+                self.set_content(output, Elements::Alike(list));
+            }
+            None => self.set_extremes(output, &[Extremes { least: element, greatest: element }]),
+        }
+        Ok(())
+    }
+
+    /// The elements of a ramp, or of a tensor whose elements are all alike, once its length has become known.
+    pub(super) fn summed_up_elements(&self, input: usize) -> Option<Shape<'a>> {
+        let Ramp { start, step } = self.ramp(input).or_else(|| Some(Ramp { start: self.alike(input)?, step: 0 }))?;
         let count = self.count(input).filter(|&count| count <= MAX_FOLLOWED)?;
         let elements: Shape = (0..count as i64).map(|index| start + Dim::from(step) * index).collect();
         elements.iter().all(|element| element.raw.is_known()).then_some(elements)
@@ -117,7 +140,7 @@ impl<'a> Node<'a> {
         self.set_summary(output, &dims, Elements::Extremes);
     }
 
-    fn set_summary(&self, output: usize, dims: &[Dim<'a>], content: fn(crate::walk::store::List) -> Elements) {
+    fn set_summary(&self, output: usize, dims: &[Dim<'a>], content: fn(List) -> Elements) {
         let slot = self.output_slot(output);
         let is_wide = |elem| matches!(elem, crate::ElemType::Int32 | crate::ElemType::Int64);
         let Some(elem) = slot.elem().filter(|&elem| is_wide(elem) && slot.content == Elements::None) else { return };
@@ -133,13 +156,16 @@ impl<'a> Node<'a> {
         match (self.ramp(input), self.slot(input).content) {
             (Some(ramp), _) => self.set_ramp(output, ramp),
             (_, content @ Elements::Extremes(_)) if is_widest => self.set_content(output, content),
+            (_, Elements::RealExtremes(_)) => {}
             _ => self.keep_extremes(output, input),
         }
     }
 
     /// Says that an output has each element of an input at least once, and no others.
     pub fn keep_extremes(&self, output: usize, input: usize) {
-        if self.has_extremes(input)
+        if let content @ Elements::RealExtremes(_) = self.slot(input).content {
+            self.set_content(output, content);
+        } else if self.has_extremes(input)
             && self.output_slot(output).content == Elements::None
             && let Some(extremes) = self.extremes(input)
         {

@@ -148,12 +148,21 @@ impl<'a> Node<'a> {
 
     /// A size that depends on the data, from 0 to `at_most`, which may be [`Dim::UNKNOWN`].
     pub fn data_dependent(&self, at_most: impl Into<Dim<'a>>) -> Dim<'a> {
-        let (at_most, site) = (at_most.into(), Site::Node(self.id));
+        self.chosen_by(0..self.input_count(), at_most)
+    }
+
+    /// The same for a size that only the elements of these inputs decide. If those follow from the input sizes, the
+    /// unknown is said to have no formula, and not to depend on data.
+    pub fn chosen_by(&self, inputs: std::ops::Range<usize>, at_most: impl Into<Dim<'a>>) -> Dim<'a> {
+        let (engine, at_most, site) = (self.engine, at_most.into(), Site::Node(self.id));
         if at_most.constant() == Some(0) {
             return at_most;
         }
         let greatest = at_most.constant().unwrap_or(at_most.bounds().greatest.min(Interval::SIZE.greatest));
-        let meaning = Meaning::Size { site, loss: Loss { site, cause: Cause::Data } };
+        let mut causes = inputs.filter_map(|input| self.input_id(input)).map(|value| engine.cause_of_elements(value));
+        let is_from_sizes = engine.is_repeatable(self.id) && causes.all(|cause| cause == Cause::NoFormula);
+        let cause = if is_from_sizes { Cause::NoFormula } else { Cause::Data };
+        let meaning = Meaning::Size { site, loss: Loss { site, cause } };
         let size = self.dim(self.engine.fresh(Interval::new(0, greatest.max(0)), meaning));
         let is_within = size.at_most(at_most).raw;
         _ = self.engine.solver().learn(is_within);

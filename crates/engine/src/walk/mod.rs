@@ -21,6 +21,7 @@ pub(crate) mod fixed_point;
 mod function;
 pub(crate) mod hazard;
 pub(crate) mod inputs;
+mod lineage;
 mod loading;
 pub(crate) mod log;
 mod memo;
@@ -84,6 +85,7 @@ pub(crate) struct Engine {
     // What is remembered to save work.
     constants: RefCell<constants::Constants>,
     memo: RefCell<memo::Memo>,
+    lineages: RefCell<FxHashMap<GraphId, lineage::Lineages>>,
     ledger: RefCell<credit::Ledger>,
     functions: RefCell<function::Calls>,
     loops: RefCell<fixed_point::LoopMemory>,
@@ -141,6 +143,7 @@ impl Engine {
             inputs: Arc::default(),
             constants: RefCell::default(),
             memo: RefCell::default(),
+            lineages: RefCell::default(),
             ledger: RefCell::default(),
             operators: model.operators().iter().map(|_| OnceCell::new()).collect(),
             functions: RefCell::default(),

@@ -45,7 +45,6 @@ impl SharedSolver {
         substitute(dim: Dim, by: &mut dyn FnMut(Symbol) -> Option<Dim>) -> Dim;
 
         given(bounds: Interval) -> (Symbol, Dim);
-        unknown(bounds: Interval) -> (Symbol, Dim);
         next_symbol() -> Symbol;
         initial_bounds(symbol: Symbol) -> Interval;
         epoch() -> u32;

@@ -4,12 +4,11 @@ use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
 use rustc_hash::{FxHashMap, FxHasher};
-use shapecheck_dim::Dim;
+use shapecheck_dim::{Dim, Float};
 use shapecheck_onnx::TensorId;
 
 use super::Engine;
 use crate::rule::MAX_FOLLOWED;
-use crate::rule::real::StoredReal;
 use crate::{ElemType, TensorType, Type};
 
 /// An interned list of dims. Equal lists have equal handles.
@@ -81,6 +80,10 @@ pub(crate) enum Elements {
     Ramp(List),
     /// The least and the greatest element: one pair, or a pair for each position on the last axis.
     Extremes(List),
+    /// The least and the greatest element of a float tensor, by the place of that pair in the store.
+    RealExtremes(u32),
+    /// The integer that each element of each tensor in a sequence is.
+    Alike(List),
     /// Not content but a clue: the value has one of two shapes of different rank, by their place in the store.
     Either(u32),
     /// Not content but a clue: the number of elements of a tensor whose rank is unknown.
@@ -157,10 +160,9 @@ impl Slot {
     #[inline]
     pub fn fingerprint(self) -> u64 {
         let content = match self.content {
-            Elements::Ints(list) | Elements::Ramp(list) | Elements::Extremes(list) | Elements::Count(list) => {
-                list.start
-            }
-            Elements::Reals(index) | Elements::Either(index) => index,
+            Elements::Ints(list) | Elements::Ramp(list) | Elements::Extremes(list) => list.start,
+            Elements::Alike(list) | Elements::Count(list) => list.start,
+            Elements::Reals(index) | Elements::RealExtremes(index) | Elements::Either(index) => index,
             Elements::None => u32::MAX,
         };
         u64::from(self.ty.fingerprint()) << 32 | u64::from(content)
@@ -181,7 +183,7 @@ pub(crate) struct SlotStore {
     lists: HashTable<(u64, List)>,
     others: Vec<Type<Dim>>,
     other_ids: FxHashMap<Type<Dim>, u32>,
-    pub reals: Vec<Vec<StoredReal>>,
+    pub reals: Vec<Vec<Float>>,
     pub eithers: Vec<Either>,
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shapecheck_dim::{Cond, Dim, Interval, Symbol, is_name};
+use shapecheck_dim::{Cond, Dim, Interval, Solver, Symbol, is_name};
 use shapecheck_onnx::{NodeId, Source, ValueId};
 use shapecheck_types::internal::*;
 
@@ -145,7 +145,8 @@ impl Engine {
 
     /// A symbol that an equality replaces by what is older.
     pub fn fresh(&self, bounds: Interval, meaning: Meaning) -> Dim {
-        let (_, dim) = self.solver().unknown(bounds);
+        let make = if matches!(meaning, Meaning::Element { .. }) { Solver::number } else { Solver::unknown };
+        let (_, dim) = self.solver().with(|solver| make(solver, bounds));
         self.symbols.borrow_mut().add(dim, meaning);
         dim
     }
@@ -178,8 +179,15 @@ impl Engine {
         let slot = self.slot(value);
         let elem = slot.elem().filter(|&elem| is_tracked(elem))?;
         let count = self.element_count(slot).filter(|&count| count <= crate::rule::MAX_FOLLOWED)?;
-        let elements: Vec<Dim> = (0..count).map(|index| self.fresh_element(elem, value, index, loss)).collect();
-        let list = self.store.borrow_mut().list(&elements);
+        let original = if slot.is_small() && self.model.producer(value).is_some() { self.original(value) } else { value };
+        let list = match self.slot(original).content {
+            Elements::Ints(list) if original != value => list,
+            _ if original != value => self.name_elements(original, loss)?,
+            _ => {
+                let elements: Vec<Dim> = (0..count).map(|index| self.fresh_element(elem, value, index, loss)).collect();
+                self.store.borrow_mut().list(&elements)
+            }
+        };
         // A shape that only the current scope's facts make static must not leave its count behind.
         if slot.shape()?.is_static {
             self.set_slot(value, Slot { content: Elements::Ints(list), ..slot });

@@ -17,6 +17,7 @@ impl Engine {
         let graph = self.model.graph(id);
         self.ran[id.index()].set(true);
         self.log.borrow_mut().trail.push(id);
+        self.forget_lineages(id);
         self.position.visits.set(self.position.visits.get() + graph.nodes.len() + 1);
         self.position.depth.set(self.position.depth.get() + 1);
         for &value in &graph.initializers {
@@ -101,6 +102,7 @@ impl Engine {
 
     #[inline(never)]
     fn infer(&self, node: &Node, miss: Option<Miss>) {
+        let first_symbol = self.solver().next_symbol();
         let failure = match &node.operator.signature {
             Some(signature) => match node.check_form(signature).and_then(|()| node.check_types(signature)) {
                 Ok(()) => node.apply().err(),
@@ -122,7 +124,11 @@ impl Engine {
         if let Some(miss) = miss {
             self.remember(node.id, miss, failure.is_none());
         }
-        match failure.and_then(|stop| stop.into_failure()) {
+        let failure = failure.and_then(|stop| stop.into_failure());
+        if failure.is_none() && self.solver().next_symbol() != first_symbol {
+            self.share_unknowns(node);
+        }
+        match failure {
             Some(failure) => {
                 self.report(node.diagnose(*failure));
                 node.blame(Cause::Error);

@@ -138,7 +138,8 @@ impl Exit<'_, '_> {
     fn instances(&self, claim: Claim) -> Vec<Claim> {
         let engine = self.node.engine;
         let is_local = |cond: Cond| self.locals.occur_in(engine, cond.indicator());
-        if !is_local(claim.cond) {
+        // The contract gives a bound on unknowns in words, which speak of every trip.
+        if !is_local(claim.cond) || claim.kind == ClaimKind::Proviso {
             let guard = if is_local(claim.guard) { Cond::UNKNOWN } else { claim.guard };
             return vec![Claim { guard, ..claim }];
         }
