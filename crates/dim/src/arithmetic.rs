@@ -15,7 +15,7 @@ impl Solver {
             (Dim::Const(a), Dim::Const(b)) => Dim::checked(a.checked_add(b)),
             (Dim::Overflow, Dim::Const(_)) | (Dim::Const(_), Dim::Overflow) => Dim::Overflow,
             (Dim::Const(0), other) | (other, Dim::Const(0)) => self.resolve(other),
-            _ => self.memoised(Operation::Add, a, b, |s, a, b| s.dim_of(&s.poly(a)?.plus(&s.poly(b)?)?)),
+            _ => self.memoised(Operation::Add, a, b, |s, a, b| s.sum_of_terms(s.poly(a)?.plus(&s.poly(b)?)?)),
         }
     }
 
@@ -26,7 +26,7 @@ impl Solver {
             (Dim::Const(a), Dim::Const(b)) => Dim::checked(a.checked_sub(b)),
             (Dim::Overflow, Dim::Const(_)) => Dim::Overflow,
             (_, Dim::Const(0)) => self.resolve(a),
-            _ => self.memoised(Operation::Sub, a, b, |s, a, b| s.dim_of(&s.poly(a)?.minus(&s.poly(b)?)?)),
+            _ => self.memoised(Operation::Sub, a, b, |s, a, b| s.sum_of_terms(s.poly(a)?.minus(&s.poly(b)?)?)),
         }
     }
 
@@ -79,6 +79,22 @@ impl Solver {
         let difference = self.sub(then, otherwise);
         let change = self.mul(cond.indicator(), difference);
         self.add(otherwise, change)
+    }
+
+    /// A long formula with a condition in it, as a choice between what it is on either side of that, if that is shorter.
+    pub(crate) fn restated_by_cases(&mut self, dim: Dim) -> Option<Dim> {
+        const SMALLEST_RESTATED: u32 = 10;
+        let id = self.store.id(dim).filter(|_| self.complexity(dim) >= SMALLEST_RESTATED)?;
+        let cond = Cond(Dim::term(self.store.first_condition(id)?));
+        let [then, otherwise] = [cond, self.not(cond)].map(|case| {
+            let scope = self.enter();
+            let mut value = [self.learn(case).map_or(Dim::Unknown, |()| dim)];
+            self.portable(&mut value, scope);
+            value[0]
+        });
+        let choice = self.select(cond, then, otherwise);
+        let is_defined = !self.is_partial(then) && !self.is_partial(otherwise);
+        (is_defined && choice.is_known() && self.complexity(choice) < self.complexity(dim)).then_some(choice)
     }
 
     /// The monomials of `dim`, once resolved, with their coefficients. A constant other than 0 comes last, as a

@@ -10,6 +10,8 @@ use crate::store::{Ids, Op};
 use crate::{Cond, Dim, Solver};
 
 const MAX_LONG_DIVISION_STEPS: usize = 64;
+/// How many of the exact divisions, newest first, another one is compared with.
+const EXACT_DIVISIONS_TRIED: usize = 8;
 
 impl Solver {
     /// `a // b`, rounded down as in Python. The result means something only where `b` is not 0.
@@ -70,7 +72,7 @@ impl Solver {
         self.dim_of(&quotient)
     }
 
-    fn divide_polys(&mut self, dividend: Poly, divisor: Poly) -> Option<Poly> {
+    pub(crate) fn divide_polys(&mut self, dividend: Poly, divisor: Poly) -> Option<Poly> {
         match divisor.as_constant() {
             Some(0) => return None,
             Some(constant @ 1..) => return self.divide_by_constant(dividend, constant),
@@ -89,8 +91,17 @@ impl Solver {
                 return self.rewrite(|solver| solver.divide_polys(a, b));
             }
         }
-        if scale == 1 && self.proves(&remainder) && self.proves(&divisor.minus(&remainder)?.offset(-1)?) {
+        if let Some(quotient) = self.divide_exact_division(&dividend, &divisor) {
             return Some(quotient);
+        }
+        if self.proves(&remainder) && self.proves(&primitive.minus(&remainder)?.offset(-1)?) {
+            return self.divide_by_constant(quotient, scale);
+        }
+        // -1//d is -1 for every size that can be a divisor.
+        let lowest =
+            if remainder.as_constant() == Some(-1) { primitive.clone() } else { primitive.plus(&remainder)? };
+        if self.proves(&remainder.complement()?) && self.proves(&lowest) {
+            return self.divide_by_constant(quotient.offset(-1)?, scale);
         }
         let common = gcd(gcd(dividend.content(), dividend.constant), scale);
         self.division_atom(&dividend.floor_by(common), &divisor.floor_by(common))
@@ -157,6 +168,18 @@ impl Solver {
         scaled.offset(if sign < 0 { divisor - 1 } else { 0 })
     }
 
+    /// Reads `poly == 0` as `x % d == r`, and returns the atom `x//d` and `r`.
+    pub(crate) fn as_remainder(&mut self, poly: &Poly) -> Option<(Id, i64)> {
+        let atoms: Ids = poly.terms.iter().flat_map(|term| self.store.factors(term.0)).collect();
+        atoms.into_iter().find_map(|atom| {
+            let (Op::Div, &[dividend, divisor]) = self.store.application(atom)? else { return None };
+            let whole = self.multiply(&Poly::monomial(atom, 1), &self.poly_of(divisor))?;
+            let remainder = self.poly_of(dividend).minus(&whole)?;
+            let value = |sign| remainder.plus_times(sign, poly)?.as_constant();
+            Some((atom, value(1).or_else(|| value(-1))?))
+        })
+    }
+
     /// The term of highest degree, as its atoms and its coefficient.
     fn leading_term(&self, poly: &Poly) -> (Ids, i64) {
         let terms = poly.terms.iter().map(|&(monomial, coefficient)| (self.store.factors(monomial), coefficient));
@@ -203,6 +226,19 @@ impl Solver {
         None
     }
 
+    /// Whether a division is known to be exact. `n*x//2` is so if `x//(8*k)` is.
+    pub(crate) fn leaves_no_remainder(&mut self, atom: Id) -> bool {
+        let Some((Op::Div, &[dividend, divisor])) = self.store.application(atom) else { return false };
+        let known: Ids = self.journal.exact_terms().iter().rev().take(EXACT_DIVISIONS_TRIED).copied().collect();
+        self.journal.is_exact(atom)
+            || known.into_iter().any(|other| {
+                let Some((Op::Div, &[multiple, factor])) = self.store.application(other) else { return false };
+                [(dividend, multiple), (factor, divisor)].into_iter().all(|(whole, part)| {
+                    self.long_division(&self.poly_of(whole), &self.poly_of(part)).is_some_and(|it| it.1.is_zero())
+                })
+            })
+    }
+
     /// Applies `d*(x//d) = x` wherever the division is known to be exact. `None` if that changes nothing.
     pub(crate) fn cancel_exact_divisions(&mut self, poly: &Poly) -> Option<Poly> {
         if !self.journal.has_exact_terms() {
@@ -212,13 +248,14 @@ impl Solver {
         let mut result = None;
         for atom in atoms {
             let Some((Op::Div, &[dividend, divisor])) = self.store.application(atom) else { continue };
-            if !self.journal.is_exact(atom) {
+            if !self.leaves_no_remainder(atom) {
                 continue;
             }
             let (cofactor, rest) = self.split(result.as_ref().unwrap_or(poly), atom)?;
-            let (times, remainder) = self.long_division(&cofactor, &self.poly_of(divisor))?;
+            let (dividend, divisor) = (self.poly_of(dividend), self.poly_of(divisor));
+            let (times, remainder) = self.long_division(&cofactor, &divisor)?;
             if remainder.is_zero() {
-                result = Some(self.multiply(&times, &self.poly_of(dividend))?.plus(&rest)?);
+                result = Some(self.multiply(&times, &dividend)?.plus(&rest)?);
             }
         }
         result

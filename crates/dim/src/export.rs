@@ -133,6 +133,15 @@ impl Exporter<'_> {
         if let Some(cases) = (op == Op::Zero).then(|| self.broadcast_cases(&poly)).flatten() {
             return Some(cases);
         }
+        if matches!(op, Op::Zero | Op::NonZero)
+            && let Some((atom, remainder)) = self.solver.as_remainder(&poly)
+            && self.solver.store.constant_division(atom).is_none()
+        {
+            let parts = self.solver.store.operands(atom);
+            let left = Expr::binary(self.formula(parts[0])?, Arithmetic::Mod, self.formula(parts[1])?);
+            let comparison = if op == Op::Zero { Comparison::Eq } else { Comparison::Ne };
+            return Some(Expr::compare(left, comparison, Expr::Int(remainder)));
+        }
         // `h//32 >= 2` is `h >= 64`, where 32 divides `h`.
         if let &[(atom, coefficient)] = poly.terms.as_slice()
             && let Some((root, modulus, remainder)) = self.solver.root(atom)

@@ -12,6 +12,9 @@ const ONE: Dim = Dim::Const(1);
 /// The most operands of a min, a max or a broadcast, which are compared in pairs.
 const MAX_OPERANDS: usize = 12;
 
+/// The most terms of a sum whose `min`s and `max`es are tried in their other form.
+const MAX_FLIPPED_TERMS: usize = 8;
+
 /// What a min or a max becomes when a coefficient is moved inside it.
 pub(crate) fn directed(op: Op, coefficient: i64) -> Op {
     if (op == Op::Max) == (coefficient > 0) { Op::Max } else { Op::Min }
@@ -43,6 +46,33 @@ impl Solver {
     fn extremum_of_two(&mut self, op: Op, a: Dim, b: Dim) -> Option<Dim> {
         let extremum = self.extremum(op, vec![self.poly(a)?, self.poly(b)?])?;
         self.dim_of(&extremum)
+    }
+
+    /// The dim of a sum. `max(a, b)` is `a + b - min(a, b)`, and the other way round, so each is tried in that form:
+    ///
+    /// | Sum | Becomes | As in |
+    /// |---|---|---|
+    /// | `n - max(n - 128, 0)` | `min(n, 128)` | The last 128 rows |
+    /// | `min(n, 16) + max(min(n, 32) - 16, 0)` | `min(n, 32)` | Two chunks, joined again |
+    pub(crate) fn sum_of_terms(&mut self, mut sum: Poly) -> Option<Dim> {
+        if (2..=MAX_FLIPPED_TERMS).contains(&sum.terms.len()) {
+            for (atom, _) in sum.terms.clone().into_iter().rev() {
+                if let Some(flipped) = self.flipped(&sum, atom)
+                    && flipped.terms.len() < sum.terms.len()
+                    && self.size_of(&flipped) < self.size_of(&sum)
+                {
+                    sum = flipped;
+                }
+            }
+        }
+        self.dim_of(&sum)
+    }
+
+    fn flipped(&mut self, sum: &Poly, atom: Id) -> Option<Poly> {
+        let (op @ (Op::Min | Op::Max), &[a, b]) = self.store.application(atom)? else { return None };
+        let (both, [a, b]) = (self.poly_of(a).plus(&self.poly_of(b))?, [a, b].map(|id| self.store.dim(id)));
+        let opposite = if op == Op::Max { self.min(a, b) } else { self.max(a, b) };
+        sum.without(atom).plus_times(sum.coefficient(atom), &both.minus(&self.poly(opposite)?)?)
     }
 
     /// `poly` with each operand of `atom` in turn in the atom's place.

@@ -41,7 +41,8 @@ pub(crate) struct Journal {
     /// Names the current set of facts. A result cached under another epoch is out of date.
     epoch: u32,
     epochs_used: u32,
-    exact_divisions: usize,
+    /// The divisions and quotients that are exact, oldest first.
+    exact: Vec<Id>,
 }
 
 impl Journal {
@@ -60,7 +61,11 @@ impl Journal {
     }
 
     pub fn has_exact_terms(&self) -> bool {
-        self.exact_divisions > 0
+        !self.exact.is_empty()
+    }
+
+    pub fn exact_terms(&self) -> &[Id] {
+        &self.exact
     }
 
     /// Records a fact. A term gets at most one replacement, and is marked exact at most once.
@@ -81,7 +86,7 @@ impl Journal {
             Fact::Bounds(bounds) => std::mem::swap(&mut facts.bounds, bounds),
             Fact::Exact => {
                 facts.exact = true;
-                self.exact_divisions += 1;
+                self.exact.push(id);
             }
             Fact::Inequality(sum) => facts.inequalities.push(*sum),
         }
@@ -106,7 +111,7 @@ impl Journal {
                 Fact::Bounds(before) => facts.bounds = before,
                 Fact::Exact => {
                     facts.exact = false;
-                    self.exact_divisions -= 1;
+                    self.exact.pop();
                 }
                 Fact::Inequality(_) => drop(facts.inequalities.pop()),
             }

@@ -43,6 +43,7 @@ impl Solver {
             Ok(()) => self.keep(scope),
             Err(Contradiction) => self.leave(scope),
         }
+        self.commit_early();
         learned
     }
 
@@ -69,30 +70,6 @@ impl Solver {
 
     fn is_impossible(&mut self, cond: Cond) -> bool {
         self.disjuncts(cond).into_iter().all(|case| self.supposing(case, |_| ()).is_none())
-    }
-
-    /// Unites the learned equalities in the e-graph, and learns what congruence adds to them.
-    ///
-    /// The e-graph cannot forget, so this does nothing inside a scope. It walks every class: call it between batches.
-    pub fn commit(&mut self) -> Learned {
-        if self.open_scopes > 0 || self.equalities.is_empty() {
-            return Ok(());
-        }
-        let equalities = std::mem::take(&mut self.equalities);
-        let congruent = self.store.unite(&equalities);
-        self.journal.advance();
-        for (a, b) in congruent {
-            // Where two terms have no value, they may simplify to things that differ.
-            if self.store.outline(a).partial || self.store.outline(b).partial {
-                continue;
-            }
-            let (a, b) = (self.resolve_id(a), self.resolve_id(b));
-            // Not `equal`, which would answer from the classes that were just merged.
-            let difference = self.sub(a, b);
-            let same = self.equal(difference, Dim::Const(0));
-            self.learn(same)?;
-        }
-        Ok(())
     }
 
     /// The modulus and the remainder of the strongest congruence known of `dim`. `(1, 0)` says nothing.
@@ -274,7 +251,7 @@ impl Lesson<'_> {
 
     /// Learns `poly == 0`, and says whether a replacement captures all of it.
     fn equality(&mut self, poly: &Poly) -> Option<bool> {
-        if let Some((atom, remainder)) = self.as_remainder(poly) {
+        if let Some((atom, remainder)) = self.solver.as_remainder(poly) {
             return self.congruence(atom, remainder).or(Some(false));
         }
         if let Some((monomial, coefficient)) = self.pivot(poly) {
@@ -286,30 +263,12 @@ impl Lesson<'_> {
             self.pending.push(divides);
             return Some(true);
         }
-        // No side can stand for the other, so the e-graph unites them.
-        let mut sides = [Poly::constant(poly.constant), Poly::default()];
-        for &(monomial, coefficient) in &poly.terms {
-            sides[usize::from(coefficient < 0)].terms.push((monomial, coefficient.abs()));
-        }
-        let pair = (self.solver.id_of(&sides[0])?, self.solver.id_of(&sides[1])?);
-        self.solver.equalities.push(pair);
+        self.solver.note_equality(poly)?;
         for side in [poly.clone(), poly.times(-1)?] {
             let sum = self.solver.id_of(&side)?;
             side.terms.iter().for_each(|term| self.solver.journal.record(term.0, Fact::Inequality(sum)));
         }
         Some(false)
-    }
-
-    /// Reads `poly == 0` as `x % d == r`, and returns the atom `x//d` and `r`.
-    fn as_remainder(&mut self, poly: &Poly) -> Option<(Id, i64)> {
-        let atoms: Ids = poly.terms.iter().flat_map(|term| self.solver.store.factors(term.0)).collect();
-        atoms.into_iter().find_map(|atom| {
-            let (Op::Div, &[dividend, divisor]) = self.solver.store.application(atom)? else { return None };
-            let whole = self.solver.multiply(&Poly::monomial(atom, 1), &self.solver.poly_of(divisor))?;
-            let remainder = self.solver.poly_of(dividend).minus(&whole)?;
-            let value = |sign| remainder.plus_times(sign, poly)?.as_constant();
-            Some((atom, value(1).or_else(|| value(-1))?))
-        })
     }
 
     /// Learns `x % d == remainder`, where `atom` is `x//d`.
@@ -336,6 +295,12 @@ impl Lesson<'_> {
         }
         if remainder == 0 {
             self.solver.journal.record(atom, Fact::Exact);
+            let [dividend, divisor] = [0, 1].map(|at| self.solver.poly_of(self.solver.store.operands(atom)[at]));
+            // A multiple of a number needs no help: the normal form cancels it.
+            if divisor.as_constant().is_none() {
+                let whole = self.solver.multiply(&Poly::monomial(atom, 1), &divisor)?;
+                self.solver.note_equal_sides(&whole, &dividend);
+            }
         }
         Some(false)
     }
@@ -373,8 +338,6 @@ impl Lesson<'_> {
         let (bounds, by) = (self.solver.range(monomial), self.solver.dim_of(value)?);
         let operands: Vec<Dim> =
             self.solver.store.operands(monomial).iter().map(|&id| self.solver.store.dim(id)).collect();
-        let by_id = self.solver.store.id(by)?;
-        self.solver.equalities.push((monomial, by_id));
         self.record(monomial, Fact::Replacement(by));
         self.confine(by, bounds);
         match (self.solver.store.op(monomial), operands.as_slice()) {

@@ -34,11 +34,13 @@
 //! - **A contradiction changes nothing.** The facts stay as they were before the attempt.
 
 mod arithmetic;
+mod classes;
 mod dim;
 mod division;
 mod export;
 mod expr;
 mod extremum;
+mod factors;
 mod float;
 mod import;
 mod interval;
@@ -46,6 +48,7 @@ mod journal;
 mod learn;
 mod logic;
 mod parse;
+mod pieces;
 mod poly;
 mod print;
 mod prove;
@@ -62,4 +65,5 @@ pub use float::{Aligned, Float, MIN_USEFUL_BOUND, Precision, Rounding};
 pub use interval::Interval;
 pub use learn::Contradiction;
 pub use parse::{ParseError, is_name};
+pub use pieces::Solutions;
 pub use solver::{Scope, Solver};

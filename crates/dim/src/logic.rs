@@ -127,7 +127,7 @@ impl Solver {
     }
 
     fn is_small(&self, poly: &Poly) -> bool {
-        poly.terms.iter().map(|term| self.store.outline(term.0).size).sum::<u32>() <= MAX_SPLIT_SIZE
+        self.size_of(poly) <= MAX_SPLIT_SIZE
     }
 
     pub(crate) fn non_negative(&mut self, poly: &Poly) -> Option<Cond> {
@@ -196,7 +196,8 @@ impl Solver {
         if self.proves(&poly) && self.proves_checked(poly.times(-1)) {
             return Some(Cond::TRUE);
         }
-        self.zero_by_parts(&poly).or_else(|| self.comparison(Op::Zero, &poly))
+        let simpler = self.zero_by_parts(&poly).or_else(|| self.zero_by_factors(&poly));
+        simpler.or_else(|| self.zero_without_division(&poly)).or_else(|| self.comparison(Op::Zero, &poly))
     }
 
     /// `poly == 0` as simpler conditions, where there are such.

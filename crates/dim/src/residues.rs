@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::poly::gcd;
 use crate::solver::Operation;
 use crate::store::Term;
-use crate::{Arithmetic, Comparison, Dim, Expr, Interval, Solver};
+use crate::{Arithmetic, Comparison, Cond, Dim, Expr, Interval, Solver};
 
 /// The most residues, over all variables together, that are gone through.
 const MAX_RESIDUES: i64 = 1 << 10;
@@ -57,6 +57,15 @@ impl Expr {
 }
 
 impl Solver {
+    /// Whether a condition can be proved for each remainder of `size` modulo `period`.
+    pub fn holds_by_residue(&mut self, cond: Cond, size: Dim, period: i64) -> bool {
+        let remainder = self.modulo(size, period.into());
+        (0..period).all(|residue| {
+            let case = self.equal(remainder, residue.into());
+            self.supposing(case, |solver| solver.decide(cond) == Some(true)) != Some(false)
+        })
+    }
+
     /// A formula of one symbol with several divisions, as one with a single division if there is such a form:
     /// `h - h//2` is `(h + 1)//2`. Any other dim stays as it is.
     #[inline]

@@ -230,7 +230,8 @@ impl Sum {
 
     fn content(&self) -> Option<i128> {
         let content = self.terms.iter().try_fold(0, |content, term| Some(gcd(content, term.1.try_into().ok()?)))?;
-        Some(i128::from(content) * self.terms.first()?.1.signum())
+        let lead = self.terms.iter().find(|term| !term.0.is_empty()).or(self.terms.first())?;
+        Some(i128::from(content) * lead.1.signum())
     }
 
     fn divided(&self, by: i128) -> Self {

@@ -73,6 +73,8 @@ pub struct Solver {
     pub(crate) watchers: FxHashMap<Id, Vec<Id>>,
     /// Equalities that the e-graph has not been told yet.
     pub(crate) equalities: Vec<(Id, Id)>,
+    /// How many classes the e-graph has gone through after unions.
+    pub(crate) visits: usize,
     pub(crate) open_scopes: usize,
     /// The form with one division of each formula in `x` that was tidied, by the least value of `x`.
     pub(crate) fitted: FxHashMap<(Expr, i64), Option<Expr>>,
@@ -101,6 +103,7 @@ impl Solver {
             numbers: FxHashSet::default(),
             watchers: FxHashMap::default(),
             equalities: Vec::new(),
+            visits: 0,
             open_scopes: 0,
             fitted: FxHashMap::default(),
             searches: 0,
@@ -164,6 +167,10 @@ impl Solver {
     pub fn complexity(&self, dim: Dim) -> u32 {
         let Dim::Term(TermId(id)) = dim else { return 0 };
         self.store.outline(id).size
+    }
+
+    pub(crate) fn size_of(&self, poly: &Poly) -> u32 {
+        poly.terms.iter().map(|term| self.store.outline(term.0).size).sum()
     }
 
     /// Whether `dim` has a value only where some requirement holds: a broadcast, or a division by a formula.
@@ -288,7 +295,7 @@ impl Solver {
         }
     }
 
-    fn rebuild(&mut self, id: Id, operand: &mut dyn FnMut(&mut Self, Id) -> Dim) -> Dim {
+    pub(crate) fn rebuild(&mut self, id: Id, operand: &mut dyn FnMut(&mut Self, Id) -> Dim) -> Dim {
         let term = self.store.term(id).clone();
         let operands: SmallVec<[Dim; 4]> = term.children().iter().map(|&child| operand(self, child)).collect();
         let rebuilt = match term {
@@ -384,6 +391,9 @@ impl Solver {
         let id = self.store.add(Term::Apply(op, operands))?;
         Some(match self.journal.facts(id).and_then(|facts| facts.replacement) {
             Some(replacement) => self.resolve(replacement),
+            None if self.store.has_unions() && self.store.best_atom(id) != id => {
+                self.resolve_id(self.store.best_atom(id))
+            }
             None => Dim::term(id),
         })
     }

@@ -75,19 +75,33 @@ impl Language for Term {
     }
 }
 
-/// Keeps one member of each class, and reports the members of the classes that merge.
+/// Keeps the best members of each class up to date as classes merge.
 #[derive(Clone, Debug, Default)]
-struct Merges(Vec<(Id, Id)>);
+struct Members {
+    /// By term.
+    outlines: Vec<Outline>,
+}
 
-impl Analysis<Term> for Merges {
-    type Data = Id;
+#[derive(Clone, Copy, Debug)]
+struct Best {
+    member: Id,
+    /// Among the divisions, `min`s, `max`es and broadcasts.
+    atom: Option<Id>,
+}
 
-    fn make(_: &mut EGraph<Term, Self>, _: &Term, id: Id) -> Id {
-        id
+impl Analysis<Term> for Members {
+    type Data = Best;
+
+    fn make(_: &mut EGraph<Term, Self>, term: &Term, id: Id) -> Best {
+        let is_atom = matches!(term, Term::Apply(Op::Div | Op::Min | Op::Max | Op::Broadcast, _));
+        Best { member: id, atom: is_atom.then_some(id) }
     }
 
-    fn merge(&mut self, kept: &mut Id, other: Id) -> DidMerge {
-        self.0.push((*kept, other));
+    /// No class's best member depends on another's, so there is no change to pass on.
+    fn merge(&mut self, kept: &mut Best, other: Best) -> DidMerge {
+        let rank = |&id: &Id| (self.outlines[usize::from(id)].rank(), id);
+        kept.member = std::cmp::min_by_key(kept.member, other.member, rank);
+        kept.atom = kept.atom.into_iter().chain(other.atom).min_by_key(rank);
         DidMerge(false, false)
     }
 }
@@ -103,17 +117,24 @@ pub(crate) struct Outline {
     pub partial: bool,
 }
 
+impl Outline {
+    /// Orders equal terms, the best to show first.
+    pub fn rank(self) -> impl Ord {
+        (self.newest_unknown, self.partial, self.size)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Terms {
-    graph: EGraph<Term, Merges>,
-    outlines: Vec<Outline>,
+    graph: EGraph<Term, Members>,
+    has_unions: bool,
 }
 
 impl Terms {
     pub fn new() -> Self {
         // With explanations on, egg gives each distinct term an id of its own even inside one class. An id therefore
         // always reads back as the term that was added, whatever was united since.
-        Self { graph: EGraph::new(Merges::default()).with_explanations_enabled(), outlines: Vec::new() }
+        Self { graph: EGraph::new(Members::default()).with_explanations_enabled(), has_unions: false }
     }
 
     #[inline]
@@ -123,7 +144,11 @@ impl Terms {
 
     #[inline]
     pub fn outline(&self, id: Id) -> Outline {
-        self.outlines[usize::from(id)]
+        self.graph.analysis.outlines[usize::from(id)]
+    }
+
+    pub fn len(&self) -> usize {
+        self.graph.analysis.outlines.len()
     }
 
     pub fn add_leaf(&mut self, leaf: Term, newest_unknown: Option<Symbol>) -> Id {
@@ -152,8 +177,8 @@ impl Terms {
 
     fn insert(&mut self, term: Term, outline: Outline) -> Id {
         let id = self.graph.add_uncanonical(term);
-        if usize::from(id) == self.outlines.len() {
-            self.outlines.push(outline);
+        if usize::from(id) == self.len() {
+            self.graph.analysis.outlines.push(outline);
         }
         id
     }
@@ -216,6 +241,12 @@ impl Terms {
                 && self.term(whole).any(|id| self.contains(id, part))
     }
 
+    /// The first condition in a term.
+    pub fn first_condition(&self, id: Id) -> Option<Id> {
+        let inner = || self.term(id).children().iter().find_map(|&child| self.first_condition(child));
+        self.op(id).filter(|op| op.is_condition()).map(|_| id).or_else(inner)
+    }
+
     /// Collects the symbols and quotients of a term, each once.
     pub fn variables(&self, id: Id, found: &mut Ids) {
         match self.term(id) {
@@ -229,14 +260,28 @@ impl Terms {
         self.graph.find(a) == self.graph.find(b)
     }
 
-    /// Unites each pair, and returns the further pairs that congruence makes equal.
-    pub fn unite(&mut self, pairs: &[(Id, Id)]) -> Vec<(Id, Id)> {
+    #[inline]
+    pub fn has_unions(&self) -> bool {
+        self.has_unions
+    }
+
+    /// The best term to show among those that are equal to this one.
+    pub fn best_member(&self, id: Id) -> Id {
+        std::cmp::min_by_key(id, self.graph[id].data.member, |&member| self.outline(member).rank())
+    }
+
+    /// For a division, a `min`, a `max` or a broadcast, the one among those that stands for all that are equal to it.
+    pub fn best_atom(&self, id: Id) -> Id {
+        let is_atom = matches!(self.op(id), Some(Op::Div | Op::Min | Op::Max | Op::Broadcast));
+        self.graph[id].data.atom.filter(|&best| is_atom && !self.contains(best, id)).unwrap_or(id)
+    }
+
+    /// Unites each pair, and then the terms that differ only in parts that are united.
+    pub fn unite(&mut self, pairs: &[(Id, Id)]) {
         for &(a, b) in pairs {
-            self.graph.union_trusted(a, b, "learned");
+            self.has_unions |= self.graph.union_trusted(a, b, "learned");
         }
-        self.graph.analysis.0.clear();
         // egg times each rebuild, and its real clock spends a millisecond calibrating itself.
         quanta::with_clock(&quanta::Clock::mock().0, || self.graph.rebuild());
-        std::mem::take(&mut self.graph.analysis.0)
     }
 }

@@ -48,7 +48,8 @@ pub(crate) impl<'a> Node<'a> {
     fn follows(&self, output: usize, inputs: std::ops::Range<usize>) -> bool {
         // Constants beside floats that are fed, such as a Resize's scales, are worth keeping too.
         let is_constant = |input| self.input(input).is_constant();
-        let is_mixed = || inputs.clone().any(is_constant) && !inputs.clone().all(is_constant) && self.operator() == "Concat";
+        let is_mixed =
+            || inputs.clone().any(is_constant) && !inputs.clone().all(is_constant) && self.operator() == "Concat";
         let has_reals = || inputs.clone().any(|input| self.has_reals(input)) || is_mixed();
         let is_float = || self.output(output).elem().and_then(FloatFormat::of).is_some();
         let is_wanted = self.tracks(output) || self.output(output).is_small() && is_float() && has_reals();

@@ -10,11 +10,7 @@ pub(super) const RULES: &[Entry] = &[
         &["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Sin", "Sinh", "Tan", "Tanh"],
         same_shape,
     ),
-    (
-        ONNX,
-        &["Erf", "Exp", "Expm1", "Log", "Log1p", "Reciprocal", "Round", "IsInf", "IsNaN", "BitwiseNot"],
-        same_shape,
-    ),
+    (ONNX, &["Erf", "Exp", "Expm1", "Log", "Log1p", "Reciprocal", "Round", "IsInf", "IsNaN", "BitwiseNot"], same_shape),
     (ONNX, &["Celu", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "Selu", "Shrink"], same_shape),
     (ONNX, &["Sigmoid", "Softplus", "Softsign", "Swish", "ThresholdedRelu"], same_shape),
     (ONNX, &["BitShift", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Mean"], broadcasting),

@@ -206,7 +206,12 @@ fn remainder<'a>(node: &Node<'a>, input: &[Dim<'a>], others: &[Dim<'a>], target:
     let (numerator, denominator) = cancelled(input, others);
     let what = format_args!("the elements of {} to divide evenly into {target}", Shape::from(input));
     node.require(numerator.divisible_by(denominator), what)?;
-    Ok(numerator.floor_div(denominator))
+    let rest = numerator.floor_div(denominator);
+    // The whole count may cancel where its factors do not: `n//(4*k)*k` is `n//4` if `4*k` divides `n`.
+    if rest.is_partial() {
+        node.equate(rest, count(input).floor_div(count(others)));
+    }
+    Ok(rest)
 }
 
 /// The standard forbids a 0 beside the -1 under `allowzero`. onnxruntime divides the sizes that are not 0, so that
@@ -234,11 +239,12 @@ fn require_same_count<'a>(node: &Node<'a>, input: &Shape<'a>, output: &mut Shape
     let entries = || output.iter().zip(target);
     let cancels = !entries().any(|entry| is_open(&entry)) || entries().filter(|entry| !is_open(entry)).all(is_full);
     output.iter_mut().filter(|size| !size.is_known()).for_each(|size| *size = node.unknown());
-    let (before, after) = if cancels { cancelled(input, output) } else { (count(input), count(output)) };
+    let (mut before, mut after) = if cancels { cancelled(input, output) } else { (count(input), count(output)) };
     let mut is_equal = before.equals(after);
     // Then only an empty input can pass.
     if !is_equal.holds() && (!is_equal).is_proved() {
-        is_equal = count(input).equals(count(output));
+        (before, after) = (count(input), count(output));
+        is_equal = before.equals(after);
     }
     let clash = |stop: Stop| {
         let odd = |shape: &Shape<'a>, other: &Shape<'a>| {
@@ -246,7 +252,12 @@ fn require_same_count<'a>(node: &Node<'a>, input: &Shape<'a>, output: &mut Shape
         };
         stop.about_sizes([odd(input, output), odd(output, input)].map(|size| size.unwrap_or(Dim::UNKNOWN)))
     };
-    node.require(is_equal, format_args!("{input} and its target {output} to have as many elements")).map_err(clash)
+    node.require(is_equal, format_args!("{input} and its target {output} to have as many elements")).map_err(clash)?;
+    // The requirement may have been split into cases, which no longer say that these two are one number.
+    if before.is_partial() || after.is_partial() {
+        node.equate(before, after);
+    }
+    Ok(())
 }
 
 fn flatten(node: &Node) -> Outcome {

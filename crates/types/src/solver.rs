@@ -89,7 +89,7 @@ impl Solver {
     }
 
     fn export(&mut self, dim: Dim) -> Formula {
-        let dim = self.facts.resolve(dim);
+        let dim = self.facts.shortest(dim);
         Formula(self.facts.export(dim, &mut |symbol| self.names[symbol.index()].clone()))
     }
 }

@@ -11,6 +11,9 @@ use super::periodic;
 /// Past this many lines, one is dropped only if those before it imply it, or those after it. To try all is quadratic.
 const MAX_COMPARED: usize = 96;
 
+/// The longest period of a size for which a line is proved one remainder at a time.
+const MAX_SPLIT_PERIOD: i64 = 32;
+
 /// A claim, or one part of it, in terms of the input sizes.
 #[derive(Clone)]
 pub(super) struct Line<'c> {
@@ -41,7 +44,14 @@ impl Line<'_> {
 
     fn follows(&self, solver: &mut Solver) -> bool {
         let cond = solver.import_cond(&self.condition);
-        solver.raw().decide(cond) == Some(true)
+        solver.raw().decide(cond).unwrap_or_else(|| {
+            let names = self.condition.names();
+            let mut periods = names.iter().filter_map(|&name| Some((name, self.condition.period(name)?)));
+            periods.any(|(name, period)| {
+                let size = solver.size(name);
+                (2..=MAX_SPLIT_PERIOD).contains(&period) && solver.raw().holds_by_residue(cond, size, period)
+            })
+        })
     }
 }
 

@@ -2,9 +2,6 @@
 
 use shapecheck_dim::{Arithmetic, Comparison, Expr, Interval};
 
-/// Sizes below this are tried one by one. From it on, a condition must depend on the residue alone.
-const HEAD: i64 = 1 << 11;
-
 /// The longest list in an `in (...)`.
 const MAX_LISTED: usize = 8;
 
@@ -16,34 +13,56 @@ pub(super) fn is_identity(condition: &Expr) -> bool {
 
 /// Bounds and remainders that say of the sizes in `domain` just what a condition on one size does.
 pub(super) fn solve(condition: &Expr, name: &str, domain: Interval) -> Option<Vec<Expr>> {
-    let period = condition.period(name)?;
-    let tail = condition.truth_by_residue(HEAD)?;
-    let head: Vec<i64> = (domain.least..=domain.greatest.min(HEAD + period)).collect();
-    let holds = |size: i64| condition.evaluate(&|_| Some(size)).is_some_and(|truth| truth != 0);
+    let solutions = condition.solutions(domain)?;
+    let (hull, by_residue) = (solutions.hull()?, &solutions.by_residue);
+    let period = by_residue.len() as i64;
     let size = || Expr::Name(name.into());
     let (at_least, at_most) =
         (|least| compare(size(), Comparison::Ge, least), |most| compare(size(), Comparison::Le, most));
-    let members: Vec<i64> = head.iter().copied().filter(|&size| holds(size)).collect();
-    if !tail.contains(&true) {
-        let (&least, &most) = members.first().zip(members.last())?;
-        let is_range = members.len() > 2 && members.len() as i64 == most - least + 1;
-        return if is_range {
-            Some(vec![at_least(least), at_most(most)])
-        } else {
-            Some(vec![one_of(size(), &members)?])
-        };
+    let members = by_residue.iter().flatten().flat_map(|run| (run.least..=run.greatest).step_by(period as usize));
+    let mut few: Vec<i64> = members.take(MAX_LISTED + 1).collect();
+    few.sort_unstable();
+    let is_range = few.len() > 2 && few.len() as i64 == hull.greatest - hull.least + 1;
+    if few.len() <= MAX_LISTED && !is_range {
+        return Some(vec![one_of(size(), &few)?]);
     }
-    let recurs = |size: i64| tail[(size % period) as usize];
-    let pattern = remainders(size(), &tail)?;
-    let (first, last_odd) = (*members.first()?, head.iter().copied().rfind(|&size| holds(size) != recurs(size)));
-    match (last_odd, pattern) {
-        (None, pattern) => Some(pattern.into_iter().collect()),
-        (Some(odd), pattern) if odd < first => Some([at_least(first)].into_iter().chain(pattern).collect()),
-        (Some(odd), Some(pattern)) if (first..=odd).all(holds) => {
-            Some(vec![at_least(first), Expr::Or([pattern, at_most(odd)].into())])
+    if is_range {
+        return Some(vec![at_least(hull.least), at_most(hull.greatest)]);
+    }
+    // The pattern is the remainders that last to the end. Each must have no gap.
+    let lasts = |runs: &Vec<Interval>| runs.last().is_some_and(|run| run.greatest + period > hull.greatest);
+    let truths: Vec<bool> = by_residue.iter().map(lasts).collect();
+    let is_whole = |runs: &Vec<Interval>| matches!(runs[..], [run] if run.least - period < hull.least);
+    let (lasting, early): (Vec<_>, Vec<_>) = by_residue.iter().partition(|runs| lasts(runs));
+    lasting.into_iter().all(is_whole).then_some(())?;
+    let recurs = |size: i64| truths[size.rem_euclid(period) as usize];
+    let is_bounded_below = (domain.least.max(hull.least - period)..hull.least).any(recurs);
+    let is_bounded_above = (hull.greatest + 1..=domain.greatest.min(hull.greatest + period)).any(recurs);
+    let last_odd = early.iter().filter_map(|runs| Some(runs.last()?.greatest)).max();
+    let is_full = few.len() > MAX_LISTED && hull.greatest - hull.least + 1 == count(by_residue);
+    let pattern = match (last_odd, remainders(size(), &truths).filter(|_| !is_full)) {
+        _ if is_full => None,
+        (None, pattern) => pattern?,
+        // Small sizes may all pass: `n % 32 == 0 or n <= 4`.
+        (Some(odd), pattern) if count_up_to(by_residue, odd) == odd - hull.least + 1 => {
+            Some(Expr::Or([pattern??, at_most(odd)].into()))
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    let is_exact = is_full || last_odd.is_some();
+    let below = (is_bounded_below || is_exact && hull.least > domain.least).then(|| at_least(hull.least));
+    let above = (is_bounded_above || is_full && hull.greatest < domain.greatest).then(|| at_most(hull.greatest));
+    Some([below, above, pattern].into_iter().flatten().collect())
+}
+
+fn count(by_residue: &[Vec<Interval>]) -> i64 {
+    count_up_to(by_residue, i64::MAX)
+}
+
+/// How many of the solutions are `most` or less.
+fn count_up_to(by_residue: &[Vec<Interval>], most: i64) -> i64 {
+    let runs = by_residue.iter().flatten().filter(|run| run.least <= most);
+    runs.map(|run| (run.greatest.min(most) - run.least) / by_residue.len() as i64 + 1).sum()
 }
 
 /// The residues that are true, by their shortest period. The inner `None` stands for all.

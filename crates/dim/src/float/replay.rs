@@ -55,7 +55,10 @@ impl Replay {
 
     pub fn run(&self, integer: i64) -> f64 {
         let start = integer as f64 / self.denominator as f64;
-        self.steps.iter().flatten().fold(start, |value, &(operation, constant, to)| operation.apply(value, constant, to))
+        self.steps
+            .iter()
+            .flatten()
+            .fold(start, |value, &(operation, constant, to)| operation.apply(value, constant, to))
     }
 
     /// The fraction that the steps stand for, as `(slope*integer + offset)/denominator`.

@@ -47,7 +47,8 @@ impl Solver {
             Kind::Constant(value) => return Some((rounding.apply(value)?.into(), Cond::TRUE)),
             Kind::Followed(estimate) => estimate,
         };
-        if let Some((replay, integer)) = estimate.replay.and_then(|it| Some((it, self.resolve(it.integer).constant()?))) {
+        if let Some((replay, integer)) = estimate.replay.and_then(|it| Some((it, self.resolve(it.integer).constant()?)))
+        {
             return Some((rounding.apply(replay.run(integer))?.into(), estimate.holds));
         }
         let agrees = if estimate.is_exact() { Cond::TRUE } else { self.rounds_as_its_fraction(estimate, rounding)? };

@@ -50,7 +50,7 @@ pub(super) const MAX_INEXACT_WIDTH: usize = 80;
 
 pub(super) struct Description {
     pub dims: Type<Dim>,
-    /// The type before [`spell`] gave a long formula a name, if it did.
+    /// The type before [`spell`] put a shorter formula or a name in the place of a size, if it did.
     pub in_full: Option<Box<Type<Dim>>>,
     pub precision: Precision,
     /// The same with formulas, once somebody asks.
@@ -124,6 +124,7 @@ impl Descriptions {
 
 /// A size's formula. A long one of unknowns says less to a reader than a name does, so it gets one.
 fn spell(engine: &Engine, value: ValueId, size: Dim) -> (Dim, Formula) {
+    let size = engine.solver().shortest(size);
     let formula = engine.formula(size);
     let is_long = || formula.expr().is_some_and(|expr| expr.width() > MAX_INEXACT_WIDTH);
     let Some(loss) = engine.loss_in(size).filter(|_| is_long()) else { return (size, formula) };

@@ -31,6 +31,12 @@ impl<'a> Node<'a> {
         Ok(if a.is_known() { self.dim(a.resolved()) } else { b })
     }
 
+    /// Says that two formulas are one size wherever the node runs, as follows from what it has required. The types then
+    /// show the shorter.
+    pub fn equate(&self, a: Dim<'a>, b: Dim<'a>) {
+        self.engine.solver().with(|solver| solver.equate(a.raw, b.raw));
+    }
+
     /// Requires `size <= bound`. Where the size is an unknown, it is listed with that bound from then on.
     pub fn require_at_most(&self, size: Dim<'a>, bound: Dim<'a>, what: impl Display) -> Outcome {
         self.require(size.at_most(bound), what).map_err(|stop| stop.about_sizes([bound, size]))?;
@@ -102,7 +108,15 @@ impl<'a> Node<'a> {
         if engine.solver().newest_unknown(cond.indicator()).is_some() {
             self.leave_unchecked();
         }
-        if engine.solver().learn(cond).is_ok() {
+        let bounds = engine.solver().bounds_from(cond).unwrap_or(raw::Cond::TRUE);
+        if engine
+            .solver()
+            .learn(if bounds == raw::Cond::TRUE { cond } else { engine.solver().and(bounds, cond) })
+            .is_ok()
+        {
+            if bounds != raw::Cond::TRUE {
+                engine.claim(ClaimKind::Requirement, bounds, Some(self.id), reason.as_str());
+            }
             engine.claim(ClaimKind::Requirement, cond, Some(self.id), reason);
             return Ok(());
         }
@@ -161,11 +175,14 @@ impl<'a> Node<'a> {
         }
         let sizes: Vec<_> = symbols.iter().map(|&symbol| self.dim(engine.symbols.borrow().entry(symbol).dim)).collect();
         let suffices = |&limit: &i64| {
-            let are_small = sizes.iter().fold(Cond::from(true), |all, size| all & size.at_most(limit) & size.at_least(-limit));
+            let are_small =
+                sizes.iter().fold(Cond::from(true), |all, size| all & size.at_most(limit) & size.at_least(-limit));
             !(!are_small).holds() && are_small.implies(self.cond(cond))
         };
         let limits: Vec<i64> = (raw::MIN_USEFUL_BOUND.ilog2()..31).map(|power| 1 << power).collect();
-        let Some(limit) = limits[..limits.partition_point(suffices)].last().filter(|it| suffices(it)) else { return false };
+        let Some(limit) = limits[..limits.partition_point(suffices)].last().filter(|it| suffices(it)) else {
+            return false;
+        };
         let reason = format!("assumes {what}, as it is while the sizes in it are at most {limit}");
         engine.claim(ClaimKind::Proviso, cond, Some(self.id), reason);
         true

@@ -94,6 +94,11 @@ impl<'a> Dim<'a> {
         dim.is_known() && self.engine.is_none_or(|engine| engine.solver().newest_unknown(dim).is_none())
     }
 
+    /// Whether it has a value only where some requirement holds, as a broadcast and a division by a formula do.
+    pub fn is_partial(self) -> bool {
+        self.engine.is_some_and(|engine| engine.solver().is_partial(self.raw))
+    }
+
     /// Whether it may be taken to lie within `-limit - 1..=limit`. Arithmetic on sizes is taken not to overflow, so a
     /// formula of those alone may. A fed integer is no size, and neither is the `INT64_MAX` that ends an open Slice.
     pub fn stays_within(self, limit: i64) -> bool {

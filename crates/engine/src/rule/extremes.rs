@@ -161,11 +161,16 @@ impl<'a> Node<'a> {
         }
     }
 
+    fn is_small_integer_constant(&self, input: usize) -> bool {
+        let slot = self.slot(input);
+        slot.is_constant() && slot.is_small() && slot.elem().is_some_and(crate::ElemType::is_integer)
+    }
+
     /// Says that an output has each element of an input at least once, and no others.
     pub fn keep_extremes(&self, output: usize, input: usize) {
         if let content @ Elements::RealExtremes(_) = self.slot(input).content {
             self.set_content(output, content);
-        } else if self.has_extremes(input)
+        } else if (self.has_extremes(input) || self.is_small_integer_constant(input))
             && self.output_slot(output).content == Elements::None
             && let Some(extremes) = self.extremes(input)
         {

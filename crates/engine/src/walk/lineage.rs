@@ -121,7 +121,8 @@ impl Engine {
             _ => return None,
         };
         let mut lineages = self.lineages.borrow_mut();
-        let known = self.enclosing(self.model.value_graph(value)).find_map(|it| lineages.get(&it)?.by_contents.get(&contents));
+        let known =
+            self.enclosing(self.model.value_graph(value)).find_map(|it| lineages.get(&it)?.by_contents.get(&contents));
         let original = known.copied().unwrap_or(value);
         lineages.entry(self.model.value_graph(value)).or_default().by_contents.insert(contents, original);
         Some(Lineage { original, is_from_data })

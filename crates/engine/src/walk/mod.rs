@@ -176,10 +176,7 @@ impl Engine {
         self.memo.borrow_mut().clear();
         self.position.visits.set(0);
         self.run_graph(self.model.main_graph(), &Context::MAIN);
-        if self.solver().commit().is_err() {
-            let message = "no input sizes meet all the requirements of the model's nodes";
-            self.report(Diagnostic::new(Severity::Error, Code::ShapeMismatch, message));
-        }
+        self.solver().commit();
         self.restore_function_slots();
     }
 

@@ -63,7 +63,9 @@ impl SharedSolver {
         keep(scope: Scope);
         portable(dims: &mut [Dim], scope: Scope);
         learn(cond: Cond) -> Result<(), Contradiction>;
-        commit() -> Result<(), Contradiction>;
+        bounds_from(cond: Cond) -> Option<Cond>;
+        commit();
+        shortest(dim: Dim) -> Dim;
         decide(cond: Cond) -> Option<bool>;
         resolve(dim: Dim) -> Dim;
         resolve_cond(cond: Cond) -> Cond;

@@ -179,7 +179,8 @@ impl Engine {
         let slot = self.slot(value);
         let elem = slot.elem().filter(|&elem| is_tracked(elem))?;
         let count = self.element_count(slot).filter(|&count| count <= crate::rule::MAX_FOLLOWED)?;
-        let original = if slot.is_small() && self.model.producer(value).is_some() { self.original(value) } else { value };
+        let original =
+            if slot.is_small() && self.model.producer(value).is_some() { self.original(value) } else { value };
         let list = match self.slot(original).content {
             Elements::Ints(list) if original != value => list,
             _ if original != value => self.name_elements(original, loss)?,
