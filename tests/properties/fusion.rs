@@ -27,7 +27,8 @@ const RECIPES: [&str; 25] = [
     "f@ = Reshape(F, S)",
     "f@ = Expand(F, S)",
     "f@ = ConstantOfShape(S)",
-    "f@ = Unique<axis = 0>(F)",
+    // The mark keeps two of these from being equal nodes, which share their unknown only outside functions.
+    "f@ = Unique<axis = 0, __mark = @>(F)",
     "f@, f@b = Split<axis = 0, num_outputs = 2>(F)",
     "f@ = If(go) <then_branch = t () => (t@) { t@ = Neg(F) }, else_branch = e () => (e@) { e@ = Abs(G) }>",
     "f@ = Loop(trips, \"\", F) <body = b (int64 i@, bool c@, l@) => (c@, m@) { m@ = Concat<axis = 0>(l@, G) }>",

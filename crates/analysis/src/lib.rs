@@ -75,7 +75,7 @@ impl Findings {
 
     /// The conditions on the input sizes.
     pub fn contract(&self) -> &Contract {
-        self.contract.get_or_init(|| contract_of(&self.facts.ask(), self.facts.claims()))
+        self.contract.get_or_init(|| contract::whole_contract(&self.facts.ask()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `shapecheck` command: flags and rendering. It is a library so that the Python package and the tests can run it.
 
+mod clauses;
 mod commands;
 mod console;
 mod flags;

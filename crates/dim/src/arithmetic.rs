@@ -94,7 +94,8 @@ impl Solver {
         });
         let choice = self.select(cond, then, otherwise);
         let is_defined = !self.is_partial(then) && !self.is_partial(otherwise);
-        (is_defined && choice.is_known() && self.complexity(choice) < self.complexity(dim)).then_some(choice)
+        let mut width = |dim| Some(self.export(dim, &mut |_| "size".into())?.width());
+        (is_defined && width(choice)? < width(dim)?).then_some(choice)
     }
 
     /// The monomials of `dim`, once resolved, with their coefficients. A constant other than 0 comes last, as a

@@ -10,6 +10,7 @@
 use egg::Id;
 
 use crate::poly::Poly;
+use crate::store::Op;
 use crate::{Dim, Solver, TermId};
 
 /// egg visits every class after a union. Early unions may take this many visits for each term, and so many more.
@@ -81,20 +82,14 @@ impl Solver {
     }
 
     fn shortest_member(&mut self, id: Id, depth: u32) -> Dim {
-        let (own, member) = (self.store.dim(id), self.store.best_member(id));
-        if depth == 0 || self.store.op(id) == Some(crate::store::Op::Quotient) {
-            return own;
+        if depth == 0 || self.store.op(id) == Some(Op::Quotient) {
+            return self.store.dim(id);
         }
-        let shorter = match member == id {
-            true => self.rebuild(id, &mut |solver, part| solver.shortest_member(part, depth - 1)),
-            false => self.resolve_id(member),
-        };
-        match shorter {
-            Dim::Term(TermId(other)) if self.store.outline(other).rank() < self.store.outline(id).rank() => {
-                self.shortest_member(other, depth - 1)
-            }
-            Dim::Const(_) => shorter,
-            _ => own,
-        }
+        let rebuilt = self.rebuild(id, &mut |solver, part| solver.shortest_member(part, depth - 1));
+        let member = self.store.best_member(id);
+        // Facts may have made the member simpler since. They may also lead back to this very term.
+        let candidates = [self.store.dim(id), rebuilt, self.resolve_id(member), self.store.dim(member)];
+        let known: Vec<Id> = candidates.into_iter().filter_map(|candidate| self.store.id(candidate)).collect();
+        self.store.dim(known.into_iter().min_by_key(|&candidate| self.store.outline(candidate).rank()).unwrap_or(id))
     }
 }

@@ -123,6 +123,20 @@ impl Exporter<'_> {
         if all.len() == 1 { all.pop() } else { Some(Expr::And(all.into())) }
     }
 
+    /// The sides of `poly == 0` as `x % d == r`. `(h + 3) % 4 == 3` is `h % 4 == 0`.
+    fn remainder(&mut self, poly: &Poly) -> Option<[Expr; 2]> {
+        let (atom, mut remainder) = self.solver.as_remainder(poly)?;
+        let parts = self.solver.store.operands(atom);
+        let mut dividend = self.solver.poly_of(parts[0]);
+        if let Some(divisor) = self.solver.store.dim(parts[1]).constant() {
+            let is_plain = dividend.terms.iter().all(|term| self.solver.store.op(term.0) != Some(Op::Quotient));
+            (is_plain && (0..divisor).contains(&remainder)).then_some(())?;
+            remainder = (remainder - std::mem::take(&mut dividend.constant)).rem_euclid(divisor);
+        }
+        let left = Expr::binary(self.sum(&dividend)?.spell()?, Arithmetic::Mod, self.formula(parts[1])?);
+        Some([left, Expr::Int(remainder)])
+    }
+
     fn condition(&mut self, id: Id) -> Option<Expr> {
         let (op, operands) = (self.solver.store.op(id)?, self.solver.store.operands(id));
         if matches!(op, Op::Any | Op::All) {
@@ -133,14 +147,8 @@ impl Exporter<'_> {
         if let Some(cases) = (op == Op::Zero).then(|| self.broadcast_cases(&poly)).flatten() {
             return Some(cases);
         }
-        if matches!(op, Op::Zero | Op::NonZero)
-            && let Some((atom, remainder)) = self.solver.as_remainder(&poly)
-            && self.solver.store.constant_division(atom).is_none()
-        {
-            let parts = self.solver.store.operands(atom);
-            let left = Expr::binary(self.formula(parts[0])?, Arithmetic::Mod, self.formula(parts[1])?);
-            let comparison = if op == Op::Zero { Comparison::Eq } else { Comparison::Ne };
-            return Some(Expr::compare(left, comparison, Expr::Int(remainder)));
+        if let Some([left, right]) = matches!(op, Op::Zero | Op::NonZero).then(|| self.remainder(&poly)).flatten() {
+            return Some(Expr::compare(left, if op == Op::Zero { Comparison::Eq } else { Comparison::Ne }, right));
         }
         // `h//32 >= 2` is `h >= 64`, where 32 divides `h`.
         if let &[(atom, coefficient)] = poly.terms.as_slice()

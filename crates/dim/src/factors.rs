@@ -17,23 +17,29 @@ impl Solver {
             return None;
         };
         let (left, mut right) = (self.store.factors(left), self.store.factors(right));
-        (left.len() == right.len() && left.len() > 1).then_some(())?;
-        let (mut pairs, mut scales) = (Vec::new(), [right_factor.checked_neg()?, left_factor]);
+        let (mut pairs, mut lone, mut scales) = (Vec::new(), Ids::new(), [left_factor, right_factor.checked_neg()?]);
         for atom in left {
             let (variable, [rise, run]) = self.growth(atom)?;
-            let partner = right.iter().position(|&other| self.growth(other).is_some_and(|it| it.0 == variable))?;
+            let Some(partner) = right.iter().position(|&other| self.growth(other).is_some_and(|it| it.0 == variable))
+            else {
+                lone.push(atom);
+                continue;
+            };
             let partner = right.remove(partner);
             let [other_rise, other_run] = self.growth(partner)?.1;
             let factors = [run.checked_mul(other_rise)?, rise.checked_mul(other_run)?];
-            scales = [scales[0].checked_mul(factors[0])?, scales[1].checked_mul(factors[1])?];
+            scales = [scales[0].checked_mul(factors[1])?, scales[1].checked_mul(factors[0])?];
             pairs.push([Poly::monomial(atom, factors[0]), Poly::monomial(partner, factors[1])]);
         }
+        // What is left over on either side makes one more pair, most often of two equal numbers.
+        (pairs.len() + usize::from(lone.len() + right.len() > 0) > 1).then_some(())?;
+        pairs.push([self.monomial(lone)?.times(scales[0])?, self.monomial(right)?.times(scales[1])?]);
         let mut exceeds = |side: usize| {
             pairs
                 .iter()
                 .all(|pair| self.proves(&pair[1 - side]) && self.proves_checked(pair[side].minus(&pair[1 - side])))
         };
-        let larger = (0..2).find(|&side| scales[0] == scales[1] && exceeds(side))?;
+        let larger = (0..2).find(|&side| exceeds(side))?;
         let equal: Vec<Cond> = pairs.iter().map(|[a, b]| self.is_zero(&a.minus(b)?)).collect::<Option<_>>()?;
         let mut cases: Vec<Cond> = pairs.iter().map(|pair| self.is_zero(&pair[larger])).collect::<Option<_>>()?;
         cases.push(self.connect(Op::All, equal)?);

@@ -131,6 +131,19 @@ impl Solver {
         self.unknown(bounds)
     }
 
+    /// Says that `dim` is a size. If it is a [number](Self::number), it no longer counts as one. A scope could not take
+    /// that back, so inside one this does nothing.
+    pub fn note_size(&mut self, dim: Dim) {
+        if let Some(symbol) = self.as_symbol(dim).filter(|_| self.open_scopes == 0) {
+            self.numbers.remove(&symbol);
+        }
+    }
+
+    /// Whether a symbol is a [number](Self::number) that is no size.
+    pub fn is_number(&self, symbol: Symbol) -> bool {
+        self.numbers.contains(&symbol)
+    }
+
     fn symbol(&mut self, bounds: Interval, unknown: bool) -> (Symbol, Dim) {
         let symbol = self.next_symbol();
         self.symbol_bounds.push(bounds);

@@ -179,6 +179,10 @@ impl Terms {
         let id = self.graph.add_uncanonical(term);
         if usize::from(id) == self.len() {
             self.graph.analysis.outlines.push(outline);
+            // A term that is congruent to an older one joins its class without a merge.
+            if self.has_unions {
+                self.graph[id].data.member = self.best_member(id);
+            }
         }
         id
     }

@@ -75,7 +75,7 @@ fn formulas_print_short() {
             ("(a*past + a*seq)//(past + seq)", "a"),
             ("64*(h + 1)*(w + 1)", "64*(h + 1)*(w + 1)"),
             ("max(max(a - 3, 0) - 2, 0)", "max(a - 5, 0)"),
-            ("a - min(a, 3)", "max(0, a - 3)"),
+            ("a - min(a, 3)", "max(a - 3, 0)"),
             ("(max(a - 2, 0) + 2)//3", "a//3"),
             ("min(past + seq, past)", "past"),
             ("floor(w/2 - 1/2) + 1", "(w + 1)//2"),
@@ -132,12 +132,57 @@ fn a_late_fact_improves_an_early_dim() {
 }
 
 #[test]
-fn the_e_graph_closes_equalities_that_have_no_direction() {
-    let mut session = Session::knowing(&["2*a*b == 3*h*w"]);
-    let (left, right) = (session.dim("total//(2*a*b)"), session.dim("total//(3*h*w)"));
+fn the_e_graph_carries_an_equality_into_the_terms_above_it() {
+    let mut session = Session::knowing(&[]);
+    let early = session.dim("seq*(total//(2*a*b)) - seq*(total//(3*h*w))");
+    session.learn("2*a*b == 3*h*w").unwrap();
+    assert_eq!(session.show(early), "0");
+    assert_eq!(session.simplified("past//(2*a*b) + 1 > past//(3*h*w)"), "true");
+}
+
+#[test]
+fn the_shortest_member_of_a_class_is_shown() {
+    let mut session = Session::knowing(&["2*a*b*seq + 2*past*total == 3*h*w"]);
+    for (long, short) in [("2*a*b*seq + 2*past*total", "3*h*w"), ("max(a*b*seq + past*total, 7)", "max(3*h*w//2, 7)")] {
+        let dim = session.dim(long);
+        let shortest = session.solver.shortest(dim);
+        let formula = session.solver.export(shortest, &mut |symbol| NAMES[symbol.index()].into());
+        assert_eq!(formula.unwrap().to_string(), short);
+    }
+}
+
+#[test]
+fn a_scope_unites_nothing() {
+    let mut session = Session::knowing(&[]);
+    let scope = session.solver.enter();
+    session.learn("2*a*b == 3*h*w").unwrap();
+    session.solver.commit();
+    session.solver.leave(scope);
+    session.solver.commit();
+    let (left, right) = (session.dim("2*a*b"), session.dim("3*h*w"));
     assert_eq!(session.solver.equal(left, right).truth(), None);
-    session.solver.commit().unwrap();
-    assert_eq!(session.solver.equal(left, right).truth(), Some(true));
+}
+
+#[test]
+fn clamps_merge() {
+    let chunks = "min(a, 16) + max(min(a, 32) - 16, 0) + max(min(a, 48) - 32, 0)";
+    check(&[], &[("a - max(a - 128, 0)", "min(a, 128)"), (chunks, "min(a, 48)"), ("a + b - min(a, b)", "max(a, b)")]);
+    check(&[], &[("-1//a", "-1"), ("-1//(2*a*b)", "-1"), ("(a*b - 1)//a", "b - 1"), ("-2//a", "-2//a")]);
+}
+
+#[test]
+fn an_equation_of_products_is_solved_for_each_size() {
+    let both = "h % 4 == 0 and w % 4 == 0";
+    check(&["h >= 1", "w >= 1"], &[("h*w == 16*(h//4)*(w//4)", both), ("16*((h + 3)//4)*((w + 3)//4) == h*w", both)]);
+    // Here one size can make up for the other.
+    let mixed = "h*w == 16*(h//4)*((w + 3)//4)";
+    check(&["h >= 1", "w >= 1"], &[(mixed, mixed)]);
+}
+
+#[test]
+fn an_exact_division_cancels() {
+    let cases = [("a*h*w % 2 == 0", "true"), ("a*h*w//(8*b)//a", "h*w//(8*b)"), ("h*w % 8 == 0", "h*w % 8 == 0")];
+    check(&["a >= 1", "b >= 1", "a*h*w % (8*b) == 0"], &cases);
 }
 
 #[test]

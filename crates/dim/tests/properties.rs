@@ -143,9 +143,9 @@ impl Case {
         assert!(solver.decide(cond).is_none_or(|truth| truth == (wanted != 0)), "decided {context}");
         let bounds = solver.bounds(dim);
         assert!((bounds.least.into()..=bounds.greatest.into()).contains(&wanted), "{bounds:?} of {context}");
-        for (text, wanted) in
-            [(solver.export(dim, name), wanted), (solver.export_cond(cond, name), (wanted != 0).into())]
-        {
+        let shortest = solver.shortest(dim);
+        let [plain, shortest] = [dim, shortest].map(|dim| (solver.export(dim, name), wanted));
+        for (text, wanted) in [plain, shortest, (solver.export_cond(cond, name), (wanted != 0).into())] {
             let Some(Ok(parsed)) = text.as_ref().map(|text| text.to_string().parse::<Expr>()) else {
                 assert!(text.is_none_or(|text| text.width() > 1000), "unreadable text for {context}");
                 continue;
@@ -179,8 +179,26 @@ fn simplifying_and_learning_keep_every_value() {
         exprs().zip(&early).for_each(|(expr, &dim)| case.assert_agrees(&mut solver, expr, dim, &facts));
         for batch in case.conditions[..6].chunks(3) {
             batch.iter().for_each(|expr| case.learn_truth(&mut solver, &dims, expr, &mut facts));
-            assert_eq!(solver.commit(), Ok(()), "{facts:?} hold at {:?}", case.point);
+            solver.commit();
             exprs().zip(&early).for_each(|(expr, &dim)| case.assert_agrees(&mut solver, expr, dim, &facts));
+        }
+    });
+}
+
+#[test]
+fn the_solutions_of_a_condition_on_one_size_are_those_that_meet_it() {
+    fn of_one_size(expr: &Expr) -> Option<Expr> {
+        if let Expr::Name(_) = expr { Some(Expr::Name("a".into())) } else { expr.map_operands(of_one_size) }
+    }
+    run(|case| {
+        for condition in case.conditions.iter().filter_map(of_one_size) {
+            let Some(solutions) = condition.solutions(Interval::SIZE) else { continue };
+            for size in (0..70).chain([1000, 4097, Interval::SIZE.greatest]) {
+                let runs = &solutions.by_residue[size as usize % solutions.by_residue.len()];
+                let is_listed = runs.iter().any(|run| (run.least..=run.greatest).contains(&size));
+                let truth = condition.evaluate(&|_| Some(size));
+                assert!(truth.is_none_or(|truth| is_listed == (truth != 0)), "{condition} at {size}");
+            }
         }
     });
 }
@@ -196,7 +214,8 @@ fn a_scope_leaves_nothing_behind() {
             // These need not hold at the point, nor together.
             let dim = Case::import(&mut solver, &dims, expr);
             let cond = solver.is_true(dim);
-            let _ = solver.learn(cond).and_then(|()| solver.commit());
+            let _ = solver.learn(cond);
+            solver.commit();
         }
         for expr in &case.formulas {
             let dim = Case::import(&mut solver, &dims, expr);
@@ -204,7 +223,7 @@ fn a_scope_leaves_nothing_behind() {
         }
         solver.leave(scope);
         case.learn_truth(&mut solver, &dims, &case.conditions[6], &mut facts);
-        assert_eq!(solver.commit(), Ok(()), "{facts:?} hold at {:?}", case.point);
+        solver.commit();
         for expr in case.formulas.iter().chain(&case.conditions[1..5]) {
             let dim = Case::import(&mut solver, &dims, expr);
             case.assert_agrees(&mut solver, expr, dim, &facts);

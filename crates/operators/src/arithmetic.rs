@@ -218,7 +218,11 @@ fn compare<'a>(node: &Node<'a>, holds: impl Fn(Dim<'a>, Dim<'a>) -> Cond<'a>) ->
     let Some((a, b)) = followed_precision(node, 0).and_then(|_| reals(node, 0).zip(reals(node, 1))) else {
         return fold_ints(node, |a, b| holds(a, b).indicator());
     };
+    let order = |a: Real, b: Real| Some(a.constant()?.partial_cmp(&b.constant()?)? as i64);
     let truth = |(a, b): (Real<'a>, Real<'a>)| match a.aligned(b) {
+        _ if let Some(order) = order(a, b).filter(|_| node.elem(0) != Some(ElemType::Float16)) => {
+            holds(order.into(), 0.into()).indicator()
+        }
         Some(([a, b], exact)) if node.trust_floats(exact) => holds(a, b).indicator(),
         _ => {
             node.blame_input(usize::from(a.is_known()));

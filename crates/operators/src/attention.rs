@@ -29,7 +29,11 @@ fn heads<'a>(node: &Node<'a>, input: usize, rank: usize, attribute: &str) -> Out
 /// what the standard requires there is an assumption, until it is known to be false. If it cannot be assumed, as of a
 /// size that depends on data, only the outputs' ranks are certain.
 fn assume_where_unchecked<'a>(node: &Node<'a>, cond: Cond<'a>, what: impl Display) -> Outcome {
-    if node.opset() < 25 || node.assume(cond, what) || node.decide(cond) == Some(false) {
+    if node.opset() < 25 || node.assume(cond, what) {
+        return Ok(());
+    }
+    if node.decide(cond) == Some(false) {
+        node.leave_unchecked();
         return Ok(());
     }
     node.blame_dim(cond.indicator());

@@ -46,10 +46,9 @@ pub(super) fn broadcast_picks(operand: &[usize], result: &[usize]) -> Picks {
 pub(crate) impl<'a> Node<'a> {
     /// Whether an output, whose shape is set, is worth building from the elements of these inputs.
     fn follows(&self, output: usize, inputs: std::ops::Range<usize>) -> bool {
-        // Constants beside floats that are fed, such as a Resize's scales, are worth keeping too.
-        let is_constant = |input| self.input(input).is_constant();
-        let is_mixed =
-            || inputs.clone().any(is_constant) && !inputs.clone().all(is_constant) && self.operator() == "Concat";
+        // No kernel computes a constant that is moved with what is fed, such as the fixed ones among a Resize's scales.
+        let is_constant = |input| self.input(input).is_constant() || !self.has_input(input);
+        let is_mixed = || inputs.clone().any(is_constant) && !(0..self.input_count()).all(is_constant);
         let has_reals = || inputs.clone().any(|input| self.has_reals(input)) || is_mixed();
         let is_float = || self.output(output).elem().and_then(FloatFormat::of).is_some();
         let is_wanted = self.tracks(output) || self.output(output).is_small() && is_float() && has_reals();

@@ -26,7 +26,7 @@ fn count_true(node: &Node, input: usize, limit: usize) -> Option<i64> {
 /// The coordinates of each element that is not 0.
 fn non_zero(node: &Node) -> Outcome {
     let Some(shape) = node.try_shape(0) else {
-        return node.set_shape(0, [Dim::UNKNOWN, node.data_dependent(Dim::UNKNOWN)]);
+        return node.set_shape(0, [Dim::UNKNOWN, node.true_count(0)]);
     };
     if shape.is_empty() {
         node.warn_of_difference("of a scalar has one row, as in onnxruntime; the standard gives it none");
@@ -37,7 +37,7 @@ fn non_zero(node: &Node) -> Outcome {
     let found = match count_true(node, 0, usize::MAX) {
         Some(found) => found.into(),
         None if takes_all => count(&shape),
-        None => node.data_dependent(count(&shape)),
+        None => node.true_count(0),
     };
     node.set_shape(0, shape![shape.rank().max(1) as i64, found])?;
     if takes_all && shape.rank() == 1 {
@@ -63,7 +63,10 @@ fn compress(node: &Node) -> Outcome {
     let most = [shape[axis], conditions].into_iter().filter(|size| size.is_known()).reduce(Dim::min);
     let most = most.unwrap_or(Dim::UNKNOWN);
     let chosen = most.constant().and_then(|most| count_true(node, 1, most as usize)).filter(|_| shape[axis].is_known());
-    shape[axis] = chosen.map_or_else(|| node.chosen_by(1..2, most), Dim::from);
+    // The kernel ignores the conditions that lie past the end of the axis.
+    let reads_all = conditions.at_most(shape[axis]).holds();
+    shape[axis] =
+        chosen.map_or_else(|| if reads_all { node.true_count(1) } else { node.chosen_by(1..2, most) }, Dim::from);
     node.set_shape(0, shape)
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shapecheck_dim::{Expr, Interval};
-use shapecheck_engine::facts::{Claim, ClaimKind};
+use shapecheck_engine::facts::Claim;
 use shapecheck_types::Solver;
 use shapecheck_types::internal::*;
 
@@ -19,13 +19,11 @@ const MAX_SPLIT_PERIOD: i64 = 32;
 pub(super) struct Line<'c> {
     pub claim: &'c Claim,
     pub condition: Expr,
+    /// The claim may be an assumption that has turned out to be needed.
+    pub is_requirement: bool,
 }
 
 impl Line<'_> {
-    pub fn is_requirement(&self) -> bool {
-        self.claim.kind == ClaimKind::Requirement
-    }
-
     fn is_bound(&self) -> bool {
         matches!(&self.condition, Expr::Compare(_, pair) if matches!(**pair, [Expr::Name(_), Expr::Int(_)]))
     }
@@ -42,7 +40,7 @@ impl Line<'_> {
         is_news
     }
 
-    fn follows(&self, solver: &mut Solver) -> bool {
+    pub fn follows(&self, solver: &mut Solver) -> bool {
         let cond = solver.import_cond(&self.condition);
         solver.raw().decide(cond).unwrap_or_else(|| {
             let names = self.condition.names();
@@ -76,7 +74,7 @@ pub(super) fn simplified<'c>(solver: &mut Solver, lines: Vec<Line<'c>>) -> Vec<L
 fn without_superseded<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Line<'c>> {
     let scope = solver.raw().enter();
     lines.reverse();
-    lines.retain(|line| !line.is_requirement() || line.is_news(solver));
+    lines.retain(|line| !line.is_requirement || line.is_news(solver));
     lines.reverse();
     solver.raw().leave(scope);
     lines
@@ -96,7 +94,7 @@ fn without_implied<'c>(solver: &mut Solver, mut lines: Vec<Line<'c>>) -> Vec<Lin
     while let Some(line) = lines.get(position) {
         // A requirement that only an assumption of ours implies is still worth knowing. An assumption stays even if
         // requirements imply it, since they may rest on it.
-        let counts = |other: &Line| other.is_requirement() == line.is_requirement() || other.claim.node.is_none();
+        let counts = |other: &Line| other.is_requirement == line.is_requirement || other.claim.node.is_none();
         let scope = solver.raw().enter();
         lines
             .iter()
@@ -131,9 +129,9 @@ fn plain_cases(solver: &mut Solver, condition: &Expr) -> Option<Expr> {
 }
 
 /// Replaces all the intricate requirements on one size by bounds and a remainder, in the place of the last of them.
-fn solved(mut lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
+fn solved(lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
     let mut groups = FxHashMap::<String, Vec<usize>>::default();
-    for (position, line) in lines.iter().enumerate().filter(|(_, line)| line.is_requirement()) {
+    for (position, line) in lines.iter().enumerate().filter(|(_, line)| line.is_requirement) {
         if let [name] = line.condition.names()[..] {
             groups.entry(name.into()).or_default().push(position);
         }
@@ -154,13 +152,12 @@ fn solved(mut lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
             replaced.insert(last, plain);
         }
     }
-    let replace =
-        |(position, line): (usize, Line<'_>)| replaced.remove(&position).unwrap_or_else(|| vec![line.condition]);
-    let claims: Vec<_> = lines.iter().map(|line| line.claim).collect();
-    let conditions = lines.drain(..).enumerate().map(replace);
-    claims
-        .into_iter()
-        .zip(conditions)
-        .flat_map(|(claim, conditions)| conditions.into_iter().map(move |condition| Line { claim, condition }))
-        .collect()
+    let mut result = Vec::new();
+    for (position, line) in lines.into_iter().enumerate() {
+        match replaced.remove(&position) {
+            Some(plain) => result.extend(plain.into_iter().map(|condition| Line { condition, ..line.clone() })),
+            None => result.push(line),
+        }
+    }
+    result
 }

@@ -1,6 +1,7 @@
 //! The claims of the rules, solved and merged into a contract that a person can read.
 
 mod lines;
+mod needed;
 mod offers;
 mod periodic;
 mod rejection;
@@ -92,7 +93,7 @@ impl<'c> Sorted<'c> {
                         None => (&mut sorted.provisos, condition),
                     },
                 };
-                lines.push(Line { claim, condition });
+                lines.push(Line { claim, condition, is_requirement: claim.kind == ClaimKind::Requirement });
             }
         }
         sorted
@@ -101,18 +102,36 @@ impl<'c> Sorted<'c> {
 
 /// The contract that some of the claims make.
 pub fn contract_of(questions: &Questions, claims: &[Claim]) -> Contract {
+    restated(questions, claims, false)
+}
+
+/// The contract of all the claims, in which each assumption that the model cannot do without is a requirement.
+pub(crate) fn whole_contract(questions: &Questions) -> Contract {
+    restated(questions, questions.facts().claims(), questions.facts().is_consistent())
+}
+
+fn restated(questions: &Questions, claims: &[Claim], tries_assumptions: bool) -> Contract {
     let Sorted { facts, provisos, guarded, beliefs } = Sorted::new(questions, claims);
-    let clause = |line: &Line| clause_of(questions, line.claim, Some(&line.condition));
+    let clause = |line: &Line| {
+        let mut clause = clause_of(questions, line.claim, Some(&line.condition));
+        if let Some(assumed) = clause.reason.strip_prefix("assumes that ").filter(|_| line.is_requirement) {
+            clause.reason = format!("makes the model fail unless {assumed}");
+        }
+        clause
+    };
     let mut solver = Solver::new();
     questions.facts().inputs().names.iter().for_each(|name| _ = solver.size(name));
-    let facts = simplified(&mut solver, facts);
+    let mut facts = simplified(&mut solver, facts);
+    if tries_assumptions && needed::require_needed(questions.facts(), &mut solver, &mut facts, &provisos) {
+        facts = simplified(&mut solver, facts);
+    }
     // A requirement may rest on what a branch assumed, so only other assumptions can make that needless.
-    facts.iter().filter(|line| !line.is_requirement()).for_each(|line| line.teach(&mut solver));
+    facts.iter().filter(|line| !line.is_requirement).for_each(|line| line.teach(&mut solver));
     let (conditional, provisos): (Vec<_>, Vec<_>) =
         provisos.into_iter().partition(|line| line.claim.kind == ClaimKind::Assumption);
     let conditional = simplified(&mut solver, conditional);
-    facts.iter().filter(|line| line.is_requirement()).for_each(|line| line.teach(&mut solver));
-    let (requirements, assumptions): (Vec<&Line>, Vec<&Line>) = facts.iter().partition(|line| line.is_requirement());
+    facts.iter().filter(|line| line.is_requirement).for_each(|line| line.teach(&mut solver));
+    let (requirements, assumptions): (Vec<&Line>, Vec<&Line>) = facts.iter().partition(|line| line.is_requirement);
     let mut contract = Contract { requirements: requirements.into_iter().map(clause).collect(), ..Contract::default() };
     let all = assumptions.into_iter().chain(&conditional).cloned().chain(simplified(&mut solver, provisos));
     contract.assumptions = all.map(|line| clause(&line)).collect();

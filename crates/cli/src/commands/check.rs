@@ -6,7 +6,8 @@ use clap::Args;
 use shapecheck::document::{Check, Outcome};
 use shapecheck::{Analysis, Clause, Diagnostic, Nearest, Options, Rejection, Role, Value, printable};
 
-use super::{clause_row, name_rows};
+use super::name_rows;
+use crate::clauses::clause_rows;
 use crate::console::{BAD, Console, DOUBTFUL, Failure, GOOD, HEADING, Status, count};
 use crate::flags::{AnalysisFlags, open};
 use crate::json;
@@ -92,8 +93,8 @@ fn print(flags: &Flags, analysis: &Analysis, inexact: &[String], console: &mut C
     }
     let (contract, mut table) = (analysis.contract(), Table::default());
     name_rows(&mut table, analysis);
-    contract.requirements.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
-    contract.assumptions.iter().for_each(|clause| clause_row(&mut table, "assumes", clause));
+    clause_rows(&mut table, "requires", &contract.requirements);
+    clause_rows(&mut table, "assumes", &contract.assumptions);
     table.print(console);
     contract.guarded.chunk_by(|a, b| guard(a) == guard(b)).for_each(|clauses| print_guarded(clauses, console));
     let is_open = !contract.requirements.is_empty() || !contract.guarded.is_empty();
@@ -129,7 +130,7 @@ fn guard(clause: &Clause) -> String {
 fn print_guarded(clauses: &[Clause], console: &mut Console) {
     console.line(format_args!("{HEADING}where {}:{HEADING:#}", printable(&guard(&clauses[0]))));
     let mut table = Table::default();
-    clauses.iter().for_each(|clause| clause_row(&mut table, "  requires", clause));
+    clause_rows(&mut table, "  requires", clauses);
     table.print(console);
 }
 
@@ -138,7 +139,7 @@ pub fn print_rejection(rejection: &Rejection, console: &mut Console) {
     let mut table = Table::default();
     let (always, guarded): (Vec<Clause>, Vec<Clause>) =
         rejection.broken.iter().cloned().partition(|it| it.guard.is_none());
-    always.iter().for_each(|clause| clause_row(&mut table, "requires", clause));
+    clause_rows(&mut table, "requires", &always);
     table.print(console);
     guarded.chunk_by(|a, b| a.guard == b.guard).for_each(|clauses| print_guarded(clauses, console));
     for Nearest { name, refused, below, above, .. } in &rejection.nearest {

@@ -9,7 +9,7 @@ use clap::Args;
 use shapecheck::{Analysis, Census, Diagnostic, Error, FoldOptions, Folded, printable};
 
 use super::check::print_rejection;
-use super::clause_row;
+use crate::clauses::clause_rows;
 use crate::console::{Console, FAINT, Failure, HEADING, Status};
 use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
@@ -109,7 +109,7 @@ fn print_summary(folded: &Folded, data_file: Option<&Path>, console: &mut Consol
     row(HEADING, "bytes", &before.bytes, &after.bytes);
     table.print(console);
     let mut table = Table::default();
-    folded.assumptions().iter().for_each(|clause| clause_row(&mut table, "assumes", clause));
+    clause_rows(&mut table, "assumes", folded.assumptions());
     table.print(console);
     if let Some(file) = data_file {
         console.line(format_args!("its external data is in {}", printable(&file.to_string_lossy())));

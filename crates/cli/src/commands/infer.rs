@@ -7,7 +7,8 @@ use shapecheck::document::{Documents, Summary};
 use shapecheck::{Analysis, Clause, Precision, Role, Value, printable};
 use wildmatch::WildMatch;
 
-use super::{bounded, clause_row, name_rows, site};
+use super::{bounded, name_rows, site};
+use crate::clauses::clause_rows;
 use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
 use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
@@ -142,7 +143,7 @@ fn print_summary(analysis: &Analysis, summary: Summary, assumptions: &[Clause], 
         ]);
     }
 
-    assumptions.iter().take(MAX_LISTED).for_each(|clause| clause_row(&mut table, "assumes", clause));
+    clause_rows(&mut table, "assumes", &assumptions[..assumptions.len().min(MAX_LISTED)]);
     table.print(console);
     for (listed, noun) in [(unknowns.len(), "more unknown"), (assumptions.len(), "more assumption")] {
         if listed > MAX_LISTED {

@@ -8,9 +8,9 @@ pub mod infer;
 pub mod ops;
 pub mod report;
 
-use shapecheck::{Analysis, Clause, Location, Unknown};
+use shapecheck::{Analysis, Location, Unknown};
 
-use crate::console::{DOUBTFUL, FAINT};
+use crate::console::FAINT;
 use crate::table::{Table, cell, plain};
 
 /// Adds a line for each name of the model's that formulas do not use.
@@ -23,17 +23,6 @@ fn name_rows(table: &mut Table, analysis: &Analysis) {
         let (shown, rest) = dropped.sizes.split_at(dropped.sizes.len().min(MAX_LISTED));
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         table.row([plain("dropped"), plain(&dropped.name), cell(FAINT, format!("is now {}{more}", shown.join(", ")))]);
-    }
-}
-
-/// Adds a line of a contract: its kind, its condition, and the node with its reason.
-fn clause_row(table: &mut Table, kind: &str, clause: &Clause) {
-    let node = clause.node.as_ref().map_or_else(String::new, |node| format!("{node} "));
-    let style = if kind.ends_with("requires") { anstyle::Style::new() } else { DOUBTFUL };
-    let reason = clause.reason.trim_start_matches("assumes ").trim_start_matches("that ");
-    match &clause.condition {
-        Some(condition) => table.row([cell(style, kind), plain(condition), cell(FAINT, format!("{node}({reason})"))]),
-        None => table.row([cell(style, kind), plain(reason), cell(FAINT, node.trim_end())]),
     }
 }
 

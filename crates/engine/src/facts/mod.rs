@@ -51,6 +51,7 @@ pub struct Facts {
     lacks_rule: Vec<bool>,
     callees: Vec<Option<FunctionId>>,
     claims: Vec<Claim>,
+    claims_before_failure: Option<usize>,
     hazards: Vec<NotedHazard>,
     remarks: Remarks,
     diagnostics: Vec<Diagnostic>,
@@ -82,7 +83,8 @@ impl Facts {
     fn freeze(given: &Arc<Model>, engine: Engine) -> Self {
         let (model, types) = (engine.model.clone(), Descriptions::new(&engine));
         let log = engine.log.borrow();
-        let (claims, hazards) = (log.claims.clone(), log.hazards.clone());
+        let (claims, claims_before_failure, hazards) =
+            (log.claims.clone(), log.claims_before_failure, log.hazards.clone());
         drop(log);
         let (losses, remarks) = (engine.losses.borrow().clone(), engine.remarks.borrow().clone());
         Self {
@@ -98,6 +100,7 @@ impl Facts {
             lacks_rule: engine.lacking_rules(),
             callees: model.operators().iter().map(|operator| engine.function_named(operator)).collect(),
             claims,
+            claims_before_failure,
             hazards,
             remarks,
             diagnostics: distinct::distinct(&engine),
@@ -143,6 +146,12 @@ impl Facts {
     /// The conditions that the results rest on, in the order in which they were stated.
     pub fn claims(&self) -> &[Claim] {
         &self.claims
+    }
+
+    /// If some node fails on every run, the claims that this finding may rest on.
+    pub fn premises_of_failure(&self) -> Option<&[Claim]> {
+        let fails = self.diagnostics.iter().any(|found| found.is_error() && found.code.strikes_at_run_time());
+        fails.then(|| self.claims_before_failure.and_then(|count| self.claims.get(..count)).unwrap_or(&self.claims))
     }
 
     /// The hazards that the walk has met.

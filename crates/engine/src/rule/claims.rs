@@ -161,13 +161,13 @@ impl<'a> Node<'a> {
     }
 
     /// Like [`Self::provided`], for a bound on sizes that are unknowns. The contract has no names for those, so it
-    /// gets the greatest power of two that they may all reach. A fed integer may be anything, and is never bounded so.
+    /// gets the greatest power of two that they may all reach. A fed integer that is no size may be anything.
     pub(crate) fn provided_of_unknowns(&self, cond: raw::Cond, what: &str) -> bool {
         let (engine, solver) = (self.engine, self.engine.solver());
         let cond = solver.resolve_cond(cond);
         let symbols = solver.symbols(cond.indicator());
         let is_fed = |&symbol| match engine.meaning(symbol) {
-            Meaning::Element { loss, .. } => loss.cause != Cause::NoFormula,
+            Meaning::Element { loss, .. } => loss.cause != Cause::NoFormula && solver.with(|it| it.is_number(symbol)),
             meaning => matches!(meaning, Meaning::Iteration(_)),
         };
         if engine.mode.is_cautious.get() || engine.loss_in(cond.indicator()).is_none() || symbols.iter().any(is_fed) {

@@ -83,13 +83,15 @@ impl<'a> Node<'a> {
                 Err(self.fail(Code::Overflow, format_args!("gives axis {axis} a size that overflows 64 bits")))
             }
             raw::Dim::Unknown => Ok(self.unknown().raw),
-            _ if size.bounds().least >= 0 => Ok(self.engine.solver().tidy(size.raw)),
             _ => {
-                self.require(
-                    size.at_least(0),
-                    format_args!("the size {size} of its result's axis {axis} to be 0 or more"),
-                )?;
-                Ok(self.engine.solver().tidy(size.raw))
+                if size.bounds().least < 0 {
+                    let what = format_args!("the size {size} of its result's axis {axis} to be 0 or more");
+                    self.require(size.at_least(0), what)?;
+                }
+                Ok(self.engine.solver().with(|solver| {
+                    solver.note_size(size.raw);
+                    solver.tidy(size.raw)
+                }))
             }
         }
     }
@@ -168,6 +170,15 @@ impl<'a> Node<'a> {
         _ = self.engine.solver().learn(is_within);
         self.engine.note_bound(size.raw, at_most.raw);
         size
+    }
+
+    /// How many elements of an input are not 0. Every node that asks this of one mask gets the same unknown.
+    pub fn true_count(&self, input: usize) -> Dim<'a> {
+        let total = self.input(input).total().unwrap_or(Dim::UNKNOWN);
+        let make = || self.chosen_by(input..input + 1, total).raw;
+        self.dim(
+            self.input_id(input).map_or_else(make, |value| self.engine.true_count(self.id, value, total.raw, make)),
+        )
     }
 
     /// Ends the rule, for a cause that is no error.

@@ -4,14 +4,18 @@
 //! one size. Most models have no unknowns, so nothing here is worked out until a node makes one.
 
 use rustc_hash::FxHashMap;
+use shapecheck_dim::Dim;
 use shapecheck_onnx::{GraphId, NodeId, Owner, Source, ValueId};
 use shapecheck_types::internal::*;
 use smallvec::SmallVec;
 
 use super::store::{Constant, Elements, List, Slot, Ty};
 use super::{Context, Engine, memo};
-use crate::Cause;
 use crate::rule::Node;
+use crate::{Cause, ElemType};
+
+/// The most nodes between two forms of one mask.
+const MAX_MASK_STEPS: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Lineage {
@@ -36,6 +40,8 @@ pub(super) struct Lineages {
     values: FxHashMap<ValueId, Lineage>,
     by_contents: FxHashMap<Contents, ValueId>,
     by_work: FxHashMap<Work, NodeId>,
+    /// How many elements of a mask are not 0.
+    true_counts: FxHashMap<ValueId, Dim>,
 }
 
 impl Engine {
@@ -66,6 +72,36 @@ impl Engine {
         }
     }
 
+    /// How many of a value's `total` elements are not 0. A mask, its opposite, and any reshaping of either share one
+    /// unknown, which is made on first use.
+    pub(crate) fn true_count(&self, node: NodeId, value: ValueId, total: Dim, make: impl FnOnce() -> Dim) -> Dim {
+        if self.mode.is_rehearsal.get() {
+            return make();
+        }
+        let (mut mask, mut is_opposite) = (self.original(value), false);
+        for _ in 0..MAX_MASK_STEPS {
+            let Some(maker) = self.model.producer(mask).filter(|&maker| self.is_repeatable(maker)) else { break };
+            let Some(&Some(input)) = self.model.node_inputs(maker).first() else { break };
+            match self.model.standard_name(maker) {
+                "Not" if total.is_known() => is_opposite = !is_opposite,
+                "Reshape" | "Flatten" | "Squeeze" | "Unsqueeze" | "Transpose" => {}
+                "Cast" if self.slot(input).elem() == Some(ElemType::Bool) => {}
+                _ => break,
+            }
+            mask = self.original(input);
+        }
+        let oriented = |count| if is_opposite { self.solver().sub(total, count) } else { count };
+        let graph = self.model.node_graph(node);
+        let known =
+            self.enclosing(graph).find_map(|it| self.lineages.borrow().get(&it)?.true_counts.get(&mask).copied());
+        known.map(oriented).unwrap_or_else(|| {
+            let count = make();
+            let of_mask = oriented(count);
+            self.lineages.borrow_mut().entry(graph).or_default().true_counts.insert(mask, of_mask);
+            count
+        })
+    }
+
     /// Whether a node's results follow from its inputs and attributes. Each random operator takes a seed.
     pub(crate) fn is_repeatable(&self, node: NodeId) -> bool {
         let is_random = || {
@@ -82,6 +118,8 @@ impl Engine {
 
     /// A value's ancestors can form a chain as long as the graph, so this does not recurse.
     fn lineage(&self, value: ValueId) -> Lineage {
+        // What a rule does with the answer does not follow from its inputs' slots, so the memo must not keep it.
+        self.position.evaluations.set(self.position.evaluations.get() + 1);
         let unique = |original| Lineage { original, is_from_data: true };
         let mut pending = vec![(value, None)];
         while let Some((value, maker)) = pending.pop() {
@@ -129,11 +167,23 @@ impl Engine {
     }
 
     fn lineage_by_work(&self, value: ValueId, node: NodeId) -> Lineage {
+        if let Some(lineage) = self.copied_input(value, node).and_then(|input| self.known_lineage(input)) {
+            return lineage;
+        }
         let output = self.model.node_outputs(node).iter().position(|&output| output == Some(value));
         let original = output.and_then(|output| self.model.node_outputs(self.first_equal(node))[output]);
         let mut inputs = self.model.node_inputs(node).iter().flatten();
         let is_from_data = inputs.any(|&input| self.known_lineage(input).is_none_or(|it| it.is_from_data));
         Lineage { original: original.unwrap_or(value), is_from_data }
+    }
+
+    /// The input of a node that changes nothing, such as an Expand to the shape that it is given.
+    fn copied_input(&self, value: ValueId, node: NodeId) -> Option<ValueId> {
+        let keeps_order = matches!(self.model.standard_name(node), "Identity" | "Cast" | "Expand" | "Reshape");
+        let input = (*self.model.node_inputs(node).first()?).filter(|_| keeps_order)?;
+        let [before, after] = [input, value].map(|value| self.slot(value));
+        let is_whole = before.elem().is_some() && before.shape().is_some();
+        (is_whole && (before.ty == after.ty || self.type_of(before.ty) == self.type_of(after.ty))).then_some(input)
     }
 
     /// The first node that does what this one does, on equal inputs. The lineages of its inputs must be known.

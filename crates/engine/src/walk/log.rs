@@ -46,6 +46,8 @@ impl Claim {
 #[derive(Default)]
 pub(crate) struct Log {
     pub claims: Vec<Claim>,
+    /// How many claims there were when a node outside all scopes was first found to fail.
+    pub claims_before_failure: Option<usize>,
     pub diagnostics: Vec<Diagnostic>,
     /// Diagnostics about the model's form, which no trial takes back.
     pub lasting: Vec<Diagnostic>,
@@ -114,7 +116,12 @@ impl Log {
 
 impl Engine {
     pub fn report(&self, diagnostic: Diagnostic) {
-        self.log.borrow_mut().diagnostics.push(diagnostic);
+        let log = &mut *self.log.borrow_mut();
+        let is_final = self.position.scope.get() == 0 && !self.mode.is_rehearsal.get();
+        if is_final && diagnostic.is_error() && diagnostic.code.strikes_at_run_time() {
+            log.claims_before_failure.get_or_insert(log.claims.len());
+        }
+        log.diagnostics.push(diagnostic);
     }
 
     /// Reports what the caller will not come to say again.

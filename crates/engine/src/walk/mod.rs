@@ -117,7 +117,7 @@ pub(crate) struct Position {
     open_loops: Cell<u32>,
     depth: Cell<usize>,
     visits: Cell<usize>,
-    /// How often the elements of a constant were asked for.
+    /// How often the elements of a constant, or the lineage of a value, were asked for.
     evaluations: Cell<usize>,
     /// The passes over loop bodies.
     pub passes: Cell<usize>,

@@ -182,7 +182,9 @@ fn causal_conv(node: &Node) -> Outcome {
     let state = [batch, channels, (kernel - 1) * dilation];
     node.set_shape(1, state)?;
     // onnxruntime runs this as a Conv, which takes several filters for each channel too.
-    node.assume(filters.equals(channels), "one filter for each channel");
+    if !node.assume(filters.equals(channels), "one filter for each channel") {
+        node.leave_unchecked();
+    }
     node.require_shape(1, shape![channels, 1, kernel])?;
     node.require_shape(2, [channels])?;
     node.require_shape(3, state)
