@@ -1,4 +1,4 @@
-"""Measures every command on four kinds of graph, at a size and at ten times that. It needs GNU time."""
+"""Measures every command on several kinds of graph, at a size and at ten times that. It needs GNU time."""
 
 import argparse
 import subprocess
@@ -11,7 +11,7 @@ HEAD = '<ir_version: 10, opset_import: ["": 21]>\n'
 
 
 def graph(inputs: list[str], nodes: list[str]) -> str:
-    constants = "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] width = {4}"
+    constants = "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] width = {4}, int64[2] front = {0, 1}"
     return f"{HEAD}g ({', '.join(inputs)}) => (y) <{constants}> {{\n" + "\n".join(nodes) + "\n}"
 
 
@@ -60,11 +60,65 @@ def many_subgraphs(size: int) -> str:
     return graph(["float[n, 4] x", "bool flag", "int64 trips"], [*nodes, f"y = Relu(v{size // 3})"])
 
 
+def heads(size: int) -> str:
+    """A detector picks and suppresses boxes for each class on its own, so each class has two unknowns and their bounds."""
+    nodes = ["first = Sub(one, one)"]
+    for at in range(size):
+        nodes += [
+            f"keep{at} = Greater(scores, limit{at})",
+            f"scores{at} = Compress<axis = 0>(scores, keep{at})",
+            f"boxes{at} = Compress<axis = 0>(boxes, keep{at})",
+            f"ranked{at} = Unsqueeze(scores{at}, front)",
+            f"placed{at} = Unsqueeze(boxes{at}, first)",
+            f"found{at} = NonMaxSuppression(placed{at}, ranked{at}, end, limit{at})",
+        ]
+    inputs = ["float[n] scores", "float[n, 4] boxes", *(f"float limit{at}" for at in range(size))]
+    return graph(inputs, [*nodes, f"y = Concat<axis = 0>({', '.join(f'found{at}' for at in range(size))})"])
+
+
+def chunks(size: int) -> str:
+    """A sequence is cut into parts of 32 rows. Each has a clamp of its own for a size."""
+    nodes = ["edge0 = Sub(one, one)"]
+    for at in range(size):
+        nodes += [
+            f"edge{at + 1} = Constant<value_ints = [{32 * (at + 1)}]>()",
+            f"part{at} = Slice(x, edge{at}, edge{at + 1}, one)",
+            f"done{at} = MatMul(part{at}, weights)",
+        ]
+    nodes += [f"joined = Concat<axis = 1>({', '.join(f'done{at}' for at in range(size))})", "y = Add(x, joined)"]
+    return graph(["float[batch, seq, 4] x", "float[4, 4] weights"], nodes)
+
+
+def columns(size: int) -> str:
+    """A table has one input for each column. No batch has a name, so the contract has a line for each."""
+    nodes = [f"scaled{at} = Abs(column{at})" for at in range(size)]
+    nodes += [f"y = Concat<axis = 1>({', '.join(f'scaled{at}' for at in range(size))})"]
+    return graph([f"float[?, 1] column{at}" for at in range(size)], nodes)
+
+
+def decoder_steps(size: int) -> str:
+    """A cache grows at each step, and is cut to a sliding window."""
+    nodes = ["window = Constant<value_ints = [-4096]>()"]
+    for at in range(size):
+        nodes += [
+            f"longer{at} = Concat<axis = 0>(cache{at}, x)",
+            f"cache{at + 1} = Slice(longer{at}, window, end)",
+            f"scores{at} = Gemm<transB = 1>(x, cache{at + 1})",
+            f"step{at} = MatMul(scores{at}, cache{at + 1})",
+        ]
+    nodes += [f"y = Sum({', '.join(f'step{at}' for at in range(size))})"]
+    return graph(["float[seq, 4] x", "float[past, 4] cache0"], nodes)
+
+
 KINDS: dict[str, tuple[Callable[[int], str], int]] = {
     "Deep chain, nodes": (deep_chain, 10_000),
     "Wide graph, nodes": (wide_graph, 10_000),
     "Many symbols, inputs": (many_symbols, 500),
     "Many subgraphs": (many_subgraphs, 1_000),
+    "Detector, classes": (heads, 80),
+    "Chunks": (chunks, 100),
+    "Table, columns": (columns, 1_600),
+    "Sliding window, steps": (decoder_steps, 250),
 }
 
 COMMANDS = {

@@ -16,8 +16,13 @@ use super::factor::{Factor, Form, Monomial};
 /// Ratios between factors are tried in powers of two, up to this one and down to its inverse.
 const MAX_EXPONENT: i32 = 12;
 
-/// How many pairs of terms are compared in all. After that nothing more is proved.
-const FUEL: usize = 1 << 20;
+/// How many pairs of terms are compared in all: so many for each node, and so many more. Then nothing more is proved.
+const PAIRS_PER_NODE: usize = 64;
+const SPARE_PAIRS: usize = 1 << 16;
+
+/// The same for the pairs of factors that the solver is asked about, which takes far longer.
+const NODES_PER_QUESTION: usize = 4;
+const SPARE_QUESTIONS: usize = 128;
 
 /// An upper bound on the ratio of two terms.
 #[derive(Clone, Copy)]
@@ -36,9 +41,11 @@ impl Ratio {
 pub(crate) struct Order<'e> {
     questions: &'e Questions<'e>,
     solver: Solver,
+    dims: FxHashMap<Factor, Dim>,
     exponents: FxHashMap<[Dim; 2], Option<i32>>,
     ratios: FxHashMap<[Monomial; 2], Option<Ratio>>,
     fuel: usize,
+    max_questions: usize,
 }
 
 impl<'e> Order<'e> {
@@ -52,7 +59,11 @@ impl<'e> Order<'e> {
             let is_large = solver.raw().at_least(size, Dim::Const(least));
             _ = solver.raw().learn(is_large);
         }
-        Self { questions, solver, exponents: FxHashMap::default(), ratios: FxHashMap::default(), fuel: FUEL }
+        let nodes = questions.facts().model().node_count();
+        let (fuel, max_questions) =
+            (SPARE_PAIRS + PAIRS_PER_NODE * nodes, SPARE_QUESTIONS + nodes / NODES_PER_QUESTION);
+        let (dims, exponents, ratios) = Default::default();
+        Self { questions, solver, dims, exponents, ratios, fuel, max_questions }
     }
 
     fn import(&mut self, expr: &Expr) -> Dim {
@@ -68,7 +79,7 @@ impl<'e> Order<'e> {
 
     fn holds(&mut self, larger: Dim, smaller: Dim) -> bool {
         let cond = self.solver.raw().at_least(larger, smaller);
-        self.solver.raw().decide(cond) == Some(true)
+        self.solver.raw().is_proved(cond)
     }
 
     pub fn is_never_negative(&mut self, expr: &Expr) -> bool {
@@ -135,7 +146,11 @@ impl<'e> Order<'e> {
     }
 
     fn dim(&mut self, factor: &Factor) -> Dim {
-        if let Form::Size(size) = factor.form() { self.import(size) } else { Dim::Unknown }
+        if let Some(&known) = self.dims.get(factor) {
+            return known;
+        }
+        let dim = if let Form::Size(size) = factor.form() { self.import(size) } else { Dim::Unknown };
+        *self.dims.entry(factor.clone()).or_insert(dim)
     }
 
     fn bounds(&mut self, factor: &Factor) -> Interval {
@@ -150,6 +165,9 @@ impl<'e> Order<'e> {
         let key @ [factor, other] = [factor, other].map(|factor| self.dim(factor));
         if let Some(&known) = self.exponents.get(&key) {
             return known;
+        }
+        if self.exponents.len() >= self.max_questions {
+            return None;
         }
         let mut is_enough = |exponent: i32| {
             let larger = self.solver.raw().mul(other, Dim::Const(1 << exponent.max(0)));

@@ -68,6 +68,25 @@ impl Solver {
             .map(|(_, truth)| truth)
     }
 
+    /// Whether `cond` can be proved. It gives up sooner than [`Self::decide`]: a comparison is not pursued if it is false
+    /// at some sizes that meet the bounds and the inequalities.
+    pub fn is_proved(&mut self, cond: Cond) -> bool {
+        let cond = self.resolve_cond(cond);
+        let is_refuted = match self.view(cond) {
+            Some((op @ (Op::NonNegative | Op::Zero), operands)) => {
+                let poly = self.poly_of(operands[0]);
+                self.refutes(&poly) || op == Op::Zero && poly.times(-1).is_some_and(|negated| self.refutes(&negated))
+            }
+            _ => false,
+        };
+        cond.truth().unwrap_or_else(|| {
+            !is_refuted && {
+                let opposite = self.not(cond);
+                self.is_impossible(opposite)
+            }
+        })
+    }
+
     fn is_impossible(&mut self, cond: Cond) -> bool {
         self.disjuncts(cond).into_iter().all(|case| self.supposing(case, |_| ()).is_none())
     }

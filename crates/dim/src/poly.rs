@@ -72,6 +72,27 @@ impl Poly {
         Some(sum)
     }
 
+    /// `constant + Σ factor * poly`. Adding them one by one would take quadratic time.
+    pub fn combination(constant: i64, parts: impl Iterator<Item = Option<(i64, Self)>>) -> Option<Self> {
+        let (mut sum, mut terms) = (Self::constant(constant), SmallVec::<[(Id, i64); 8]>::new());
+        for part in parts {
+            let (factor, poly) = part?;
+            sum.constant = sum.constant.checked_add(poly.constant.checked_mul(factor)?)?;
+            for &(id, coefficient) in &poly.terms {
+                terms.push((id, coefficient.checked_mul(factor)?));
+            }
+        }
+        terms.sort_unstable();
+        for alike in terms.chunk_by(|a, b| a.0 == b.0) {
+            match alike.iter().try_fold(0i64, |total, term| total.checked_add(term.1))? {
+                0 => {}
+                i64::MIN => return None,
+                total => sum.terms.push((alike[0].0, total)),
+            }
+        }
+        Some(sum)
+    }
+
     pub fn plus(&self, other: &Self) -> Option<Self> {
         self.plus_times(1, other)
     }

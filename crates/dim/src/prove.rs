@@ -11,7 +11,7 @@ use crate::{Dim, Interval, Solver, TermId};
 const FUEL: u32 = 96;
 const MAX_DEPTH: u32 = 10;
 /// How many of a monomial's inequalities, newest first, a step tries.
-const INEQUALITIES_TRIED: usize = 4;
+pub(crate) const INEQUALITIES_TRIED: usize = 4;
 
 impl Solver {
     /// Bounds of `dim` that hold under the current facts. They may be wider than the tightest ones.

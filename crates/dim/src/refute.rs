@@ -1,6 +1,7 @@
 //! Looking for a counterexample before a proof. Most goals are false, and a failing proof spends all its fuel.
 //!
-//! A sample only counts if it meets every fact that the proof could use, so no proof is lost.
+//! A sample only counts if it meets the facts that the proof could use. Those are few, however many the solver has. A
+//! sample that breaks some other fact can at worst cost a proof, and never makes a wrong one.
 
 use egg::{Id, Language};
 use smallvec::SmallVec;
@@ -8,13 +9,14 @@ use smallvec::SmallVec;
 use crate::Solver;
 use crate::journal::TermFacts;
 use crate::poly::Poly;
+use crate::prove::INEQUALITIES_TRIED;
 use crate::solver::Cached;
-use crate::store::{Op, Term};
+use crate::store::{Ids, Op, Term};
 
 const SAMPLES: usize = 4;
 
-/// The most inequalities that are checked. With more in reach, nothing is refuted.
-const MAX_FACTS: usize = 24;
+/// The most inequalities that are checked for each term of a goal. With more in reach, those that are nearest count.
+const FACTS_PER_TERM: usize = 24;
 
 /// A term's value in each sample.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +52,7 @@ impl Samples {
 const ALL_VOID: u8 = (1 << SAMPLES) - 1;
 
 /// The inequalities that a proof could come to use.
-type Reach = SmallVec<[Id; 2 * MAX_FACTS]>;
+type Reach = SmallVec<[Id; 2 * FACTS_PER_TERM]>;
 
 impl Solver {
     /// Whether `poly` is negative at some sizes that the facts allow. `false` says nothing.
@@ -63,9 +65,9 @@ impl Solver {
         self.searches += 1;
         poly.terms.iter().for_each(|term| self.extend_reach(term.0, &mut reach));
         let mut checked = 0;
-        while let Some(&fact) = reach.get(checked) {
+        while let Some(&fact) = reach.get(checked).filter(|_| checked < FACTS_PER_TERM * poly.terms.len()) {
             void |= self.sample(fact).kept(|value| value >= 0).void;
-            if void == ALL_VOID || reach.len() > MAX_FACTS {
+            if void == ALL_VOID {
                 return false;
             }
             self.extend_reach(fact, &mut reach);
@@ -81,7 +83,7 @@ impl Solver {
             return;
         }
         let known = self.journal.facts(id).map_or(0, |facts| facts.inequalities.len());
-        for at in (known.saturating_sub(MAX_FACTS + 1)..known).rev() {
+        for at in (known.saturating_sub(INEQUALITIES_TRIED)..known).rev() {
             let Some(fact) = self.journal.facts(id).map(|facts| facts.inequalities[at]) else { break };
             if std::mem::replace(&mut self.caches(fact).listed, search) != search {
                 reach.push(fact);
@@ -126,7 +128,20 @@ impl Solver {
         let bits = |shift: u32, width: u32| (noise >> shift & ((1 << width) - 1)) as i64;
         let width = if self.store.outline(id).newest_unknown.is_some() { 4 } else { 11 };
         let offsets = [0, 1 + bits(60, 2), 2 + bits(45, width), 2 + bits(30, width)];
-        Samples::of(offsets.map(|offset| range.least.max(-64).saturating_add(offset).min(range.greatest)))
+        let mut values = offsets.map(|offset| range.least.max(-64).saturating_add(offset).min(range.greatest));
+        // Of a hundred counts that must each stay below an older size, some would be drawn above it in every sample.
+        let facts = self.journal.facts(id).map(|facts| facts.inequalities.iter().take(INEQUALITIES_TRIED).copied());
+        for fact in facts.into_iter().flatten().collect::<Ids>() {
+            let fact = self.poly_of(fact);
+            let (rest, coefficient) = (fact.without(id), fact.coefficient(id));
+            if coefficient >= 0 || !rest.terms.iter().all(|term| self.store.has_only_variables_before(term.0, id)) {
+                continue;
+            }
+            for (value, room) in values.iter_mut().zip(self.sample_sum(&rest).values) {
+                *value = (*value).min(room.div_euclid(-coefficient)).max(range.least);
+            }
+        }
+        Samples::of(values)
     }
 
     fn sample_application(&mut self, op: Op, id: Id) -> Samples {

@@ -314,10 +314,8 @@ impl Solver {
         let rebuilt = match term {
             Term::Constant(_) | Term::Symbol(_) => Some(self.store.dim(id)),
             Term::Sum { constant, coefficients, .. } => {
-                let mut terms = coefficients.iter().zip(&operands);
-                terms
-                    .try_fold(Poly::constant(constant), |sum, (&factor, &dim)| sum.plus_times(factor, &self.poly(dim)?))
-                    .and_then(|sum| self.dim_of(&sum))
+                let terms = coefficients.iter().zip(&operands).map(|(&factor, &dim)| Some((factor, self.poly(dim)?)));
+                Poly::combination(constant, terms).and_then(|sum| self.dim_of(&sum))
             }
             Term::Apply(op, _) => self.apply(op, &operands),
         };

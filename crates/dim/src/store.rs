@@ -245,6 +245,12 @@ impl Terms {
                 && self.term(whole).any(|id| self.contains(id, part))
     }
 
+    /// Whether all symbols and quotients of a term are older than `variable`.
+    pub fn has_only_variables_before(&self, id: Id, variable: Id) -> bool {
+        let is_variable = matches!(self.term(id), Term::Symbol(_) | Term::Apply(Op::Quotient, _));
+        id < variable || !is_variable && self.term(id).all(|child| self.has_only_variables_before(child, variable))
+    }
+
     /// The first condition in a term.
     pub fn first_condition(&self, id: Id) -> Option<Id> {
         let inner = || self.term(id).children().iter().find_map(|&child| self.first_condition(child));

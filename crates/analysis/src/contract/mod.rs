@@ -6,8 +6,10 @@ mod offers;
 mod periodic;
 mod rejection;
 
+use std::cell::RefCell;
+
 use lines::{Line, simplified};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Comparison, Cond, Expr};
 use shapecheck_engine::facts::{Claim, ClaimKind, Questions};
 use shapecheck_onnx::NodeId;
@@ -111,9 +113,16 @@ pub(crate) fn whole_contract(questions: &Questions) -> Contract {
 }
 
 fn restated(questions: &Questions, claims: &[Claim], tries_assumptions: bool) -> Contract {
+    let model = questions.facts().model();
     let Sorted { facts, provisos, guarded, beliefs } = Sorted::new(questions, claims);
+    // A node with thousands of inputs has as many lines, and finding its name reads all of it.
+    let places = RefCell::new(FxHashMap::default());
+    let clause_of = |claim: &Claim, condition: Option<&Expr>| {
+        let locate = |node| places.borrow_mut().entry(node).or_insert_with(|| model.locate(node)).clone();
+        Clause { node: claim.node.map(locate), ..unplaced_clause(questions, claim, condition) }
+    };
     let clause = |line: &Line| {
-        let mut clause = clause_of(questions, line.claim, Some(&line.condition));
+        let mut clause = clause_of(line.claim, Some(&line.condition));
         if let Some(assumed) = clause.reason.strip_prefix("assumes that ").filter(|_| line.is_requirement) {
             clause.reason = format!("makes the model fail unless {assumed}");
         }
@@ -135,7 +144,7 @@ fn restated(questions: &Questions, claims: &[Claim], tries_assumptions: bool) ->
     let mut contract = Contract { requirements: requirements.into_iter().map(clause).collect(), ..Contract::default() };
     let all = assumptions.into_iter().chain(&conditional).cloned().chain(simplified(&mut solver, provisos));
     contract.assumptions = all.map(|line| clause(&line)).collect();
-    contract.assumptions.extend(beliefs.into_iter().map(|claim| clause_of(questions, claim, None)));
+    contract.assumptions.extend(beliefs.into_iter().map(|claim| clause_of(claim, None)));
     for lines in guarded.chunk_by(|a, b| a.claim.guard == b.claim.guard && is_beside(questions, a.claim, b.claim)) {
         let guard = questions.condition_of_inputs(lines[0].claim.guard);
         let lines = simplified(&mut solver, lines.to_vec());
@@ -150,7 +159,7 @@ fn is_beside(questions: &Questions, a: &Claim, b: &Claim) -> bool {
     a.guard != Cond::UNKNOWN || graph(a) == graph(b)
 }
 
-fn clause_of(questions: &Questions, claim: &Claim, condition: Option<&Expr>) -> Clause {
+fn unplaced_clause(questions: &Questions, claim: &Claim, condition: Option<&Expr>) -> Clause {
     let table = claim
         .node
         .zip(condition)
@@ -159,7 +168,7 @@ fn clause_of(questions: &Questions, claim: &Claim, condition: Option<&Expr>) -> 
     Clause {
         condition: condition.cloned().map(Condition::of),
         guard: None,
-        node: claim.node.map(|node| questions.facts().model().locate(node)),
+        node: None,
         reason: table.map_or_else(|| claim.reason.to_string(), |table| format!("{}; {table}", claim.reason)),
     }
 }

@@ -14,8 +14,8 @@ use shapecheck_types::{Condition, Solver};
 use super::lines::Line;
 
 /// The most analyses for one assumption, and for all together. One that is not settled by then stays an assumption.
-const ANALYSES_PER_ASSUMPTION: usize = 8;
-const MAX_ANALYSES: usize = 16;
+const ANALYSES_PER_ASSUMPTION: usize = 12;
+const MAX_ANALYSES: usize = 24;
 
 /// Makes a requirement of each line that is a rule's assumption and is needed. Says whether there was one.
 pub(super) fn require_needed(facts: &Facts, solver: &mut Solver, lines: &mut [Line], provisos: &[Line]) -> bool {

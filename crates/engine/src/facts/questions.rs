@@ -43,7 +43,7 @@ impl<'f> Questions<'f> {
     }
 
     fn holds(&self, cond: Cond) -> bool {
-        cond.truth().or_else(|| self.engine.solver().decide(cond)) == Some(true)
+        cond.truth().unwrap_or_else(|| self.engine.solver().with(|solver| solver.is_proved(cond)))
     }
 
     /// The formula of a dim as it stands.

@@ -27,8 +27,10 @@ fn copied(scene: &Scene, node: NodeId) -> Option<(ValueId, ValueId)> {
     let does_nothing = match model.standard_name(node) {
         "Identity" => true,
         "Concat" | "Max" | "Mean" | "Min" | "Sum" if inputs.len() == 1 => true,
-        // The other operands are empty.
-        "Concat" => return inputs.iter().flatten().find(|&&input| keeps_shape(input)).map(|&input| (output, input)),
+        // The other operands are empty. That is quicker to rule out than to compare each with a long sum.
+        "Concat" if inputs.iter().flatten().filter(|&&input| may_have_elements(described, input)).nth(1).is_none() => {
+            return inputs.iter().flatten().find(|&&input| keeps_shape(input)).map(|&input| (output, input));
+        }
         "Cast" | "CastLike" => described?.facts.elem(first)? == described?.facts.elem(output)?,
         "Expand" | "Flatten" | "Reshape" | "Split" | "Squeeze" | "Tile" => keeps_shape(first),
         "Slice" => {
@@ -48,4 +50,10 @@ fn copied(scene: &Scene, node: NodeId) -> Option<(ValueId, ValueId)> {
 fn have_one_shape(scene: &Scene, a: ValueId, b: ValueId) -> Option<bool> {
     let (a, b) = (scene.facts.shape(a)?, scene.facts.shape(b)?);
     Some(a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| scene.questions.are_equal(a, b)))
+}
+
+fn may_have_elements(scene: Option<&Scene>, value: ValueId) -> bool {
+    let is_empty =
+        |scene: &Scene| Some(scene.facts.shape(value)?.iter().any(|&size| scene.questions.are_equal(size, 0.into())));
+    scene.and_then(is_empty) != Some(true)
 }
