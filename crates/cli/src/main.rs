@@ -9,6 +9,22 @@ mod heap;
 #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
 unsafe extern "C" {}
 
+// The progress bar and the sizes of files use two functions of the C math library. With those from the libm crate, that
+// library is not loaded at all, which saves as much again.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+mod math {
+    #[unsafe(no_mangle)]
+    extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+        libm::pow(base, exponent)
+    }
+
+    #[unsafe(no_mangle)]
+    extern "C" fn log(number: f64) -> f64 {
+        libm::log(number)
+    }
+}
+
 fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     heap::use_huge_pages();

@@ -10,9 +10,9 @@ use super::order::Order;
 const MAX_CANDIDATES: usize = 24;
 const MAX_TERMS: usize = 256;
 
-/// The most terms that are set against candidates in one search of a graph: so many for each node, and so many more.
-const COMPARED_TERMS_PER_NODE: usize = 64;
-const SPARE_COMPARED_TERMS: usize = 1 << 14;
+/// The most terms that are set against candidates in one search of a graph: so many for each node, within bounds.
+const COMPARED_TERMS_PER_NODE: usize = 96;
+const COMPARED_TERMS: [usize; 2] = [1 << 15, 1 << 18];
 
 /// Where there are too many candidates, two become one if that overstates them by less than this factor at both sizes.
 const MAX_EXCESS: f64 = 1.05;
@@ -41,7 +41,7 @@ impl Timeline {
     /// Offers each distinct total that may be the peak. `None` if one is too long, or they are too many.
     fn gather(&self, mut offer: impl FnMut(&mut PeakCandidates, Amount, Option<NodeId>)) -> Option<PeakCandidates> {
         let (mut held, mut candidates, mut seen) = (self.start.clone(), PeakCandidates::new(), FxHashSet::default());
-        let mut fuel = SPARE_COMPARED_TERMS + COMPARED_TERMS_PER_NODE * self.steps.len();
+        let mut fuel = (COMPARED_TERMS_PER_NODE * self.steps.len()).clamp(COMPARED_TERMS[0], COMPARED_TERMS[1]);
         for (position, step) in self.steps.iter().enumerate() {
             // Where nothing is released, the next node holds as much.
             let only_grows = step.needs == [step.change.clone()] && position + 1 < self.steps.len();

@@ -124,6 +124,16 @@ impl Solver {
                 kept.push(operand);
             }
         }
+        // In `max(0, m - 1, 2*m - 2)` no operand always beats the middle one, but one of the two always does.
+        let is_between = |at: usize| {
+            let others = || kept[..at].iter().chain(&kept[at + 1..]);
+            others().any(|a| others().any(|b| kept[at].lies_between(a, b) == Some(true)))
+        };
+        if let Some(needless) =
+            (0..kept.len()).find(|&at| (3..=MAX_OPERANDS + 1).contains(&kept.len()) && is_between(at))
+        {
+            kept.remove(needless);
+        }
         (kept.len() <= MAX_OPERANDS).then_some(kept)
     }
 

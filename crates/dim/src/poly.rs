@@ -133,6 +133,13 @@ impl Poly {
         }
     }
 
+    /// Whether it is `a + t*(b - a)` for some fraction `t` between 0 and 1.
+    pub fn lies_between(&self, a: &Self, b: &Self) -> Option<bool> {
+        let (behind, ahead) = (self.minus(a)?, b.minus(self)?);
+        let (behind_lead, ahead_lead) = (behind.terms.first()?.1, ahead.terms.first()?.1);
+        Some(behind.times(ahead_lead.abs())? == ahead.times(behind_lead.abs())?)
+    }
+
     pub fn leads_negative(&self) -> bool {
         self.terms.first().is_some_and(|term| term.1 < 0)
     }

@@ -167,6 +167,7 @@ fn a_scope_unites_nothing() {
 fn clamps_merge() {
     let chunks = "min(a, 16) + max(min(a, 32) - 16, 0) + max(min(a, 48) - 32, 0)";
     check(&[], &[("a - max(a - 128, 0)", "min(a, 128)"), (chunks, "min(a, 48)"), ("a + b - min(a, b)", "max(a, b)")]);
+    check(&[], &[("max(0, a - 1, 2*a - 2, 3*a - 3)", "max(3*a - 3, 0)")]);
     check(&[], &[("-1//a", "-1"), ("-1//(2*a*b)", "-1"), ("(a*b - 1)//a", "b - 1"), ("-2//a", "-2//a")]);
 }
 

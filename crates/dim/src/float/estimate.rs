@@ -46,12 +46,19 @@ pub(super) fn as_fraction(value: f64) -> Option<(i64, i64, f64)> {
     if let Some((numerator, denominator)) = powers.find(|(it, _)| it.fract() == 0.0 && it.abs() < 2f64.powi(53)) {
         return Some((numerator as i64, denominator, 0.0));
     }
-    (1..=MAX_DENOMINATOR).map(scaled).find_map(|(product, denominator)| {
+    // A fraction that is so near is one of the convergents of the value's continued fraction.
+    let (mut rest, mut denominators) = (value.abs().fract(), [0, 1]);
+    while denominators[1] <= MAX_DENOMINATOR {
+        let (product, denominator) = scaled(denominators[1]);
         let numerator = product.round();
         let error = (product / numerator - 1.0).abs() + 2.0 * f64::EPSILON;
-        let is_near = error <= 2.0 * Precision::SINGLE.unit() && numerator.abs() < 1e6;
-        is_near.then_some((numerator as i64, denominator, error))
-    })
+        if error <= 2.0 * Precision::SINGLE.unit() && numerator.abs() < 1e6 {
+            return Some((numerator as i64, denominator, error));
+        }
+        let next = Some(rest.recip()).filter(|next| *next < 2.0 * MAX_DENOMINATOR as f64)?;
+        (rest, denominators) = (next.fract(), [denominator, denominators[0] + denominator * next as i64]);
+    }
+    None
 }
 
 impl Estimate {

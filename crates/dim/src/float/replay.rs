@@ -80,13 +80,14 @@ impl Replay {
     pub fn agrees_up_to(&self, least: i64, most: i64, rounding: Rounding) -> Option<i64> {
         let [slope, offset, denominator] = self.line().filter(|line| line[2] > 0)?;
         let period = Some(denominator / gcd(slope, denominator)).filter(|&period| period <= MAX_PERIOD)?;
-        let whole = |integer: i64| {
-            let numerator = i128::from(slope) * i128::from(integer) + i128::from(offset);
-            (numerator % i128::from(denominator) == 0).then(|| numerator / i128::from(denominator))
-        };
-        let first = (least..least + period).find(|&integer| whole(integer).is_some())?;
-        let last = most.min(first + MAX_TRIED * period);
-        let is_wrong = |&integer: &i64| rounding.apply(self.run(integer)).map(i128::from) != whole(integer);
-        Some((first..=last).step_by(period as usize).find(is_wrong).map_or(last, |wrong| wrong - 1))
+        let numerator = |integer: i64| slope.checked_mul(integer)?.checked_add(offset);
+        let first =
+            (least..least + period).find(|&integer| numerator(integer).is_some_and(|it| it % denominator == 0))?;
+        let (tries, rise) = ((most.saturating_sub(first) / period).min(MAX_TRIED), slope / (denominator / period));
+        let whole = numerator(first)? / denominator;
+        whole.checked_add(rise.checked_mul(tries)?)?;
+        let is_wrong = |&at: &i64| rounding.apply(self.run(first + at * period)) != Some(whole + at * rise);
+        let last = most.min(first + (tries + 1) * period - 1);
+        Some((0..=tries).find(is_wrong).map_or(last, |wrong| first + wrong * period - 1))
     }
 }

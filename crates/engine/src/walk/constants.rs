@@ -93,7 +93,7 @@ impl Engine {
     /// The elements of a constant, or why they cannot be had.
     pub fn tensor(&self, slot: Slot) -> Evaluated<Tensor> {
         if !slot.has_static_elements() {
-            self.position.evaluations.set(self.position.evaluations.get() + 1);
+            self.leave_out_of_memo();
         }
         // Constants can form a chain as long as the graph, so this does not recurse.
         let mut pending: Vec<u32> = self.unevaluated(slot).into_iter().collect();

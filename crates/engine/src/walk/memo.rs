@@ -56,6 +56,11 @@ impl Memo {
 }
 
 impl Engine {
+    /// Says that the rule which is running has read more than its inputs' slots, so its result is not remembered.
+    pub(super) fn leave_out_of_memo(&self) {
+        self.position.evaluations.set(self.position.evaluations.get() + 1);
+    }
+
     /// An input as a key. Which constant it is does not matter to a rule that evaluates none.
     #[inline]
     fn key_slot(&self, input: Option<shapecheck_onnx::ValueId>) -> Slot {

@@ -16,12 +16,13 @@
 pub(crate) mod branch;
 pub(crate) mod constants;
 pub(crate) mod credit;
+mod data;
 mod declared;
+mod equals;
 pub(crate) mod fixed_point;
 mod function;
 pub(crate) mod hazard;
 pub(crate) mod inputs;
-mod lineage;
 mod loading;
 pub(crate) mod log;
 mod memo;
@@ -85,7 +86,9 @@ pub(crate) struct Engine {
     // What is remembered to save work.
     constants: RefCell<constants::Constants>,
     memo: RefCell<memo::Memo>,
-    lineages: RefCell<FxHashMap<GraphId, lineage::Lineages>>,
+    equals: RefCell<equals::Equals>,
+    /// Whether a value's elements depend on data.
+    from_data: RefCell<FxHashMap<ValueId, bool>>,
     ledger: RefCell<credit::Ledger>,
     functions: RefCell<function::Calls>,
     loops: RefCell<fixed_point::LoopMemory>,
@@ -117,7 +120,7 @@ pub(crate) struct Position {
     open_loops: Cell<u32>,
     depth: Cell<usize>,
     visits: Cell<usize>,
-    /// How often the elements of a constant, or the lineage of a value, were asked for.
+    /// How often a rule has asked for what its inputs' slots do not hold, such as the elements of a constant.
     evaluations: Cell<usize>,
     /// The passes over loop bodies.
     pub passes: Cell<usize>,
@@ -143,7 +146,8 @@ impl Engine {
             inputs: Arc::default(),
             constants: RefCell::default(),
             memo: RefCell::default(),
-            lineages: RefCell::default(),
+            equals: RefCell::default(),
+            from_data: RefCell::default(),
             ledger: RefCell::default(),
             operators: model.operators().iter().map(|_| OnceCell::new()).collect(),
             functions: RefCell::default(),

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
-use shapecheck_onnx::signature::{self, Signature};
+use shapecheck_onnx::signature::{self, AttributeKind, AttributeSpec, Signature};
 use shapecheck_onnx::{self as onnx, FunctionId, NodeId, Opset, domain_name};
 use shapecheck_types::internal::*;
 
@@ -29,6 +29,8 @@ pub(crate) struct Operator {
     pub has_kernel: bool,
     /// Whether it is the standard's Constant.
     pub is_constant: bool,
+    /// Whether it has a built-in rule and is of the standard, has no subgraph, and is not random.
+    pub is_repeatable: bool,
     /// What the first node that calls it must tell the user.
     complaints: Vec<Complaint>,
     /// Whether that is still to be done.
@@ -95,7 +97,7 @@ impl Engine {
     fn look_up(&self, named: &onnx::Operator, imported: Option<i64>) -> Operator {
         let (domain, name) = (named.domain.as_str(), named.name.as_str());
         let mut complaints = Vec::from_iter(imported.is_none().then_some(Complaint::Unimported));
-        let mut opset = imported.or(signature::newest_opset(domain)).unwrap_or(1);
+        let mut opset = imported.or_else(|| signature::newest_opset(domain)).unwrap_or(1);
         let function = self.function_named(named);
         let mut signature =
             signature::lookup(domain, name, opset).filter(|_| named.overload.is_empty() || function.is_none());
@@ -120,7 +122,13 @@ impl Engine {
         }
         let has_kernel =
             matches!(behaviour, Behaviour::BuiltIn(_)) && domain.is_empty() && shapecheck_eval::has_kernel(name);
+        // Each random operator takes a seed, but for the first versions of Dropout.
+        let is_plain = |it: &AttributeSpec| it.name != "seed" && it.kind != AttributeKind::Graph;
+        let is_repeatable = matches!(behaviour, Behaviour::BuiltIn(_))
+            && signature.as_ref().is_some_and(|it| it.standard && it.attributes.iter().all(is_plain))
+            && name != "Dropout";
         Operator {
+            is_repeatable,
             imported,
             opset,
             signature,

@@ -17,7 +17,8 @@ impl Engine {
         let graph = self.model.graph(id);
         self.ran[id.index()].set(true);
         self.log.borrow_mut().trail.push(id);
-        self.forget_lineages(id);
+        self.forget_equals(id);
+        self.forget_dependence_on_data(id);
         self.position.visits.set(self.position.visits.get() + graph.nodes.len() + 1);
         self.position.depth.set(self.position.depth.get() + 1);
         for &value in &graph.initializers {
