@@ -11,7 +11,9 @@ HEAD = '<ir_version: 10, opset_import: ["": 21]>\n'
 
 
 def graph(inputs: list[str], nodes: list[str]) -> str:
-    constants = "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] width = {4}, int64[2] front = {0, 1}"
+    constants = (
+        "int64[1] one = {1}, int64[1] end = {9223372036854775807}, int64[1] width = {4}, int64[2] front = {0, 1}"
+    )
     return f"{HEAD}g ({', '.join(inputs)}) => (y) <{constants}> {{\n" + "\n".join(nodes) + "\n}"
 
 
@@ -61,7 +63,7 @@ def many_subgraphs(size: int) -> str:
 
 
 def heads(size: int) -> str:
-    """A detector picks and suppresses boxes for each class on its own, so each class has two unknowns and their bounds."""
+    """A detector picks and suppresses boxes for each class on its own. Each class has two bounded unknowns."""
     nodes = ["first = Sub(one, one)"]
     for at in range(size):
         nodes += [

@@ -1,6 +1,7 @@
 """Sizes computed from other sizes, in the ways that exporters write."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .builder import Builder
 from .draft import Size, UnfitError, Value
@@ -31,10 +32,8 @@ def formula(g: Builder, depth: int) -> Value:
         case "sign":
             return g.op(g.one("Neg", "Neg", "Abs", "Sign"), a) if g.chance(0.8) else g.op("Pow", a, [2])
         case "float":
-            real = g.one(np.float32, np.float32, np.float64, np.float16)
-            scale = g.constant([g.one(*SCALES, -0.5)], real)
-            scaled = g.op(g.one("Mul", "Mul", "Div", "Add"), g.cast(a, real), scale)
-            return g.cast(g.op(g.one("Floor", "Floor", "Ceil", "Ceil", "Round", "Identity"), scaled), np.int64)
+            real = floats(g, a, g.one(np.float32, np.float32, np.float32, np.float64, np.float16), g.one(1, 1, 2, 3))
+            return g.cast(g.op(g.one("Floor", "Floor", "Ceil", "Ceil", "Round", "Identity"), real), np.int64)
         case "where" if g.opset >= 9:
             return g.op("Where", compare(g, a, other()), *g.draw.sample([a, other()], 2))
         case "narrow":
@@ -42,6 +41,34 @@ def formula(g: Builder, depth: int) -> Value:
         case _:
             reduce = g.one("ReduceProd", "ReduceProd", "ReduceSum", "ReduceMax", "ReduceMin")
             return g.op(reduce, g.op("Concat", a, other(), axis=0))
+
+
+def floats(g: Builder, number: Value, dtype: DTypeLike, steps: int) -> Value:
+    """An integer after some steps of float arithmetic, with constants, with itself, and with other sizes."""
+    start = real = g.cast(number, dtype)
+    for _ in range(steps):
+        constant = g.constant([g.one(*SCALES, -0.5, 0.1, 5.0, 37.0)], dtype)
+        match g.one(*["constant"] * 6, "reversed", "size", "itself", "clamp", "root", "cast"):
+            case "constant":
+                real = g.op(g.one("Mul", "Mul", "Div", "Div", "Add", "Sub"), real, constant)
+            case "reversed":
+                real = g.op(g.one("Mul", "Sub"), constant, real)
+            case "size":
+                real = g.op(
+                    g.one("Mul", "Div", "Add"), real, g.op("Max", g.cast(formula(g, 0), dtype), g.constant([1], dtype))
+                )
+            case "itself":
+                real = g.op(g.one("Mul", "Add", "Sub"), real, start)
+            case "clamp":
+                real = (
+                    g.op(g.one("Min", "Max"), real, constant) if g.chance() else g.op(g.one("Relu", "Abs", "Neg"), real)
+                )
+            case "root":
+                square = g.op("Mul", real, real)
+                real = g.op("Sqrt", square) if g.chance() else g.op("Pow", square, g.constant([0.5], dtype))
+            case _:
+                real = g.cast(g.cast(real, g.one(np.float32, np.float64)), dtype)
+    return real
 
 
 def recast(g: Builder, number: Value) -> Value:
@@ -88,13 +115,19 @@ def indices(g: Builder, limit: int) -> Value:
             return g.constant(g.several(g.between(0, 3), -limit if g.opset >= 11 else 0, limit - 1), np.int64)
         return g.fresh(None, dtype=g.one(np.int64, np.int64, np.int32), low=0, high=int(min(limit, 2)))
     count = limit if g.chance(0.3) else size(g, 0, limit)
-    match g.one("up", "up", "down", "offset", "negative", "sliced"):
+    match g.one("up", "up", "down", "offset", "negative", "sliced", "floats"):
         case "up":
             return g.op("Range", g.one(0, 0, 1), count, g.one(1, 1, 2, 3))
         case "down":
             return g.op("Range", combine(g, "Sub", count, 1), -1, g.one(-1, -2))
         case "offset":
             return g.op("Add", g.op("Range", 0, count, 1), size(g, 0, limit - count))
+        case "floats":
+            real = g.cast(g.op("Range", 0, count, 1), np.float32)
+            real = g.op(g.one("Mul", "Div"), real, g.constant(g.one(1, 2, 3, 0.5, 0.7, -1), np.float32))
+            if g.chance():
+                real = g.op(g.one("Add", "Sub"), *g.draw.sample([real, g.cast(formula(g, 0), np.float32)], 2))
+            return g.cast(g.op(g.one("Floor", "Ceil", "Identity"), real), np.int64)
         case "negative":
             return g.op(g.one("Sub", "Mul"), -1, g.op("Range", 0, count, 1))
         case _:

@@ -77,7 +77,10 @@ impl Solver {
             }
         }
         let difference = self.sub(then, otherwise);
-        let change = self.mul(cond.indicator(), difference);
+        // The difference counts only where the condition holds, and a clamp in it may be settled there.
+        let is_clamped = self.poly(difference).is_some_and(|it| self.only_atom(&it, &[Op::Min, Op::Max]).is_some());
+        let settled = is_clamped.then(|| self.supposing(cond, |solver| solver.resolve(difference).constant()));
+        let change = self.mul(cond.indicator(), settled.flatten().flatten().map_or(difference, Dim::Const));
         self.add(otherwise, change)
     }
 

@@ -111,6 +111,10 @@ fn attention(node: &Node) -> Outcome {
         node.keep_misread(&[0, 1, 2, PAST_KEY], "sizes that are no numbers");
     }
     node.require_shape(PAST_KEY, [batch, key_heads, past, key_size])?;
+    if node.has_input(PAST_VALUE) {
+        let is_as_long = node.dims::<4>(PAST_VALUE)?[2].equals(past);
+        assume_where_unchecked(node, is_as_long, "equal numbers of past keys and past values")?;
+    }
     node.require_shape(PAST_VALUE, [batch, key_heads, past, value_size])?;
     expect_shape(node, LENGTHS, &[batch])?;
     node.refuse_empty(&[total, key_size], || false.into(), "keys that are not empty")?;

@@ -7,6 +7,7 @@ from . import (
     elementwise,
     fused,
     generation,
+    idioms,
     indexing,
     layout,
     linear,
@@ -21,6 +22,6 @@ from . import (
 from .registry import RECIPES, apply, grow
 
 __all__ = [
-    "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "generation", "grow", "indexing",
-    "layout", "linear", "ml", "quantized", "scoped", "sequences", "signal", "stateful", "windows",
+    "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "generation", "grow", "idioms",
+    "indexing", "layout", "linear", "ml", "quantized", "scoped", "sequences", "signal", "stateful", "windows",
 ]  # fmt: skip
