@@ -130,7 +130,8 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
     node.set_type(0, &Type::sequence(Type::tensor(elem, None), Dim::UNKNOWN))?;
     let shape = node.shape(0)?;
     let axis = node.axis_attribute("axis", shape.rank())?;
-    let (size, is_listed) = (shape[axis], node.has_input(1) && node.rank(1).ok_or(Stop::UNKNOWN)? > 0);
+    let (size, rank) = (shape[axis], node.has_input(1).then(|| node.rank(1).ok_or(Stop::UNKNOWN)).transpose()?);
+    let (is_scalar, is_listed) = (rank == Some(0), rank > Some(0) && lists_parts(node, size)?);
     // onnxruntime drops the axis for a scalar `split` too, which must then be 1.
     let drops_axis = !is_listed && !node.on_unless_zero("keepdims");
     let part = |size: Dim<'a>| {
@@ -150,9 +151,9 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
         require_parts(node, &parts, size)?;
         return node.set_type(0, &listing(parts.iter().map(|&size| part(size)).collect(), elem));
     }
-    let chunk = if node.has_input(1) { node.scalar(1)? } else { 1.into() };
+    let chunk = if is_scalar { node.scalar(1)? } else { 1.into() };
     node.require(chunk.at_least(1), format_args!("parts of 1 or more, and has {chunk}"))?;
-    if drops_axis && node.has_input(1) {
+    if drops_axis && is_scalar {
         node.warn_of_difference(
             "with a scalar split drops the axis, as onnxruntime does; the standard ignores keepdims here",
         );
@@ -168,6 +169,23 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
         None => Type::sequence(part(if size.divisible_by(chunk).holds() { chunk } else { Dim::UNKNOWN }), count),
     };
     node.set_type(0, &sequence)
+}
+
+/// Whether a list of parts counts. onnxruntime takes an empty one for none, and then cuts parts of one entry.
+fn lists_parts<'a>(node: &Node<'a>, size: Dim<'a>) -> Outcome<bool> {
+    let is_empty = node.flat_length(1).equals(0);
+    if is_empty.implies(size.equals(0)) || node.assume(!is_empty, "that its list of parts is not empty") {
+        return Ok(true);
+    }
+    if node.decide(is_empty) != Some(true) {
+        node.blame_dim(is_empty.indicator());
+        return Err(Stop::UNKNOWN);
+    }
+    node.warn_of_difference(
+        "with an empty list cuts parts of one entry, as onnxruntime does; the standard has no part",
+    );
+    node.keep_misread(&[0, 1], "an empty list of parts");
+    Ok(false)
 }
 
 /// The size of each part, if they are all alike, and the number of parts, for a list that is too long to follow.

@@ -58,7 +58,7 @@ impl Engine {
         node.inputs.iter().flatten().for_each(|&input| _ = self.original(input));
         for &output in node.outputs.iter().flatten() {
             let original = self.original_by_work(output, node.id);
-            self.equals.borrow_mut().originals[output.index()] = Some(original);
+            self.note_original(output, original);
             // A copy of an input may know more than the input, as a Reshape does of its own size.
             if self.copied_input(output, node.id).is_none() {
                 self.set_slot(output, self.slot(original));
@@ -109,7 +109,6 @@ impl Engine {
             return value;
         }
         self.leave_out_of_memo();
-        self.equals.borrow_mut().originals.resize(self.model.value_count(), None);
         let mut pending = vec![(value, None)];
         while let Some((value, maker)) = pending.pop() {
             let original = match maker {
@@ -124,9 +123,15 @@ impl Engine {
                 }
                 None => value,
             };
-            self.equals.borrow_mut().originals[value.index()] = Some(original);
+            self.note_original(value, original);
         }
         self.known_original(value).unwrap_or(value)
+    }
+
+    fn note_original(&self, value: ValueId, original: ValueId) {
+        let originals = &mut self.equals.borrow_mut().originals;
+        originals.resize(self.model.value_count(), None);
+        originals[value.index()] = Some(original);
     }
 
     fn known_original(&self, value: ValueId) -> Option<ValueId> {
