@@ -30,7 +30,7 @@
 //!   sizes stays one.
 //! - **A scope leaves nothing behind.** Facts live in a journal that can be undone, and each cached result names the
 //!   set of facts, the *epoch*, under which it was computed. Only [`Solver::portable`] carries a dim out.
-//! - **The e-graph unites only what holds outside all scopes,** since it cannot forget.
+//! - **The e-graph unites only what holds outside all scopes,** since it cannot forget. `classes.rs` has its work.
 //! - **A contradiction changes nothing.** The facts stay as they were before the attempt.
 
 mod arithmetic;

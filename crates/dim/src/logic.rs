@@ -157,9 +157,19 @@ impl Solver {
         match (poly.terms.as_slice(), poly.constant) {
             (&[(monomial, 1)], -1) => self.positive_monomial(monomial),
             (&[(monomial, -1)], 0) => self.positive_monomial(monomial).and_then(|positive| self.negate(positive)),
+            (&[(monomial, sign @ (1 | -1))], constant) => self.bounded_square(monomial, sign, constant),
             _ => None,
         }
         .or_else(|| self.comparison(Op::NonNegative, &poly))
+    }
+
+    /// `sign*x*x + constant >= 0` as a bound on `x`, where that is never negative: `x*x <= 20` is `x <= 4`.
+    fn bounded_square(&mut self, square: Id, sign: i64, constant: i64) -> Option<Cond> {
+        let (Op::Product, &[root, other]) = self.store.application(square)? else { return None };
+        (root == other && self.range(root).least >= 0).then_some(())?;
+        // `x*x >= 17` is the opposite of `x*x <= 16`.
+        let bound = if sign < 0 { constant.checked_isqrt()? } else { -(-1 - constant).checked_isqrt()? - 1 };
+        self.non_negative(&Poly::monomial(root, sign).offset(bound)?)
     }
 
     /// `monomial >= 1` in terms of its parts, where it has parts that are never negative.

@@ -181,6 +181,11 @@ fn an_equation_of_products_is_solved_for_each_size() {
 }
 
 #[test]
+fn a_bound_on_a_square_is_one_on_its_root() {
+    check(&[], &[("a*a <= 20", "a <= 4"), ("a*a >= 17", "a >= 5"), ("a*a >= 16", "a >= 4"), ("3*a*a < 48", "a <= 3")]);
+}
+
+#[test]
 fn an_exact_division_cancels() {
     let cases = [("a*h*w % 2 == 0", "true"), ("a*h*w//(8*b)//a", "h*w//(8*b)"), ("h*w % 8 == 0", "h*w % 8 == 0")];
     check(&["a >= 1", "b >= 1", "a*h*w % (8*b) == 0"], &cases);
