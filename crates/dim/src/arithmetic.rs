@@ -114,6 +114,7 @@ impl Solver {
         if a.terms.len() * b.terms.len() > MAX_TERM_SIZE as usize {
             return None;
         }
+        self.steps += (a.terms.len() * b.terms.len()) as u64;
         let mut product = b.times(a.constant)?;
         for &(left, factor) in &a.terms {
             product = product.plus_times(b.constant, &Poly::monomial(left, factor))?;

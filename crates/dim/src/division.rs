@@ -229,14 +229,20 @@ impl Solver {
     /// Whether a division is known to be exact. `n*x//2` is so if `x//(8*k)` is.
     pub(crate) fn leaves_no_remainder(&mut self, atom: Id) -> bool {
         let Some((Op::Div, &[dividend, divisor])) = self.store.application(atom) else { return false };
+        if self.journal.is_exact(atom) {
+            return true;
+        }
         let known: Ids = self.journal.exact_terms().iter().rev().take(EXACT_DIVISIONS_TRIED).copied().collect();
-        self.journal.is_exact(atom)
-            || known.into_iter().any(|other| {
-                let Some((Op::Div, &[multiple, factor])) = self.store.application(other) else { return false };
-                [(dividend, multiple), (factor, divisor)].into_iter().all(|(whole, part)| {
-                    self.long_division(&self.poly_of(whole), &self.poly_of(part)).is_some_and(|it| it.1.is_zero())
-                })
+        let follows_from = |solver: &mut Self, other| {
+            let Some((Op::Div, &[multiple, factor])) = solver.store.application(other) else { return false };
+            [(factor, divisor), (dividend, multiple)].into_iter().all(|(whole, part)| {
+                solver.long_division(&solver.poly_of(whole), &solver.poly_of(part)).is_some_and(|it| it.1.is_zero())
             })
+        };
+        let truth = self.remembered((Operation::IsExact, Dim::term(atom), Dim::Unknown), |solver| {
+            Cond::from(known.into_iter().any(|other| follows_from(solver, other))).0
+        });
+        truth == Cond::TRUE.0
     }
 
     /// Applies `d*(x//d) = x` wherever the division is known to be exact. `None` if that changes nothing.

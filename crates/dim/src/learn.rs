@@ -13,6 +13,7 @@ use egg::Id;
 
 use crate::journal::Fact;
 use crate::poly::Poly;
+use crate::solver::MAX_STEPS;
 use crate::store::{Ids, Op, Term};
 use crate::{Cond, Dim, Interval, Solver, TermId};
 
@@ -136,8 +137,11 @@ struct Lesson<'a> {
 
 impl Lesson<'_> {
     fn run(mut self) -> Learned {
+        let last_step = self.solver.steps + MAX_STEPS;
         for _ in 0..FUEL {
-            if let Some(cond) = self.pending.pop() {
+            if self.solver.steps > last_step {
+                break;
+            } else if let Some(cond) = self.pending.pop() {
                 self.condition(cond)?;
             } else if let Some(id) = self.stale.pop() {
                 self.restate(id);

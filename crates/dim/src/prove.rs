@@ -87,6 +87,7 @@ impl Proof<'_> {
             return false;
         }
         self.fuel -= 1;
+        self.solver.steps += 1;
         let poly = poly.tightened();
         let reductions = self.reductions(&poly);
         // Each use of a fact costs much of the depth, since facts can be chained in very many ways.

@@ -13,6 +13,10 @@ use crate::{Cond, Dim, Expr, Interval, Symbol, TermId};
 /// The longest chain of replacements that is followed at once. A longer one leaves a term that is right but stale.
 const MAX_RESOLVE_DEPTH: u32 = 96;
 
+/// The most steps in bringing one term up to date, and in drawing the consequences of one condition. Equalities between
+/// products can lead to ever larger ones.
+pub(crate) const MAX_STEPS: u64 = 1 << 12;
+
 /// How deep rewrites may nest, and how many one of them may lead to. Facts can make any rule feed another.
 const MAX_REWRITE_DEPTH: u32 = 48;
 const MAX_REWRITES: u32 = 2000;
@@ -34,6 +38,7 @@ pub(crate) enum Operation {
     And,
     Or,
     Tidy,
+    IsExact,
 }
 
 /// A result, and the epoch of the facts under which it was computed.
@@ -80,6 +85,10 @@ pub struct Solver {
     pub(crate) fitted: FxHashMap<(Expr, i64), Option<Expr>>,
     /// The number of searches for a counterexample so far.
     pub(crate) searches: u64,
+    /// The steps of proofs and the products of two monomials so far, by which other work is limited.
+    pub(crate) steps: u64,
+    /// Their number when the outermost resolving began.
+    steps_before_resolving: u64,
     caches: Vec<Caches>,
     memo: FxHashMap<(Operation, Dim, Dim), Cached<Dim>>,
     resolve_depth: u32,
@@ -107,6 +116,8 @@ impl Solver {
             open_scopes: 0,
             fitted: FxHashMap::default(),
             searches: 0,
+            steps: 0,
+            steps_before_resolving: 0,
             caches: Vec::new(),
             memo: FxHashMap::default(),
             resolve_depth: 0,
@@ -275,7 +286,10 @@ impl Solver {
             return cached.value;
         }
         let itself = self.store.dim(id);
-        if self.resolve_depth >= MAX_RESOLVE_DEPTH {
+        if self.resolve_depth == 0 {
+            self.steps_before_resolving = self.steps;
+        }
+        if self.resolve_depth >= MAX_RESOLVE_DEPTH || self.steps - self.steps_before_resolving > MAX_STEPS {
             return itself;
         }
         // Should the facts lead back to this term, it stands for itself there.
@@ -369,15 +383,22 @@ impl Solver {
         b: Dim,
         compute: impl FnOnce(&mut Self, Dim, Dim) -> Option<Dim>,
     ) -> Dim {
+        self.remembered((operation, a, b), |solver| {
+            let (x, y) = (solver.resolve(a), solver.resolve(b));
+            compute(solver, x, y).unwrap_or(Dim::Unknown)
+        })
+    }
+
+    /// The same for work that takes its operands as they stand.
+    pub(crate) fn remembered(&mut self, key: (Operation, Dim, Dim), compute: impl FnOnce(&mut Self) -> Dim) -> Dim {
         let epoch = self.epoch();
-        if let Some(cached) = self.memo.get(&(operation, a, b)).filter(|cached| cached.epoch == epoch) {
+        if let Some(cached) = self.memo.get(&key).filter(|cached| cached.epoch == epoch) {
             return cached.value;
         }
-        let (x, y) = (self.resolve(a), self.resolve(b));
-        let value = compute(self, x, y).unwrap_or(Dim::Unknown);
+        let value = compute(self);
         // Inside a rewrite, an unknown may only mean that its budget ran out.
         if value.is_known() || self.rewrite_depth == 0 {
-            self.memo.insert((operation, a, b), Cached { epoch, value });
+            self.memo.insert(key, Cached { epoch, value });
         }
         value
     }

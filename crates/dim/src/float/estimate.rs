@@ -219,6 +219,10 @@ impl Solver {
         let ([a, scaled], _) = self.over_one_denominator(a, b);
         let (numerator, denominator) = (a.numerator, scaled.numerator);
         let (both, is_defined) = (self.and(a.holds, b.holds), self.at_least(denominator, 1.into()));
+        // To assume that `2 - n` is positive would rule out nearly all sizes.
+        if is_defined != Cond::TRUE && self.at_useful_sizes(denominator)? < 1 {
+            return None;
+        }
         let holds = self.and(both, is_defined);
         if let Some((numerator, power)) = self.as_dyadic(numerator, denominator).filter(|_| a.error + b.error == 0.0)
             && power <= precision.max_denominator()

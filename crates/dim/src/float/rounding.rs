@@ -12,6 +12,7 @@
 use super::estimate::Estimate;
 use super::{Float, Kind, Precision};
 use crate::poly::gcd;
+use crate::store::Term;
 use crate::{Cond, Dim, Solver};
 
 /// The least bound on a size that is worth assuming. Under a lower one, the result is an unknown.
@@ -85,8 +86,23 @@ impl Solver {
         // The 2 covers the errors of errors, which the estimate leaves out.
         let limit = (gap as f64 / (2.0 * estimate.error)).min(2f64.powi(62)) as i64;
         let is_within = self.lies_within(estimate.magnitude, limit);
-        let growth = self.poly(estimate.magnitude)?.content().max(1);
+        let magnitude = self.poly(estimate.magnitude)?;
+        let needed = match self.symbols(estimate.magnitude).len() {
+            1 => self.at_useful_sizes(estimate.magnitude)?,
+            _ => magnitude.terms.iter().map(|term| term.1.abs()).max().unwrap_or(1).saturating_mul(MIN_USEFUL_BOUND),
+        };
         let is_half = estimate.error > Precision(12).unit();
-        (is_within == Cond::TRUE || is_half || limit / growth >= MIN_USEFUL_BOUND).then_some(is_within)
+        (is_within == Cond::TRUE || is_half || limit >= needed).then_some(is_within)
+    }
+
+    /// The value where each symbol is as near to [`MIN_USEFUL_BOUND`] as it can be.
+    pub(super) fn at_useful_sizes(&mut self, dim: Dim) -> Option<i64> {
+        let mut sizes = Vec::new();
+        for symbol in self.symbols(dim) {
+            let size = Dim::term(self.store.add(Term::Symbol(symbol))?);
+            let bounds = self.bounds(size);
+            sizes.push((symbol, MIN_USEFUL_BOUND.max(bounds.least).min(bounds.greatest)));
+        }
+        self.substitute(dim, &mut |symbol| Some(sizes.iter().find(|it| it.0 == symbol)?.1.into())).constant()
     }
 }

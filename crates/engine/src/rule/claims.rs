@@ -97,7 +97,14 @@ impl<'a> Node<'a> {
     fn demand(&self, cond: raw::Cond, what: &dyn Display, clash: Option<([Dim<'a>; 2], &str)>) -> Outcome {
         let engine = self.engine;
         let cond = engine.solver().resolve_cond(cond);
-        if cond == raw::Cond::TRUE || cond == raw::Cond::UNKNOWN {
+        if cond == raw::Cond::TRUE {
+            return Ok(());
+        }
+        // It may be about exact sizes, and only be too large to state.
+        if cond == raw::Cond::UNKNOWN {
+            if clash.is_none_or(|(sizes, _)| sizes.iter().all(|size| size.is_known())) {
+                self.leave_unchecked();
+            }
             return Ok(());
         }
         let reason = match clash {

@@ -162,7 +162,9 @@ impl<'a> Node<'a> {
         }
         let greatest = at_most.constant().unwrap_or(at_most.bounds().greatest.min(Interval::SIZE.greatest));
         let mut causes = inputs.filter_map(|input| self.input_id(input)).map(|value| engine.cause_of_elements(value));
-        let is_from_sizes = engine.is_repeatable(self.id) && causes.all(|cause| cause == Cause::NoFormula);
+        let is_bounded_by_data = engine.loss_in(at_most.resolved()).is_some_and(|loss| loss.cause != Cause::NoFormula);
+        let is_from_sizes =
+            engine.is_repeatable(self.id) && !is_bounded_by_data && causes.all(|cause| cause == Cause::NoFormula);
         let cause = if is_from_sizes { Cause::NoFormula } else { Cause::Data };
         let meaning = Meaning::Size { site, loss: Loss { site, cause } };
         let size = self.dim(self.engine.fresh(Interval::new(0, greatest.max(0)), meaning));

@@ -140,8 +140,9 @@ impl Engine {
 
     fn contents(&self, value: ValueId) -> Option<Key> {
         let slot = self.slot(value);
-        let slot =
-            if slot.is_small() && slot.has_terms() { self.map_slot(slot, &mut |it| self.resolve(it)) } else { slot };
+        // The value may lie outside the branch that is running, and then the branch's facts are not its own.
+        let is_resolved = slot.is_small() && slot.has_terms() && self.position.scope.get() == 0;
+        let slot = if is_resolved { self.map_slot(slot, &mut |it| self.resolve(it)) } else { slot };
         match (slot.content, slot.constant) {
             (Elements::Ints(list), _) => Some(Key::Listed(slot.ty, list)),
             (_, Some(Constant::Stored(tensor))) if slot.is_small() => {
