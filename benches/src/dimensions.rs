@@ -32,7 +32,7 @@ pub fn measure(criterion: &mut Criterion) {
             let (mut solver, size) = with_size();
             let rest = solver.modulo(size, Dim::Const(32));
             let divides = solver.equal(rest, Dim::Const(0));
-            solver.learn(divides).and_then(|()| solver.commit()).unwrap();
+            solver.learn(divides).unwrap();
             halve_five_times(&mut solver, size)
         })
     });

@@ -61,7 +61,7 @@ mod store;
 
 pub use dim::{Cond, Dim, Symbol, TermId};
 pub use expr::{Arithmetic, Comparison, Expr};
-pub use float::{Aligned, Float, MIN_USEFUL_BOUND, Precision, Rounding};
+pub use float::{Aligned, Float, Precision, Rounding};
 pub use interval::Interval;
 pub use learn::Contradiction;
 pub use parse::{ParseError, is_name};

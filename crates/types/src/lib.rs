@@ -8,6 +8,7 @@ mod attribute;
 mod candidates;
 mod cause;
 mod diagnostic;
+mod echoes;
 mod error;
 mod formula;
 mod location;
@@ -32,6 +33,7 @@ pub mod internal {
     pub use crate::attribute::AttributeInternals;
     pub use crate::candidates::{Candidates, MAX_TRIED};
     pub use crate::diagnostic::{DiagnosticInternals, OperandInternals, listed};
+    pub use crate::echoes::without_echoes;
     pub use crate::error::ErrorInternals;
     pub use crate::formula::{ConditionInternals, FormulaInternals};
     pub use crate::location::Locate;

@@ -10,7 +10,7 @@ mod rounding;
 
 use estimate::Estimate;
 use replay::Operation;
-pub use rounding::{MIN_USEFUL_BOUND, Rounding};
+pub use rounding::Rounding;
 
 use crate::{Cond, Dim, Solver};
 

@@ -9,6 +9,8 @@
 //! | `(n - 5)/5 + 1` | No step rounds there |
 //! | `n*0.1` | Those sizes are [tried](super::replay) |
 
+use egg::Id;
+
 use super::estimate::Estimate;
 use super::{Float, Kind, Precision};
 use crate::poly::gcd;
@@ -16,7 +18,7 @@ use crate::store::Term;
 use crate::{Cond, Dim, Solver};
 
 /// The least bound on a size that is worth assuming. Under a lower one, the result is an unknown.
-pub const MIN_USEFUL_BOUND: i64 = 1 << 11;
+const MIN_USEFUL_BOUND: i64 = 1 << 11;
 
 /// How a float becomes a whole number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +95,21 @@ impl Solver {
         };
         let is_half = estimate.error > Precision(12).unit();
         (is_within == Cond::TRUE || is_half || limit >= needed).then_some(is_within)
+    }
+
+    /// The greatest useful power of two such that `cond` holds wherever none of its symbols exceeds that in magnitude.
+    pub fn safe_power_of_two(&mut self, cond: Cond) -> Option<i64> {
+        let symbols = self.symbols(cond.indicator()).into_iter().map(|symbol| self.store.add(Term::Symbol(symbol)));
+        let symbols: Vec<Id> = symbols.collect::<Option<_>>()?;
+        let mut suffices = |&limit: &i64| {
+            let are_small = symbols.iter().fold(Cond::TRUE, |all, &symbol| {
+                let is_small = self.lies_within(Dim::term(symbol), limit);
+                self.and(all, is_small)
+            });
+            self.supposing(are_small, |solver| solver.decide(cond)) == Some(Some(true))
+        };
+        let limits: Vec<i64> = (MIN_USEFUL_BOUND.ilog2()..31).map(|power| 1 << power).collect();
+        limits[..limits.partition_point(&mut suffices)].last().copied().filter(suffices)
     }
 
     /// The value where each symbol is as near to [`MIN_USEFUL_BOUND`] as it can be.

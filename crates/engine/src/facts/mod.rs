@@ -5,7 +5,6 @@
 //! solver and give an unknown its name. It never adds a fact, so no question changes the answer to another.
 
 mod describe;
-mod distinct;
 mod questions;
 mod replay;
 mod sizes;
@@ -20,6 +19,7 @@ pub use replay::{CallId, GraphRun, LoopTrips, NodeRun, TypeId};
 use rustc_hash::FxHashMap;
 use shapecheck_dim::Dim;
 use shapecheck_onnx::{FunctionId, GraphId, Model, NodeId, Users, ValueId};
+use shapecheck_types::internal::without_echoes;
 pub use sizes::Bounds;
 pub use unknowns::Unknown;
 
@@ -85,6 +85,7 @@ impl Facts {
         let log = engine.log.borrow();
         let (claims, claims_before_failure, hazards) =
             (log.claims.clone(), log.claims_before_failure, log.hazards.clone());
+        let diagnostics = without_echoes(log.lasting.iter().chain(&log.diagnostics), engine.settings.require_loadable);
         drop(log);
         let (losses, remarks) = (engine.losses.borrow().clone(), engine.remarks.borrow().clone());
         Self {
@@ -103,7 +104,7 @@ impl Facts {
             claims_before_failure,
             hazards,
             remarks,
-            diagnostics: distinct::distinct(&engine),
+            diagnostics,
             loop_passes: engine.position.passes.get(),
             model,
             engine: Mutex::new(engine),

@@ -180,16 +180,7 @@ impl<'a> Node<'a> {
         if engine.mode.is_cautious.get() || engine.loss_in(cond.indicator()).is_none() || symbols.iter().any(is_fed) {
             return false;
         }
-        let sizes: Vec<_> = symbols.iter().map(|&symbol| self.dim(engine.symbols.borrow().entry(symbol).dim)).collect();
-        let suffices = |&limit: &i64| {
-            let are_small =
-                sizes.iter().fold(Cond::from(true), |all, size| all & size.at_most(limit) & size.at_least(-limit));
-            !(!are_small).holds() && are_small.implies(self.cond(cond))
-        };
-        let limits: Vec<i64> = (raw::MIN_USEFUL_BOUND.ilog2()..31).map(|power| 1 << power).collect();
-        let Some(limit) = limits[..limits.partition_point(suffices)].last().filter(|it| suffices(it)) else {
-            return false;
-        };
+        let Some(limit) = solver.with(|solver| solver.safe_power_of_two(cond)) else { return false };
         let reason = format!("assumes {what}, as it is while the sizes in it are at most {limit}");
         engine.claim(ClaimKind::Proviso, cond, Some(self.id), reason);
         true

@@ -1,21 +1,20 @@
 //! One diagnostic for one cause.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_types::internal::*;
 
-use crate::walk::Engine;
+use crate::diagnostic::DiagnosticInternals;
 use crate::{Diagnostic, Severity};
 
 /// How many of the other nodes with the same fault are named.
 const NAMED_ECHOES: usize = 3;
 
-/// The engine's diagnostics, without repeats, and with those that go back to one value merged into the first.
-pub(super) fn distinct(engine: &Engine) -> Vec<Diagnostic> {
-    let log = engine.log.borrow();
+/// The diagnostics by severity, without repeats, and with those that go back to one value merged into the first. If the
+/// model `must_load`, what stops that is an error.
+pub fn without_echoes<'d>(all: impl Iterator<Item = &'d Diagnostic>, must_load: bool) -> Vec<Diagnostic> {
     let mut seen = FxHashSet::default();
     let mut first_by_cause = FxHashMap::default();
     let mut kept: Vec<(Diagnostic, Vec<&str>)> = Vec::new();
-    for diagnostic in log.lasting.iter().chain(&log.diagnostics) {
+    for diagnostic in all {
         let place = diagnostic.node.as_ref().map(|node| (&node.name, &node.scope));
         if !seen.insert((&diagnostic.message, place)) {
             continue;
@@ -33,7 +32,7 @@ pub(super) fn distinct(engine: &Engine) -> Vec<Diagnostic> {
     }
     let mut diagnostics: Vec<Diagnostic> =
         kept.into_iter().map(|(first, echoes)| with_echoes(first, &echoes)).collect();
-    for diagnostic in diagnostics.iter_mut().filter(|it| it.stops_loading() && engine.settings.require_loadable) {
+    for diagnostic in diagnostics.iter_mut().filter(|it| it.stops_loading() && must_load) {
         diagnostic.severity = Severity::Error;
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
