@@ -71,13 +71,29 @@ fn by_scales<'a>(node: &Node<'a>, scales: Option<Vec<Real<'a>>>) -> Outcome {
     if scales.is_none() {
         node.blame(Cause::Data);
     }
-    for (index, axis) in axes.into_iter().enumerate() {
+    for (index, &axis) in axes.iter().enumerate() {
         shape[axis] = scaled(node, shape[axis], scales.as_ref().map_or(Real::UNKNOWN, |scales| scales[index]))?;
     }
+    let scale = |axis| axes.iter().position(|&it| it == axis).map(|index| scales.as_ref()?[index].constant());
+    watch_interpolated_axes(node, shape.rank(), |axis| scale(axis).is_none_or(|scale| scale == Some(1.0)));
     if node.string("coordinate_transformation_mode") == Some("tf_crop_and_resize") && crops(node) {
         node.warn_of_difference("has scales and a region of interest: the standard scales the region, not the input");
     }
     node.set_shape(0, shape)
+}
+
+/// onnxruntime's CPU kernel interpolates only along some axes (`ScalesValidation` in upsamplebase.h).
+fn watch_interpolated_axes(node: &Node, rank: usize, stays: impl Fn(usize) -> bool) {
+    let is_supported = match (node.string("mode"), rank) {
+        (Some("linear" | "bilinear"), 2 | 3) | (Some("cubic"), 2) => true,
+        (Some("linear" | "bilinear"), 4) => stays(0) && (stays(1) || stays(3)),
+        (Some("cubic"), 4) => stays(0) && (stays(1) || stays(3) && node.flag("antialias")),
+        (Some("linear" | "bilinear"), 5) => stays(0) && stays(1),
+        (mode, _) => !matches!(mode, Some("linear" | "bilinear" | "cubic")),
+    };
+    if !is_supported {
+        node.leave_unchecked();
+    }
 }
 
 /// Whether the region of interest is known to be other than the whole input.
@@ -146,7 +162,9 @@ fn by_sizes(node: &Node) -> Outcome {
             node.refuse_empty(&[size], || shape[axis].equals(0), "a size of 0 only for an axis that is empty")?;
         }
     }
+    let before = shape.clone();
     axes.iter().zip(&sizes).for_each(|(&axis, &size)| shape[axis] = size);
+    watch_interpolated_axes(node, shape.rank(), |axis| shape[axis].equals(before[axis]).holds());
     node.set_shape(0, shape)
 }
 
