@@ -11,14 +11,22 @@ impl Reader<'_> {
     /// Notes the file to which a tensor of that many bytes refers.
     pub fn note_reference(&mut self, tensor: Span, name: Span, length: u64) -> Result<(), TensorError> {
         let mut values = [None; 3];
-        for field in self.fields(tensor).flatten() {
+        for field in self.fields(tensor) {
+            let Ok(field) = field else { break };
             match field.tag {
                 tag::tensor::DETACHED => return Ok(()),
                 tag::tensor::EXTERNAL_DATA => {
-                    let part = |tag| self.fields(field.payload).tagged(tag).last().unwrap_or_default().of(self.bytes);
-                    let key = part(tag::entry::KEY);
+                    let [mut key, mut value] = [&[][..]; 2];
+                    for part in self.fields(field.payload) {
+                        match part {
+                            Ok(part) if part.tag == tag::entry::KEY => key = part.payload.of(self.bytes),
+                            Ok(part) if part.tag == tag::entry::VALUE => value = part.payload.of(self.bytes),
+                            Ok(_) => {}
+                            Err(_) => break,
+                        }
+                    }
                     if let Some(position) = KEYS.iter().position(|known| known.as_bytes() == key) {
-                        values[position] = str::from_utf8(part(tag::entry::VALUE)).ok();
+                        values[position] = str::from_utf8(value).ok();
                     }
                 }
                 _ => {}
