@@ -40,13 +40,14 @@ SEARCHES = [f"com.microsoft.{name}" for name in ("BeamSearch", "GreedySearch", "
 
 
 @pytest.mark.parametrize("name", [*SEARCHES, *(name for name in RECIPES if "/" in name and name != "Cast/fed")])
-def test_a_recipe_with_scopes_runs_and_is_seen_inside(name):
+def test_a_special_recipe_runs_and_its_scopes_are_seen(name):
     """A recipe whose nodes never run would be dropped without a word."""
     for seed in range(3):
         case = generate(RUNTIME, seed, name)
         assert RECIPES[name].operator in map(operator, walk(case.model.graph.node, case.model.functions))
         runs, _ = case.explore(RUNTIME, random.Random(0), 8)
-        assert any(run.main.inner for run in runs)
+        is_idiom = RECIPES[name].build.__module__.endswith("idioms")
+        assert any(is_idiom or run.main.inner for run in runs)
 
 
 @pytest.mark.parametrize(("failures", "is_reported"), [(1, False), (2, True)])

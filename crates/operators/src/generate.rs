@@ -125,6 +125,9 @@ fn one_hot(node: &Node) -> Outcome {
     };
     node.require_in_kernel(depth.at_least(1), format_args!("its depth {depth} to be 1 or more"))?;
     let mut shape = node.shape(0)?;
+    if shape.is_empty() {
+        node.refuse_if_seen(&[0], "a scalar for its indices", || node.wrong_rank(0, "1 or more", 0))?;
+    }
     let axis = node.axis_attribute("axis", shape.rank() + 1)?;
     shape.insert(axis, depth);
     node.set_shape(0, &shape)?;

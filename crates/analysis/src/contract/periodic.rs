@@ -14,49 +14,39 @@ pub(super) fn is_identity(condition: &Expr) -> bool {
 /// Bounds and remainders that say of the sizes in `domain` just what a condition on one size does.
 pub(super) fn solve(condition: &Expr, name: &str, domain: Interval) -> Option<Vec<Expr>> {
     let solutions = condition.solutions(domain)?;
-    let (hull, by_residue) = (solutions.hull()?, &solutions.by_residue);
-    let period = by_residue.len() as i64;
-    let size = || Expr::Name(name.into());
-    let (at_least, at_most) =
-        (|least| compare(size(), Comparison::Ge, least), |most| compare(size(), Comparison::Le, most));
-    let members = by_residue.iter().flatten().flat_map(|run| (run.least..=run.greatest).step_by(period as usize));
-    let mut few: Vec<i64> = members.take(MAX_LISTED + 1).collect();
-    few.sort_unstable();
-    let is_range = few.len() > 2 && few.len() as i64 == hull.greatest - hull.least + 1;
-    if few.len() <= MAX_LISTED && !is_range {
-        return Some(vec![one_of(size(), &few)?]);
+    let (hull, by_residue, size) = (solutions.hull()?, &solutions.by_residue, Expr::Name(name.into()));
+    let (period, members) = (by_residue.len() as i64, count_up_to(by_residue, hull.greatest));
+    let below = (hull.least > domain.least).then(|| compare(size.clone(), Comparison::Ge, hull.least));
+    let above = (hull.greatest < domain.greatest).then(|| compare(size.clone(), Comparison::Le, hull.greatest));
+    if members == hull.greatest - hull.least + 1 && (members > 2 || above.is_none()) {
+        return Some(below.into_iter().chain(above).collect());
     }
-    if is_range {
-        return Some(vec![at_least(hull.least), at_most(hull.greatest)]);
+    // A pattern that goes on to the end of the domain says more than a list does.
+    let goes_on = hull.greatest + period > domain.greatest && domain.greatest - domain.least >= 2 * period;
+    if members <= MAX_LISTED as i64 && !goes_on {
+        let runs = by_residue.iter().flatten();
+        let mut few: Vec<i64> = runs.flat_map(|run| (run.least..=run.greatest).step_by(period as usize)).collect();
+        few.sort_unstable();
+        return Some(vec![one_of(size, &few)?]);
     }
     // The pattern is the remainders that last to the end. Each must have no gap.
     let lasts = |runs: &Vec<Interval>| runs.last().is_some_and(|run| run.greatest + period > hull.greatest);
-    let truths: Vec<bool> = by_residue.iter().map(lasts).collect();
     let is_whole = |runs: &Vec<Interval>| matches!(runs[..], [run] if run.least - period < hull.least);
     let (lasting, early): (Vec<_>, Vec<_>) = by_residue.iter().partition(|runs| lasts(runs));
     lasting.into_iter().all(is_whole).then_some(())?;
-    let recurs = |size: i64| truths[size.rem_euclid(period) as usize];
-    let is_bounded_below = (domain.least.max(hull.least - period)..hull.least).any(recurs);
-    let is_bounded_above = (hull.greatest + 1..=domain.greatest.min(hull.greatest + period)).any(recurs);
-    let last_odd = early.iter().filter_map(|runs| Some(runs.last()?.greatest)).max();
-    let is_full = few.len() > MAX_LISTED && hull.greatest - hull.least + 1 == count(by_residue);
-    let pattern = match (last_odd, remainders(size(), &truths).filter(|_| !is_full)) {
-        _ if is_full => None,
-        (None, pattern) => pattern?,
+    let truths: Vec<bool> = by_residue.iter().map(lasts).collect();
+    let (pattern, recurs) = (remainders(size.clone(), &truths)??, |size: i64| truths[size.rem_euclid(period) as usize]);
+    // A bound is needless if the pattern allows no size beyond it.
+    let above = above.filter(|_| (hull.greatest + 1..=domain.greatest.min(hull.greatest + period)).any(recurs));
+    let (below, pattern) = match early.iter().filter_map(|runs| Some(runs.last()?.greatest)).max() {
+        None => (below.filter(|_| (domain.least.max(hull.least - period)..hull.least).any(recurs)), pattern),
         // Small sizes may all pass: `n % 32 == 0 or n <= 4`.
-        (Some(odd), pattern) if count_up_to(by_residue, odd) == odd - hull.least + 1 => {
-            Some(Expr::Or([pattern??, at_most(odd)].into()))
+        Some(odd) if count_up_to(by_residue, odd) == odd - hull.least + 1 => {
+            (below, Expr::Or([pattern, compare(size, Comparison::Le, odd)].into()))
         }
-        _ => return None,
+        Some(_) => return None,
     };
-    let is_exact = is_full || last_odd.is_some();
-    let below = (is_bounded_below || is_exact && hull.least > domain.least).then(|| at_least(hull.least));
-    let above = (is_bounded_above || is_full && hull.greatest < domain.greatest).then(|| at_most(hull.greatest));
-    Some([below, above, pattern].into_iter().flatten().collect())
-}
-
-fn count(by_residue: &[Vec<Interval>]) -> i64 {
-    count_up_to(by_residue, i64::MAX)
+    Some([below, above, Some(pattern)].into_iter().flatten().collect())
 }
 
 /// How many of the solutions are `most` or less.
@@ -96,4 +86,28 @@ fn one_of(subject: Expr, options: &[i64]) -> Option<Expr> {
 
 fn compare(subject: Expr, comparison: Comparison, number: i64) -> Expr {
     Expr::compare(subject, comparison, Expr::Int(number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lines_say_what_the_condition_does() {
+        let cases = [
+            ("n == 2*(n//2)", 8, "n % 2 == 0"),
+            ("n == 2*(n//2) and min(n, 40) == n", 999, "n <= 40, n % 2 == 0"),
+            ("n == 2*(n//2) and min(n, 6) == n", 999, "n in (0, 2, 4, 6)"),
+            ("8*(n//8) == n or (n + 3)//4 == 1", 999, "n % 8 == 0 or n <= 4"),
+            ("(n + 20)//40 >= 2 and min((n + 20)//40, 202) == (n + 20)//40", 99_999, "n >= 60, n <= 8099"),
+            ("n % 4 == 1 and max(n, 20) == n", 999, "n >= 21, n % 4 == 1"),
+        ];
+        for (text, greatest, wanted) in cases {
+            let condition: Expr = text.parse().unwrap();
+            let lines = solve(&condition, "n", Interval::new(0, greatest)).unwrap();
+            assert_eq!(lines.iter().map(Expr::to_string).collect::<Vec<_>>().join(", "), wanted);
+            let all = Expr::And(lines.into());
+            assert!((0..=greatest).all(|n| all.evaluate(&|_| Some(n)) == condition.evaluate(&|_| Some(n))), "{text}");
+        }
+    }
 }
