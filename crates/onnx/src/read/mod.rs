@@ -14,7 +14,7 @@ use std::{fs::File, io::Read, path::Path};
 
 use bytes::Bytes;
 pub use error::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
-use memmap2::Mmap;
+use memmap2::MmapOptions;
 use prost::Message;
 
 use crate::{Model, model::records::SourceText, text, wire::with_parts_joined};
@@ -105,9 +105,15 @@ fn load(path: &Path, may_map: bool) -> Result<Bytes, ReadError> {
     let metadata = file.metadata()?;
     // A file that is too large is refused unread.
     if metadata.is_file() && (may_map || metadata.len() > MAX_FILE_SIZE as u64) {
+        // A small file is mostly nodes, all of which are read. A large one is mostly weights, which are not.
+        const MOSTLY_NODES: u64 = 4 << 20;
+        let mut options = MmapOptions::new();
+        if metadata.len() <= MOSTLY_NODES {
+            options.populate();
+        }
         // SAFETY: the map is only read, and `Model::open` asks that nobody change the file meanwhile.
         #[allow(unsafe_code)]
-        return Ok(Bytes::from_owner(unsafe { Mmap::map(&file) }?));
+        return Ok(Bytes::from_owner(unsafe { options.map(&file) }?));
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_SIZE as u64) as usize);
     file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;

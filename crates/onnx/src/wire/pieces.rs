@@ -33,9 +33,19 @@ impl Pieces {
         self.closed.iter().map(|piece| &piece[..]).chain([&self.tail[..]])
     }
 
-    /// Writes all the bytes. Pieces are large enough that `out` needs no buffer.
+    /// Writes all the bytes, in one call where `out` takes that. Linux then caches a file in larger and fewer parts.
     pub fn write_to(&self, out: &mut impl io::Write) -> io::Result<()> {
-        self.chunks().try_for_each(|chunk| out.write_all(chunk))
+        let mut all: Vec<_> = self.chunks().filter(|chunk| !chunk.is_empty()).map(io::IoSlice::new).collect();
+        let mut left = all.as_mut_slice();
+        while !left.is_empty() {
+            match out.write_vectored(left) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => io::IoSlice::advance_slices(&mut left, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     /// All the bytes in one buffer.
