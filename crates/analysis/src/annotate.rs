@@ -190,7 +190,7 @@ impl Findings {
         self.facts.given_model().protect_links(path).map_err(|error| Error::unsaved(path, error))?;
         let replaces_source = self.facts.model().path().is_some_and(|source| is_same_file(source, path));
         let annotated = self.annotated()?;
-        write_atomically(path, replaces_source, annotated.len(), |file| annotated.write_to(file))
+        write_atomically(path, replaces_source, |file| annotated.write_to(file))
             .map_err(|source| Error::unwritable(path, source))
     }
 }

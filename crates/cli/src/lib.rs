@@ -38,6 +38,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Show the type of every value, or write the model with them
     Infer(infer::Flags),

@@ -45,7 +45,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     console.make_way_for(&flags.output);
     let documents = analysis.documents(&flags.model);
     let page = documents.page();
-    write_atomically(&flags.output, false, page.len(), |file| file.write_all(page.as_bytes()))
+    write_atomically(&flags.output, false, |file| file.write_all(page.as_bytes()))
         .map_err(|error| unwritable(error.to_string()))?;
     if flags.json {
         json::print(console, documents.report(&flags.output));

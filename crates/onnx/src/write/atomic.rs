@@ -6,17 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Creates or replaces the file at `path` with the `size` bytes that `fill` writes. After an error, the old file is whole.
+#[cfg(target_os = "linux")]
+use rustix::fs::{CWD, RenameFlags};
+
+/// Creates or replaces the file at `path` with the bytes that `fill` writes. After an error, the old file is whole.
 ///
 /// A replaced file keeps its permissions. A target that is not a regular file, such as `/dev/null`, is written
 /// directly. If the file `is_input`, the data is on the disk before it is replaced. A symbolic link to the input,
 /// or to a file in another folder, is itself replaced. Any other is followed.
-pub fn write_atomically(
-    path: &Path,
-    is_input: bool,
-    size: usize,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> io::Result<()> {
+pub fn write_atomically(path: &Path, is_input: bool, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let takes_links_place = replaces_link(path, is_input);
     let permissions = match fs::metadata(path) {
         Ok(old) if !old.is_file() => return fill(&mut File::options().write(true).open(path)?),
@@ -36,11 +34,15 @@ pub fn write_atomically(
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }
-    // Only a hint. Without it, ext4 makes the rename wait while it finds room for the data.
-    _ = fs4::FileExt::allocate(temporary.as_file(), size as u64);
     fill(temporary.as_file_mut())?;
     if is_input {
         temporary.as_file().sync_all()?;
+    }
+    // A rename over a file makes ext4 find room for the data first, and an exchange does not. The old file then has
+    // the temporary name, and goes with it.
+    #[cfg(target_os = "linux")]
+    if rustix::fs::renameat_with(CWD, temporary.path(), CWD, &target, RenameFlags::EXCHANGE).is_ok() {
+        return Ok(());
     }
     temporary.persist(&target)?;
     Ok(())

@@ -170,9 +170,7 @@ impl Model {
         };
         let encoded = plan.encode(written.as_ref().map_or("", |written| &written.location))?;
         meter.progress.total = meter.progress.done + encoded.len() as u64;
-        write_atomically(path, replaces_input, encoded.len(), |file| {
-            encoded.chunks().try_for_each(|chunk| meter.write(file, chunk))
-        })?;
+        write_atomically(path, replaces_input, |file| encoded.chunks().try_for_each(|chunk| meter.write(file, chunk)))?;
         Ok(Saved {
             model_bytes: encoded.len() as u64,
             data_file: written.map(|written| written.keep()),

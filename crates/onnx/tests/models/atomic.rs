@@ -5,7 +5,7 @@ use std::{fs, io, io::Write, path::Path};
 use shapecheck_onnx::write_atomically;
 
 fn write(path: &Path, text: &str) {
-    write_atomically(path, false, text.len(), |file| file.write_all(text.as_bytes())).unwrap();
+    write_atomically(path, false, |file| file.write_all(text.as_bytes())).unwrap();
 }
 
 #[test]
@@ -14,7 +14,7 @@ fn a_failure_leaves_the_old_file() {
     let path = folder.path().join("model");
     write(&path, "old");
     let fill = |file: &mut fs::File| file.write_all(b"half").and(Err(io::ErrorKind::StorageFull.into()));
-    assert_eq!(write_atomically(&path, false, 1 << 10, fill).unwrap_err().kind(), io::ErrorKind::StorageFull);
+    assert_eq!(write_atomically(&path, false, fill).unwrap_err().kind(), io::ErrorKind::StorageFull);
     assert_eq!(fs::read_to_string(&path).unwrap(), "old");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
