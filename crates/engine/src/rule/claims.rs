@@ -9,7 +9,7 @@ use shapecheck_types::internal::*;
 use super::{Cond, Dim, Node, Outcome, Shape, Stop, with_panic_put_off};
 use crate::walk::log::ClaimKind;
 use crate::walk::symbols::Meaning;
-use crate::{Cause, Code, Diagnostic, Formula, Severity};
+use crate::{Code, Diagnostic, Formula, Severity};
 
 impl<'a> Node<'a> {
     /// States a condition without which the node fails. It becomes a fact, and a line of the model's contract.
@@ -168,16 +168,15 @@ impl<'a> Node<'a> {
     }
 
     /// Like [`Self::provided`], for a bound on sizes that are unknowns. The contract has no names for those, so it
-    /// gets the greatest power of two that they may all reach. A fed integer that is no size may be anything.
+    /// gets the greatest power of two that they may all reach. An integer that is no size may be anything.
     pub(crate) fn provided_of_unknowns(&self, cond: raw::Cond, what: &str) -> bool {
         let (engine, solver) = (self.engine, self.engine.solver());
         let cond = solver.resolve_cond(cond);
         let symbols = solver.symbols(cond.indicator());
-        let is_fed = |&symbol| match engine.meaning(symbol) {
-            Meaning::Element { loss, .. } => loss.cause != Cause::NoFormula && solver.with(|it| it.is_number(symbol)),
-            meaning => matches!(meaning, Meaning::Iteration(_)),
-        };
-        if engine.mode.is_cautious.get() || engine.loss_in(cond.indicator()).is_none() || symbols.iter().any(is_fed) {
+        let is_no_size =
+            |&symbol| solver.with(|it| it.is_number(symbol)) || matches!(engine.meaning(symbol), Meaning::Iteration(_));
+        if engine.mode.is_cautious.get() || engine.loss_in(cond.indicator()).is_none() || symbols.iter().any(is_no_size)
+        {
             return false;
         }
         let Some(limit) = solver.with(|solver| solver.safe_power_of_two(cond)) else { return false };
