@@ -43,12 +43,14 @@ impl Watch<'_> {
         }
     }
 
-    /// The optimiser connects an inlined result to one of its readers only. If it inlines the branch around them next,
-    /// it meets another reader before the result.
+    /// The optimiser connects an inlined result to one of its readers only. If it copies the graph around them next,
+    /// it meets another reader before the result. It does that to a decided branch, and to the body of a SequenceMap,
+    /// which it replaces by a Loop.
     fn nested_ifs(&mut self, graph: GraphId, decided: &FxHashMap<NodeId, GraphId>) {
         let model = self.facts.model();
         let Owner::Attribute(outer, _) = model.graph(graph).owner else { return };
-        if self.facts.only_branch(outer).is_none() {
+        let is_branch = self.facts.only_branch(outer).is_some();
+        if !is_branch && model.standard_name(outer) != "SequenceMap" {
             return;
         }
         let mut first_readers = FxHashMap::default();
@@ -58,8 +60,10 @@ impl Watch<'_> {
                     && decided.contains_key(&inner)
                     && *first_readers.entry(value).or_insert(reader) != reader
                 {
-                    self.hide_first_input(inner, "a result with several readers, inside a decided branch");
-                    self.hide_first_input(outer, "a decided If in its branch, whose result has several readers");
+                    self.hide_first_input(inner, "a result with several readers, in a graph that is inlined");
+                    if is_branch {
+                        self.hide_first_input(outer, "a decided If in its branch, whose result has several readers");
+                    }
                 }
             };
             model.visit_node_reads(reader, &mut watch);

@@ -62,7 +62,7 @@ pub(super) fn scan<'a>(node: &Node<'a>) -> Outcome {
     };
     for (output, &state) in states.iter().enumerate() {
         node.set_value(output, state);
-        watch_state(node, &types[output], state);
+        watch_state(node, batched + output, &types[output], state);
         if let Some(shape) = state.shape().filter(|_| batched == 1) {
             node.set_shape(output, in_batch(shape))?;
         }
@@ -84,10 +84,15 @@ fn give_up_on_shapes(node: &Node, body: &Subgraph) -> Stop {
 }
 
 /// A Scan's state must keep its shape, and onnxruntime lets it change only where it foresaw that at load.
-fn watch_state<'a>(node: &Node<'a>, initial: &Type<'a>, last: Value<'a>) {
+fn watch_state<'a>(node: &Node<'a>, input: usize, initial: &Type<'a>, last: Value<'a>) {
     let Some((initial, last)) = initial.shape().zip(last.shape()) else { return };
-    let is_kept = initial.rank() == last.rank() && initial.iter().zip(&last).all(|(old, &new)| old.equals(new).holds());
-    if !is_kept {
+    let sizes = || initial.iter().zip(&last);
+    if initial.rank() != last.rank() || sizes().any(|(old, &new)| !old.equals(new).holds()) {
         node.leave_unchecked();
+    }
+    // At load it merges the two shapes: `[n]` and `[8]` give `[8]`, but `[1]` and `[8]` are refused.
+    let are_other_numbers = |(old, new): (&Dim, &Dim)| old.constant().zip(new.constant()).is_some_and(|(a, b)| a != b);
+    if initial.rank() != last.rank() || sizes().any(are_other_numbers) {
+        node.keep_unseen(&[input], "a state that changes its shape");
     }
 }
