@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use shapecheck::Clause;
+use shapecheck::{Clause, Condition, ConditionKind};
 
 use crate::console::{DOUBTFUL, FAINT};
 use crate::table::{Table, cell, plain};
@@ -11,12 +11,15 @@ use crate::table::{Table, cell, plain};
 /// size share a row, as in `1 <= seq <= 512`.
 pub fn clause_rows(table: &mut Table, kind: &str, clauses: &[Clause]) {
     let style = if kind.ends_with("requires") { anstyle::Style::new() } else { DOUBTFUL };
-    let texts: Vec<Option<String>> = clauses.iter().map(|it| it.condition.as_ref().map(ToString::to_string)).collect();
-    let bounds = |comparison| -> HashMap<&str, (usize, i64)> {
-        let found = texts.iter().enumerate().filter_map(|(at, text)| Some((at, bound(text.as_deref()?, comparison)?)));
-        found.map(|(at, (size, number))| (size, (at, number))).collect()
-    };
-    let (lower, upper) = (bounds(" >= "), bounds(" <= "));
+    let (mut lower, mut upper) = (HashMap::new(), HashMap::new());
+    for (at, clause) in clauses.iter().enumerate() {
+        let (bounds, size, limit) = match clause.condition.as_ref().map(Condition::kind) {
+            Some(ConditionKind::Ge(size, limit)) => (&mut lower, size, limit),
+            Some(ConditionKind::Le(size, limit)) => (&mut upper, size, limit),
+            _ => continue,
+        };
+        bounds.extend(limit.constant().map(|limit| (size, (at, limit))));
+    }
     let ranges = lower.iter().filter_map(|(size, &(low, least))| {
         let &(high, most) = upper.get(size)?;
         let mut sources = vec![source(&clauses[low]), source(&clauses[high])];
@@ -25,21 +28,15 @@ pub fn clause_rows(table: &mut Table, kind: &str, clauses: &[Clause]) {
         Some([(low.min(high), Some((range, sources.join("; ")))), (low.max(high), None)])
     });
     let mut ranges: HashMap<usize, Option<(String, String)>> = ranges.flatten().collect();
-    for (at, (clause, text)) in clauses.iter().zip(&texts).enumerate() {
-        let own = || match text {
-            Some(condition) => (condition.clone(), source(clause)),
+    for (at, clause) in clauses.iter().enumerate() {
+        let own = || match &clause.condition {
+            Some(condition) => (condition.to_string(), source(clause)),
             None => (reason(clause).into(), clause.node.as_ref().map_or_else(String::new, ToString::to_string)),
         };
         if let Some((what, why)) = ranges.remove(&at).unwrap_or_else(|| Some(own())) {
             table.row([cell(style, kind), plain(what), cell(FAINT, why)]);
         }
     }
-}
-
-/// The size and the number of a condition such as `seq >= 1`.
-fn bound<'t>(condition: &'t str, comparison: &str) -> Option<(&'t str, i64)> {
-    let (size, number) = condition.split_once(comparison)?;
-    Some((size, number.parse().ok()?)).filter(|_| !size.contains(' '))
 }
 
 fn reason(clause: &Clause) -> &str {

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use crate::{Arithmetic, Comparison, Cond, Dim, Expr, Interval, Solver};
+use crate::{Arithmetic, Comparison, Cond, Expr, Interval, Solver};
 
 /// The most pieces for each remainder, on average, and so many more.
 const PIECES_PER_RESIDUE: i64 = 16;
@@ -130,7 +130,7 @@ impl Piece {
 }
 
 impl Expr {
-    /// The sizes in `domain` that meet a condition on one size. `None` if it has too many pieces, as `n*n >= m` has, or
+    /// The sizes in `domain` that meet a condition on one size. `None` if it has too many pieces, as `n*n >= 9*n` has, or
     /// if some divisor is not positive.
     pub fn solutions(&self, domain: Interval) -> Option<Solutions> {
         let [name] = self.names()[..] else { return None };
@@ -166,7 +166,7 @@ impl Solver {
         let name: Arc<str> = "x".into();
         let condition = self.export_cond(cond, &mut |_| name.clone())?;
         condition.period(&name).filter(|&period| period <= MAX_SOLVED_PERIOD)?;
-        let size = Dim::term(self.store.add(crate::store::Term::Symbol(symbol))?);
+        let size = self.dim_of_symbol(symbol)?;
         let domain = self.bounds(size);
         let Some(hull) = condition.solutions(domain)?.hull() else { return Some(Cond::FALSE) };
         let above = self.at_least(size, hull.least.into());

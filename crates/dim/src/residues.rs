@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use crate::poly::gcd;
 use crate::solver::Operation;
-use crate::store::Term;
 use crate::{Arithmetic, Comparison, Cond, Dim, Expr, Interval, Solver};
 
 /// The most residues, over all variables together, that are gone through.
@@ -79,7 +78,7 @@ impl Solver {
 
     fn single_division(&mut self, dim: Dim) -> Option<Dim> {
         let (&[symbol], 2..) = (&self.symbols(dim)[..], self.poly(dim)?.terms.len()) else { return None };
-        let variable = Dim::term(self.store.add(Term::Symbol(symbol))?);
+        let variable = self.dim_of_symbol(symbol)?;
         let least = Some(self.bounds(variable).least).filter(|least| (0..1 << 20).contains(least))?;
         let name: Arc<str> = "x".into();
         let formula = self.export(dim, &mut |_| name.clone())?;

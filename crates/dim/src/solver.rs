@@ -161,6 +161,11 @@ impl Solver {
         (symbol, Dim::term(self.store.add_leaf(Term::Symbol(symbol), unknown.then_some(symbol))))
     }
 
+    /// A symbol itself, whatever may have replaced it.
+    pub(crate) fn dim_of_symbol(&mut self, symbol: Symbol) -> Option<Dim> {
+        self.store.add(Term::Symbol(symbol)).map(Dim::term)
+    }
+
     /// The symbol that will be made next. Every symbol made from now on is at least this.
     pub fn next_symbol(&self) -> Symbol {
         Symbol(self.symbol_bounds.len() as u32)

@@ -3,8 +3,6 @@
 //! A requirement that implies an assumption does not show that, since it may rest on the assumption. Only an analysis
 //! of the sizes that break the assumption does.
 
-use std::ops::Range;
-
 use shapecheck_dim::{Comparison, Cond, Expr};
 use shapecheck_engine::Settings;
 use shapecheck_engine::facts::{Claim, ClaimKind, Facts};
@@ -19,7 +17,7 @@ const MAX_ANALYSES: usize = 24;
 
 /// Makes a requirement of each line that is a rule's assumption and is needed. Says whether there was one.
 pub(super) fn require_needed(facts: &Facts, solver: &mut Solver, lines: &mut [Line], provisos: &[Line]) -> bool {
-    let (mut analyses, mut has_changed) = (0..MAX_ANALYSES, false);
+    let (mut analyses_left, mut has_changed) = (MAX_ANALYSES, false);
     for position in 0..lines.len() {
         if !lines[position].claim.is_a_rules_choice() || !is_worth_trying(solver, lines, &lines[position]) {
             continue;
@@ -30,11 +28,12 @@ pub(super) fn require_needed(facts: &Facts, solver: &mut Solver, lines: &mut [Li
         let settings = Settings { require_loadable: false, ..facts.settings().clone() };
         let settings = premises.map(|line| Condition::of(line.condition.clone())).fold(settings, Settings::assume);
         let broken = !Condition::of(lines[position].condition.clone());
-        let mut allowed = 0..ANALYSES_PER_ASSUMPTION.min(analyses.len());
+        let mut allowed = ANALYSES_PER_ASSUMPTION.min(analyses_left);
+        analyses_left -= allowed;
         if always_fails(facts, lines[position].claim, settings.assume(broken), &mut allowed) {
             (lines[position].is_requirement, has_changed) = (true, true);
         }
-        analyses.start += allowed.start;
+        analyses_left += allowed;
     }
     has_changed
 }
@@ -57,10 +56,10 @@ fn is_worth_trying(solver: &mut Solver, lines: &[Line], line: &Line) -> bool {
 
 /// Whether every run under these settings fails. If the failure rests on further assumptions, the model must also fail
 /// where each of those is the first to be broken.
-fn always_fails(facts: &Facts, broken: &Claim, mut settings: Settings, analyses: &mut Range<usize>) -> bool {
-    let Some(Ok(found)) = analyses.next().map(|_| Facts::attempt(facts.model(), &settings, false)) else {
-        return false;
-    };
+fn always_fails(facts: &Facts, broken: &Claim, mut settings: Settings, analyses: &mut usize) -> bool {
+    let Some(left) = analyses.checked_sub(1) else { return false };
+    *analyses = left;
+    let Ok(found) = Facts::attempt(facts.model(), &settings, false) else { return false };
     // Where a kernel does not check what the standard demands, the analysis refuses what the runtime may run.
     if broken.node.is_some_and(|node| found.is_unproved(node)) {
         return false;

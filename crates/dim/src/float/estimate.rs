@@ -159,30 +159,32 @@ impl Solver {
     }
 
     pub(super) fn sum_of(&mut self, a: Estimate, b: Estimate, precision: Precision) -> Option<Estimate> {
+        let spares_dyadics = a.spares_dyadics && b.is_exact() || b.spares_dyadics && a.is_exact();
+        self.combined([a, b], Self::add, spares_dyadics, precision)
+    }
+
+    pub(super) fn extremum_of(&mut self, a: Estimate, b: Estimate, greatest: bool, to: Precision) -> Option<Estimate> {
+        self.combined([a, b], if greatest { Self::max } else { Self::min }, a.spares_dyadics && b.spares_dyadics, to)
+    }
+
+    /// A sum, a `min` or a `max`. Each is done on the numerators over one denominator, and is off by no more than the
+    /// two errors together.
+    fn combined(
+        &mut self,
+        [a, b]: [Estimate; 2],
+        operation: fn(&mut Self, Dim, Dim) -> Dim,
+        spares_dyadics: bool,
+        precision: Precision,
+    ) -> Option<Estimate> {
         let ([a, b], denominator) = self.over_one_denominator(a, b);
-        let (numerator, holds) = (self.add(a.numerator, b.numerator), self.and(a.holds, b.holds));
+        let (numerator, holds) = (operation(self, a.numerator, b.numerator), self.and(a.holds, b.holds));
         if a.is_exact() && b.is_exact() {
             return self.exactly(numerator, denominator.constant()?, holds, precision);
         }
         let magnitudes = [self.magnitude(a), self.magnitude(b)];
         let magnitude = self.add(magnitudes[0], magnitudes[1]);
-        let spares_dyadics = a.spares_dyadics && b.is_exact() || b.spares_dyadics && a.is_exact();
-        let sum = Estimate { numerator, holds, error: a.error.max(b.error), magnitude, spares_dyadics, ..a };
-        self.with_rounding(sum, [a, b], precision)
-    }
-
-    pub(super) fn extremum_of(&mut self, a: Estimate, b: Estimate, greatest: bool, to: Precision) -> Option<Estimate> {
-        let ([a, b], denominator) = self.over_one_denominator(a, b);
-        let numerator = if greatest { self.max(a.numerator, b.numerator) } else { self.min(a.numerator, b.numerator) };
-        let holds = self.and(a.holds, b.holds);
-        if a.is_exact() && b.is_exact() {
-            return self.exactly(numerator, denominator.constant()?, holds, to);
-        }
-        let magnitudes = [self.magnitude(a), self.magnitude(b)];
-        let magnitude = self.add(magnitudes[0], magnitudes[1]);
-        let spares_dyadics = a.spares_dyadics && b.spares_dyadics;
-        let chosen = Estimate { numerator, holds, error: a.error.max(b.error), magnitude, spares_dyadics, ..a };
-        self.with_rounding(chosen, [a, b], to)
+        let result = Estimate { numerator, holds, error: a.error.max(b.error), magnitude, spares_dyadics, ..a };
+        self.with_rounding(result, [a, b], precision)
     }
 
     pub(super) fn product_of(&mut self, a: Estimate, b: Estimate, precision: Precision) -> Option<Estimate> {

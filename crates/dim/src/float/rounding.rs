@@ -9,12 +9,9 @@
 //! | `(n - 5)/5 + 1` | No step rounds there |
 //! | `n*0.1` | Those sizes are [tried](super::replay) |
 
-use egg::Id;
-
 use super::estimate::Estimate;
 use super::{Float, Kind, Precision};
 use crate::poly::gcd;
-use crate::store::Term;
 use crate::{Cond, Dim, Solver};
 
 /// The least bound on a size that is worth assuming. Under a lower one, the result is an unknown.
@@ -99,11 +96,11 @@ impl Solver {
 
     /// The greatest useful power of two such that `cond` holds wherever none of its symbols exceeds that in magnitude.
     pub fn safe_power_of_two(&mut self, cond: Cond) -> Option<i64> {
-        let symbols = self.symbols(cond.indicator()).into_iter().map(|symbol| self.store.add(Term::Symbol(symbol)));
-        let symbols: Vec<Id> = symbols.collect::<Option<_>>()?;
+        let symbols = self.symbols(cond.indicator()).into_iter().map(|symbol| self.dim_of_symbol(symbol));
+        let symbols: Vec<Dim> = symbols.collect::<Option<_>>()?;
         let mut suffices = |&limit: &i64| {
             let are_small = symbols.iter().fold(Cond::TRUE, |all, &symbol| {
-                let is_small = self.lies_within(Dim::term(symbol), limit);
+                let is_small = self.lies_within(symbol, limit);
                 self.and(all, is_small)
             });
             self.supposing(are_small, |solver| solver.decide(cond)) == Some(Some(true))
@@ -116,7 +113,7 @@ impl Solver {
     pub(super) fn at_useful_sizes(&mut self, dim: Dim) -> Option<i64> {
         let mut sizes = Vec::new();
         for symbol in self.symbols(dim) {
-            let size = Dim::term(self.store.add(Term::Symbol(symbol))?);
+            let size = self.dim_of_symbol(symbol)?;
             let bounds = self.bounds(size);
             sizes.push((symbol, MIN_USEFUL_BOUND.max(bounds.least).min(bounds.greatest)));
         }

@@ -116,11 +116,8 @@ impl<'a> Node<'a> {
             self.leave_unchecked();
         }
         let bounds = engine.solver().bounds_from(cond).unwrap_or(raw::Cond::TRUE);
-        if engine
-            .solver()
-            .learn(if bounds == raw::Cond::TRUE { cond } else { engine.solver().and(bounds, cond) })
-            .is_ok()
-        {
+        let with_bounds = if bounds == raw::Cond::TRUE { cond } else { engine.solver().and(bounds, cond) };
+        if engine.solver().learn(with_bounds).is_ok() {
             if bounds != raw::Cond::TRUE {
                 engine.claim(ClaimKind::Requirement, bounds, Some(self.id), reason.as_str());
             }
