@@ -1,7 +1,7 @@
 //! The hazards around an If that is decided.
 //!
-//! onnxruntime's optimiser replaces such an If by its branch as it folds constants, and version 1.32 has three faults
-//! there. Each needs facts that only a written model may give it.
+//! onnxruntime's optimiser replaces such an If by its branch as it folds constants, and version 1.32 has several
+//! faults there. Each needs facts that only a written model may give it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_engine::facts::{Facts, NotedHazard};
@@ -71,9 +71,11 @@ impl Watch<'_> {
     }
 
     /// The optimiser overlooks what the nodes of an inlined branch read. If it then folds a Shape, it removes all
-    /// that only fed that Shape, though the branch still needs it.
+    /// that only fed that Shape, though the branch still needs it. In a subgraph, it also overlooks all but the first
+    /// node that has an inlined result as an input.
     fn last_readers(&mut self, graph: GraphId, decided: &FxHashMap<NodeId, GraphId>) {
         let (model, graph) = (self.facts.model(), self.facts.model().graph(graph));
+        let is_subgraph = matches!(graph.owner, Owner::Attribute(..));
         let inputs = |node: NodeId| model.node_inputs(node).iter().flatten().copied();
         let (facts, maker) = (self.facts, |value| model.producer(value));
         // For each node, how often its outputs are read.
@@ -81,9 +83,10 @@ impl Watch<'_> {
         let mut count = |value| maker(value).into_iter().for_each(|node| *readers.entry(node).or_default() += 1);
         graph.outputs.iter().copied().for_each(&mut count);
         // A Shape that feeds a condition is folded before its If is, and so does no harm itself.
-        let mut early = FxHashSet::default();
+        let (mut early, mut first_readers) = (FxHashSet::default(), FxHashMap::default());
         for &node in graph.nodes.iter().rev() {
             inputs(node).for_each(&mut count);
+            first_readers.extend(inputs(node).map(|value| (value, node)));
             match decided.get(&node) {
                 Some(&branch) => model.visit_reads(branch, &mut |value| overlooked.extend(maker(value))),
                 None => model.subgraphs(node).for_each(|inner| model.visit_reads(inner, &mut count)),
@@ -98,15 +101,19 @@ impl Watch<'_> {
             graph.nodes.iter().copied().filter(|&it| model.standard_name(it) == "Shape").collect();
         shapes.sort_by_key(|shape| !early.contains(shape));
         for shape in shapes {
-            let mut released: Vec<ValueId> = inputs(shape).filter(|&input| is_static(input)).collect();
-            while let Some(value) = released.pop() {
+            let reads = |reader: NodeId| inputs(reader).map(move |value| (value, reader));
+            let mut released: Vec<(ValueId, NodeId)> = reads(shape).filter(|&(input, _)| is_static(input)).collect();
+            while let Some((value, reader)) = released.pop() {
                 let Some(node) = maker(value).filter(|_| !facts.is_constant(value)) else { continue };
                 let Some(left) = readers.get_mut(&node).filter(|left| **left > 0) else { continue };
                 *left -= 1;
                 match (*left, overlooked.contains(&node)) {
-                    (0, false) => released.extend(inputs(node)),
+                    (0, false) => released.extend(reads(node)),
                     (0, true) if !early.contains(&shape) => {
                         self.hide_first_input(shape, "an input that only a branch needs beside it")
+                    }
+                    (1.., _) if is_subgraph && decided.contains_key(&node) && first_readers[&value] == reader => {
+                        self.hide_first_input(shape, "an input from a decided If whose result has other readers")
                     }
                     _ => {}
                 }
