@@ -174,8 +174,11 @@ fn split<'a>(node: &Node<'a>) -> Outcome {
 /// Whether a list of parts counts. onnxruntime takes an empty one for none, and then cuts parts of one entry.
 fn lists_parts<'a>(node: &Node<'a>, size: Dim<'a>) -> Outcome<bool> {
     let is_empty = node.flat_length(1).equals(0);
-    if is_empty.holds() && node.is_stored(1) {
-        return Err(node.fail(Code::BadValue, "needs a list of parts that is not empty"));
+    if is_empty.holds() {
+        if node.is_stored(1) {
+            return Err(node.fail(Code::BadValue, "needs a list of parts that is not empty"));
+        }
+        node.keep_unseen(&[1], "an empty list of parts");
     }
     if is_empty.implies(size.equals(0)) || node.assume(!is_empty, "that its list of parts is not empty") {
         return Ok(true);
