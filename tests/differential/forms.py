@@ -10,7 +10,6 @@ from .comparison import Rewrite, compare
 from .engine import Written
 from .exemptions import checked_by_runtime, fitting_attention, meeting
 from .graphs import with_last_outputs
-from .runtime import RunError
 from .verdict import BrokenPromiseError, Hearing
 
 EVERY_OUTPUT = "every value an output"
@@ -43,20 +42,9 @@ def constant_inputs(case: Case, run: Run) -> list[Form]:
     return [Form("constant inputs", model, [run])] if run.feeds else []
 
 
-def _still_runs(hearing: Hearing, form: Form, run: Run) -> bool:
-    """onnxruntime checks a stored operand at load, so it may refuse as a constant what it took as a feed."""
-    feeds = {value.name: run.feeds[value.name] for value in form.model.graph.input}
-    try:
-        hearing.runtime.compute(form.model.SerializeToString(), feeds, False)
-    except RunError:
-        hearing.tally["comparisons exempt: the original does not run"] += 1
-        return False
-    return True
-
-
 def _refused_wrongly(hearing: Hearing, form: Form, written: Written, runs: list[Run]) -> list[Run]:
     """Pins can put a node in error that was not before, and an empty tensor may have let that node pass."""
-    runs = [run for run in fitting_attention(hearing, written.errors, runs) if _still_runs(hearing, form, run)]
+    runs = fitting_attention(hearing, written.errors, runs)
     answer = hearing.engine.ask(form.model.SerializeToString(), form.pins)
     return checked_by_runtime(replace(hearing, runs=runs), answer)
 
