@@ -6,13 +6,16 @@ modules of those names in onnx and onnxruntime.
 
 from ._analysis import Analysis, analyze
 from ._cost import Amount, Caveat, Cost, Dynamism, Figures, MemoryStep, Peak, Work, cost
+from ._deploy import Hole, InputShapes, LargestOutput, Profile, RangeCheck
 from ._dims import Condition, Dim
 from ._errors import Error, InputError, MismatchError, ModelError
 from ._fold import Folded, fold
 from ._native import VERSION as __version__
 from ._options import Options
 from ._records import (
+    Answer,
     Census,
+    Choice,
     Clause,
     Diagnostic,
     Explanation,
@@ -20,6 +23,7 @@ from ._records import (
     Location,
     Mismatch,
     Nearest,
+    NodeValues,
     Operand,
     Rejection,
     Step,
@@ -33,8 +37,10 @@ from ._verify import verify
 __all__ = [
     "Amount",
     "Analysis",
+    "Answer",
     "Caveat",
     "Census",
+    "Choice",
     "Clause",
     "Condition",
     "Cost",
@@ -46,7 +52,10 @@ __all__ = [
     "Figures",
     "Folded",
     "Gap",
+    "Hole",
     "InputError",
+    "InputShapes",
+    "LargestOutput",
     "Location",
     "MemoryStep",
     "Mismatch",
@@ -54,9 +63,12 @@ __all__ = [
     "ModelError",
     "Nearest",
     "Node",
+    "NodeValues",
     "Operand",
     "Options",
     "Peak",
+    "Profile",
+    "RangeCheck",
     "Rejection",
     "Step",
     "Type",

@@ -10,9 +10,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import _native, _options
+from ._deploy import Feed, Profile, RangeCheck, Ranges, native_feed, native_ranges
 from ._dims import NO_MODEL, Condition, Dim, DimLike, as_condition, as_dim
 from ._errors import InputError, ModelError, listed
-from ._records import Clause, Content, Diagnostic, Explanation, Gap, Location, Rejection, Unknown
+from ._records import Choice, Clause, Content, Diagnostic, Explanation, Gap, Location, NodeValues, Rejection, Unknown
 from ._types import Type, printable
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Analysis(Mapping[str, Type]):
 
     @property
     def is_consistent(self) -> bool:
-        """Whether the model has no error. Some sizes may still be unknown."""
+        """Whether no diagnostic is an error. Some sizes may still be unknown."""
         return self._native.is_consistent()
 
     @cached_property
@@ -161,6 +162,36 @@ class Analysis(Mapping[str, Type]):
         """The root causes of all that is unknown, the one that affects most values first."""
         return self._native.gaps()
 
+    @cached_property
+    def choices(self) -> tuple[Choice, ...]:
+        """The Ifs that an input's elements or sizes leave undecided, each with its types either way."""
+        return self._native.choices()
+
+    @property
+    def is_static(self) -> bool:
+        """Whether every size is a number. If not, `input_sizes` and `gaps` say what is left."""
+        return self._native.is_static()
+
+    def check_ranges(self, ranges: Ranges) -> RangeCheck:
+        """Whether the model runs at every size in some ranges. Every other size must be pinned or follow.
+
+        A range is a number, a `range`, or `(least, greatest)` with both ends and perhaps a step after them.
+        """
+        return self._native.check_ranges(native_ranges(ranges))
+
+    def profile(self, ranges: Ranges, opt: Mapping[str, int] | None = None) -> Profile | None:
+        """The min, opt and max shapes within some ranges at which the model runs, or None if no size does."""
+        return _native.Profile.derive(self._native, native_ranges(ranges), list((opt or {}).items()))
+
+    def with_feed(self, feed: Feed, *, check: bool = True) -> Analysis:
+        """The analysis at a feed: a path of an .npz file, or an array or a shape for each input, by its name.
+
+        A feed of arrays alone must have every input. One that the model refuses raises `ModelError`, unless `check`
+        is false.
+        """
+        analysis = Analysis(self._native.with_feed(native_feed(feed)))
+        return checked(analysis) if check else analysis
+
     def explain(self, name: str) -> Explanation:
         """Where each size of a value comes from, and where what is unknown was lost."""
         return self._native.explain(self._known(name))
@@ -172,6 +203,16 @@ class Analysis(Mapping[str, Type]):
     def node(self, name: str) -> Location | None:
         """The node that computes a value."""
         return self._native.node(self._known(name))
+
+    def module(self, name: str) -> str | None:
+        """The module of that node: the one that the exporter recorded, or else the node's name up to its last `/`."""
+        return self._native.module(self._known(name))
+
+    def node_values(self, node: str) -> NodeValues:
+        """What a node reads and makes. It goes by the name that its `Location` prints."""
+        location, paths = self._native.node_values(node)
+        inputs, outputs = ({path: self._native.type_of(path) for path in side} for side in paths)
+        return NodeValues(location=location, inputs=inputs, outputs=outputs)
 
     def elements(self, name: str) -> tuple[Dim, ...] | None:
         """The elements of a small integer or bool tensor as formulas, in row-major order."""

@@ -165,6 +165,16 @@ class Cost:
         steps = self._native.memory()
         return tuple(MemoryStep(node=node, needs=needs, change=change) for node, (needs, change) in steps)
 
+    def with_unknowns_at_bounds(self) -> Cost:
+        """The same cost, for which `at` and `fit` put each unknown at its upper bound, unless they are given it."""
+        return Cost(self._native.with_unknowns_at_bounds())
+
+    def with_headroom(self, percent: int) -> Cost:
+        """The same cost, for which `fit` takes a runtime to need so many percent more than weights and activations."""
+        if not 0 <= percent < 2**32:
+            raise InputError(f"{percent} is no percentage of headroom")
+        return Cost(self._native.with_headroom(percent))
+
     def at(self, sizes: Sizes = None, /, **more: SupportsIndex) -> Figures:
         """The numbers at given sizes. It raises `InputError` if one is missing, or if the model refuses them."""
         return self._native.at(_pairs(sizes, more))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 from . import _native
+from ._arrays import flattened
 from ._dims import Condition, DimLike, as_condition, as_dim
 from ._errors import InputError
 from ._rules import Rule, adapted
@@ -29,8 +30,14 @@ class Options(TypedDict, total=False):
     """Pins input sizes to numbers, or to formulas of the others."""
     inputs: Mapping[str, Type | str] | None
     """Replaces the declared types of inputs."""
+    values: Mapping[str, Any] | None
+    """Fixes the elements of small inputs, each to a number, a bool, a list or an array."""
     assume: Condition | bool | str | Iterable[Condition | bool | str] | None
-    """Conditions on the input sizes to take for granted."""
+    """Conditions to take for granted, on input sizes, on elements of small inputs, or on unknowns."""
+    deny: str | Iterable[str] | None
+    """The codes of warnings that are to be errors, or "warnings" for all of them."""
+    allow: str | Iterable[str] | None
+    """The codes of warnings to leave out."""
     rules: RuleSource | Iterable[RuleSource] | None
     """Rule files, and functions by "domain.Name" or (domain, name). A later one wins."""
     separate_axes: bool
@@ -99,6 +106,10 @@ def _rules(given: Any) -> Iterator[str | tuple[str, str, object]]:
             raise TypeError(f'rules are paths of rule files, or mappings such as {{"my.Op": function}}, not {source!r}')
 
 
+def _codes(given: str | Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
 def _settings(options: Options) -> dict[str, object]:
     if unexpected := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(
@@ -111,6 +122,9 @@ def _settings(options: Options) -> dict[str, object]:
     return {
         "dims": [(name, as_dim(size)._tree) for name, size in (options.get("dims") or {}).items()],
         "inputs": [(name, str(type)) for name, type in (options.get("inputs") or {}).items()],
+        "values": [(name, flattened(value)) for name, value in (options.get("values") or {}).items()],
+        "deny": _codes(options.get("deny")),
+        "allow": _codes(options.get("allow")),
         "assume": [as_condition(condition)._tree for condition in conditions if condition is not True],
         "rules": list(_rules(options.get("rules") or ())),
         "max_passes": passes,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ._dims import Condition, Dim
+from ._dims import UNKNOWN, Condition, Dim
 from ._errors import listed
 from ._types import Type, printable
 
@@ -59,6 +59,8 @@ class Diagnostic(Readable):
     message: str
     node: Location | None
     operands: tuple[Operand, ...]
+    related: tuple[Location, ...] = ()
+    """Further nodes of which it says the same."""
     notes: tuple[str, ...]
     _text: str = field(compare=False)
 
@@ -76,6 +78,8 @@ class Clause(Readable):
     """Where a guarded requirement applies, if that can be said in terms of the inputs."""
     node: Location | None
     reason: str
+    inputs: tuple[str, ...] = ()
+    """The inputs that it is about: for each size in the condition, the first input that has it."""
 
     def __str__(self) -> str:
         why = printable(self.reason if self.node is None else f"{self.node} {self.reason}")
@@ -119,6 +123,8 @@ class Unknown:
     """If it stands for an element of a small integer tensor, the value and the position in row-major order."""
     at_least: int | None
     at_most: Dim
+    ceiling: Dim = field(default_factory=lambda: Dim(UNKNOWN))
+    """The upper bound without other unknowns: a number, or a formula of the input sizes."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -171,6 +177,34 @@ class Explanation(Readable):
     def __str__(self) -> str:
         axes = [f"axis {axis}: " + listed(steps).replace("\n", "\n        ") for axis, steps in enumerate(self.axes)]
         return "\n".join([*axes, *map(str, self.gaps)]) or "it has no axes"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeValues:
+    """A node, with the types of what it reads and makes."""
+
+    location: Location
+    inputs: dict[str, Type] = field(hash=False)
+    outputs: dict[str, Type] = field(hash=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """One way in which an If may go."""
+
+    condition: Condition
+    """It may be given as an assumption."""
+    types: dict[str, Type] = field(hash=False)
+    """Each output of the If, with its type where the condition holds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """An If whose branches may both run, and whose condition a user can decide."""
+
+    node: Location
+    answers: tuple[Answer, Answer]
+    """Where the `then_branch` runs, and where the `else_branch` does."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _options
 from ._analysis import Analysis, checked
+from ._arrays import dtype_of, element_of
 from ._dims import UNKNOWN, Dim
 from ._errors import InputError, MismatchError
 from ._records import Clause, Mismatch, Verification
@@ -16,8 +17,6 @@ from ._types import Type
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# ONNX's names for the element types of numpy, where they differ.
-_ELEMENTS = {"float32": "float", "float64": "double", "object": "string"}
 _IN_NUMPY = {
     "float",
     "double",
@@ -122,7 +121,7 @@ def _as_array(type: Type | None, fed: Any) -> Any:
 
     if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _IN_NUMPY:
         return fed
-    return numpy.array(fed, {ours: theirs for theirs, ours in _ELEMENTS.items()}.get(type.elem, type.elem))
+    return numpy.array(fed, dtype_of(type.elem))
 
 
 def _claims_of(analysis: Analysis, name: str, real: Any) -> Iterator[_Claim]:
@@ -156,9 +155,7 @@ def _has(value: Any, position: int) -> bool:
 
 
 def _element(tensor: Any) -> str:
-    if isinstance(tensor, _Measured):
-        return tensor.elem
-    return "string" if tensor.dtype.kind in "SU" else _ELEMENTS.get(str(tensor.dtype), str(tensor.dtype))
+    return tensor.elem if isinstance(tensor, _Measured) else element_of(tensor)
 
 
 def _value(inferred: Dim | str | int | None, sizes: Mapping[str, int]) -> str | int | None:

@@ -168,7 +168,7 @@ impl Findings {
         let warning = Diagnostic::new(Severity::Warning, Code::KeptDeclarations, message)
             .at(self.facts.model().locate(hazard.node))
             .note(format!("it {}", hazard.kind.consequence()));
-        Some(match choices.is_empty() {
+        self.facts.settings().levels.judge(match choices.is_empty() {
             true => warning,
             false => warning
                 .note(format!("the result holds only where {}, which it cannot declare", listed(choices.into_iter()))),

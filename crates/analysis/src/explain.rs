@@ -59,13 +59,15 @@ pub struct Gap {
 impl Value<'_> {
     /// How each size came about, and where what is unknown was lost.
     pub fn explain(&self) -> Explanation {
+        Explanation { axes: self.axes(), gaps: self.analysis.gaps_of(&[*self]) }
+    }
+
+    /// The [axes](Explanation::axes) alone, since the gaps take a pass over all values.
+    #[doc(hidden)]
+    pub fn axes(&self) -> Vec<Vec<Step>> {
         let questions = self.analysis.facts.ask();
         let sizes = self.analysis.facts.shown_dims(self.id).shape().into_iter().flatten().enumerate();
-        let axes = sizes.map(|(axis, &size)| self.derive(&questions, Holder::on_axis(self.id, axis, size))).collect();
-        let own: Vec<Loss> = losses(&questions, self.id).into_iter().map(|(loss, _)| loss).collect();
-        let is_own = |loss: &Loss| own.contains(loss);
-        let gaps = if own.is_empty() { Vec::new() } else { self.analysis.gaps_where(&questions, is_own) };
-        Explanation { axes, gaps: gaps.into_iter().map(|(_, gap)| gap).collect() }
+        sizes.map(|(axis, &size)| self.derive(&questions, Holder::on_axis(self.id, axis, size))).collect()
     }
 
     fn derive(&self, questions: &Questions, holder: Holder) -> Vec<Step> {
@@ -110,6 +112,14 @@ impl Findings {
     /// The root causes of all that is unknown, the one that affects most values first.
     pub fn gaps(&self) -> Vec<Gap> {
         self.gaps_where(&self.facts.ask(), |_| true).into_iter().map(|(_, gap)| gap).collect()
+    }
+
+    /// Those that affect some values.
+    pub fn gaps_of(&self, values: &[Value]) -> Vec<Gap> {
+        let questions = self.facts.ask();
+        let own: FxHashSet<Loss> = values.iter().flat_map(|it| losses(&questions, it.id)).map(|it| it.0).collect();
+        let gaps = if own.is_empty() { Vec::new() } else { self.gaps_where(&questions, |loss| own.contains(loss)) };
+        gaps.into_iter().map(|(_, gap)| gap).collect()
     }
 
     pub(crate) fn gaps_where(&self, questions: &Questions, is_wanted: impl Fn(&Loss) -> bool) -> Vec<(Loss, Gap)> {

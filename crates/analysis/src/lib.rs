@@ -4,11 +4,16 @@
 //! Most methods of [`Findings`] stand behind those of the same names on `shapecheck::Analysis`, which has their
 //! full descriptions.
 
+mod anchors;
 mod annotate;
+mod choices;
 mod contract;
 mod explain;
 pub mod files;
+mod frozen;
 mod hazards;
+mod node;
+mod pins;
 mod provenance;
 mod shared_names;
 mod unchecked;
@@ -16,9 +21,11 @@ mod value;
 
 use std::sync::{Arc, OnceLock};
 
+pub use choices::{Answer, Choice};
 pub use contract::{Clause, Contract, Nearest, Rejection, clause, contract_of, unguarded};
 pub use explain::{Explanation, Gap, Step};
 pub use hazards::external_operands;
+pub use node::NodeValues;
 pub use provenance::{Origin, Provenance};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_engine::Settings;
@@ -31,7 +38,10 @@ pub use value::{Role, Value};
 /// The facts of a model, and what has been worked out from them so far.
 pub struct Findings {
     facts: Facts,
-    diagnostics: Vec<Diagnostic>,
+    /// What has been said of the work that was done with the model.
+    added: Vec<Diagnostic>,
+    advice: OnceLock<Vec<Diagnostic>>,
+    diagnostics: OnceLock<Vec<Diagnostic>>,
     contract: OnceLock<Contract>,
     hazards: OnceLock<Vec<NotedHazard>>,
     hidden: OnceLock<FxHashSet<ValueId>>,
@@ -41,15 +51,15 @@ pub struct Findings {
 
 impl From<Facts> for Findings {
     fn from(facts: Facts) -> Self {
-        let (contract, hazards, hidden, order, by_name) = Default::default();
-        Self { diagnostics: facts.diagnostics().to_vec(), facts, contract, hazards, hidden, order, by_name }
+        let (added, advice, diagnostics, contract, hazards, hidden, order, by_name) = Default::default();
+        Self { facts, added, advice, diagnostics, contract, hazards, hidden, order, by_name }
     }
 }
 
 impl Findings {
     /// Analyses a model.
     pub fn new(model: &Arc<Model>, settings: &Settings) -> Result<Self, Error> {
-        Facts::infer(model, settings).map(Self::from)
+        Facts::infer(model, settings).map(Self::from)?.anchored(settings)
     }
 
     /// What they rest on.
@@ -57,20 +67,33 @@ impl Findings {
         &self.facts
     }
 
-    /// Adds a warning about what was done with the model.
-    pub fn warn(&mut self, warning: Option<Diagnostic>) {
-        self.diagnostics.extend(warning);
-        self.diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+    /// Adds diagnostics about what was done with the model.
+    pub fn report(&mut self, more: impl IntoIterator<Item = Diagnostic>) {
+        self.added.extend(more);
+        self.diagnostics.take();
     }
 
-    /// Those of the facts, and the added warnings.
+    /// Takes what there is to say of the free sizes and the pins from the analysis whose sizes this one narrows.
+    pub fn take_advice_from(&mut self, general: &Self) {
+        (self.advice, self.diagnostics) = (general.advice().to_vec().into(), OnceLock::new());
+    }
+
+    /// It may take further analyses, so it is worked out only for somebody who reads the diagnostics.
+    fn advice(&self) -> &[Diagnostic] {
+        self.advice.get_or_init(|| [pins::remarks(&self.facts), self.frozen_sizes()].concat())
+    }
+
+    /// Those of the facts, the advice and the added ones, each with the severity that the user wants.
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
+        self.diagnostics.get_or_init(|| {
+            let all = self.facts.diagnostics().iter().chain(self.advice()).chain(&self.added);
+            self.facts.settings().levels.judge_all(all.cloned())
+        })
     }
 
-    /// Whether the model has no error.
+    /// Whether no diagnostic is an error. [`Facts::is_consistent`] tells whether the model itself has none.
     pub fn is_consistent(&self) -> bool {
-        self.facts.is_consistent()
+        !self.diagnostics().iter().any(Diagnostic::is_error)
     }
 
     /// The conditions on the input sizes.
@@ -82,6 +105,6 @@ impl Findings {
 impl std::fmt::Debug for Findings {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("Analysis");
-        fields.field("model", self.facts.model()).field("diagnostics", &self.diagnostics).finish_non_exhaustive()
+        fields.field("model", self.facts.model()).field("diagnostics", &self.diagnostics()).finish_non_exhaustive()
     }
 }

@@ -5,7 +5,7 @@ use shapecheck_dim::Dim;
 use shapecheck_engine::facts::{Facts, Tie};
 use shapecheck_types::internal::*;
 
-use crate::{Clause, Findings};
+use crate::{Clause, Findings, clause};
 
 /// The names that are believed to make axes equal, each with the assumption that says so. A pinned name is left out,
 /// since a written model declares its number.
@@ -14,7 +14,7 @@ pub fn shared_names(facts: &Facts) -> Vec<(String, Clause)> {
     let assumption = |tie: &Tie| {
         let inputs = listed(tie.inputs.iter().map(|&input| facts.model().value_name(input).into()));
         let reason = format!("the axes named {} in {inputs} are equal; --separate-axes frees them", tie.name);
-        (tie.name.clone(), Clause { condition: None, guard: None, node: None, reason })
+        (tie.name.clone(), clause(None, None, reason))
     };
     facts.inputs().ties.iter().filter(|tie| !tie.is_formula && is_open(&tie.name)).map(assumption).collect()
 }

@@ -84,6 +84,18 @@ impl<'a> Value<'a> {
         self.analysis.facts.model().locate_maker(self.id)
     }
 
+    /// The operator of that node, after its domain if that is not the standard one.
+    pub fn operator(&self) -> Option<String> {
+        let model = self.analysis.facts.model();
+        model.producer(self.id).map(|node| model.operator_of(node).full_name())
+    }
+
+    /// The module of that node: the one that the exporter recorded, or else the node's name up to its last `/`.
+    pub fn module(&self) -> Option<&'a str> {
+        let model = self.analysis.facts.model();
+        model.producer(self.id).map(|node| model.module(node)).filter(|module| !module.is_empty())
+    }
+
     /// The values that it is made from: its node's inputs, and then the results of that node's subgraphs. An input of
     /// a subgraph has the inputs of the subgraph's node.
     #[doc(hidden)]
@@ -169,6 +181,14 @@ impl Findings {
     pub fn same_bytes(&self, a: Value, b: Value) -> Option<bool> {
         let are_ours = [a, b].iter().all(|value| std::ptr::eq(value.analysis, self));
         are_ours.then(|| self.facts.ask().same_bytes(a.id, b.id))?
+    }
+
+    /// Whether the model has no error of its own, and no size that is not a number.
+    pub fn is_static(&self) -> bool {
+        let is_fixed = |value: Value| {
+            matches!(value.precision(), Precision::Static | Precision::Unreachable) || value.role() == Role::Constant
+        };
+        self.facts.is_consistent() && self.facts.free_sizes().is_empty() && self.values().all(is_fixed)
     }
 
     /// The inputs of the model that are not constants.

@@ -67,11 +67,14 @@ pub struct Console<'s> {
     is_diverted: bool,
     /// Whether the process ends with the command.
     pub is_last: bool,
+    /// The columns of standard output and of standard error, for each that is a terminal.
+    pub widths: [Option<usize>; 2],
 }
 
 impl<'s> Console<'s> {
     pub fn new(out: &'s mut dyn Write, err: &'s mut dyn Write) -> Self {
-        Self { out: io::BufWriter::with_capacity(1 << 16, out), err, broken: None, is_diverted: false, is_last: false }
+        let out = io::BufWriter::with_capacity(1 << 16, out);
+        Self { out, err, broken: None, is_diverted: false, is_last: false, widths: [None; 2] }
     }
 
     /// Keeps the results out of a file that is about to be written.
@@ -79,15 +82,21 @@ impl<'s> Console<'s> {
         self.is_diverted = target == Path::new(STANDARD_OUTPUT);
     }
 
-    /// Writes results.
+    /// The columns that results must fit in.
+    pub fn width(&self) -> Option<usize> {
+        self.widths[usize::from(self.is_diverted)]
+    }
+
+    /// Writes results as they are.
     pub fn print(&mut self, text: impl Display) {
         if self.broken.is_none() {
             self.broken = if self.is_diverted { write!(self.err, "{text}") } else { write!(self.out, "{text}") }.err();
         }
     }
 
+    /// Writes results for people, wrapped to the terminal.
     pub fn line(&mut self, text: impl Display) {
-        self.print(format_args!("{text}\n"));
+        self.print(wrapped(text, self.width()));
     }
 
     fn flush(&mut self) {
@@ -100,7 +109,7 @@ impl<'s> Console<'s> {
     pub fn tell(&mut self, text: impl Display) {
         self.flush();
         // With standard error gone, there is nobody left to tell.
-        _ = self.err.write_all(format!("{text}\n").as_bytes());
+        _ = self.err.write_all(wrapped(text, self.widths[1]).as_bytes());
     }
 
     /// Sends to standard error what `print` writes as results.
@@ -108,6 +117,7 @@ impl<'s> Console<'s> {
         self.flush();
         let mut nowhere = io::sink();
         let mut aside = Console::new(self.err, &mut nowhere);
+        aside.widths[0] = self.widths[1];
         print(&mut aside);
         aside.flush();
     }
@@ -133,13 +143,11 @@ impl<'s> Console<'s> {
         }
     }
 
-    /// The status of a command that is done with its analysis. The system frees that faster than we can.
-    pub fn conclude(&self, analysis: Analysis) -> Status {
-        let status = Status::of(&analysis);
+    /// For a command that is done with its analysis. The system frees that faster than we can.
+    pub fn let_go(&self, analysis: Analysis) {
         if self.is_last {
             std::mem::forget(analysis);
         }
-        status
     }
 
     pub fn fail(&mut self, failure: Failure) -> Status {
@@ -163,6 +171,22 @@ impl<'s> Console<'s> {
             None => status as u8,
         }
     }
+}
+
+/// A text with its newline. What does not fit goes on below, a little further in than its line began.
+fn wrapped(text: impl Display, width: Option<usize>) -> String {
+    let text = format!("{text}\n");
+    let Some(width) = width else { return text };
+    let line = |line: &str| fill(line, width, 0, line.len() - line.trim_start().len() + 2) + "\n";
+    text.lines().map(line).collect()
+}
+
+/// Breaks a line at its spaces alone, so that a name can still be copied. Its first part has `first` columns before it,
+/// and each further one `rest`.
+pub fn fill(line: &str, width: usize, first: usize, rest: usize) -> String {
+    let (first, rest) = (" ".repeat(first), " ".repeat(rest));
+    let options = textwrap::Options::new(width).initial_indent(&first).subsequent_indent(&rest);
+    textwrap::fill(line, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
 /// "1 value", "2 values".

@@ -6,20 +6,24 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use shapecheck::rule::Rules;
-use shapecheck::{Condition, Formula, Model, Options, Type};
+use shapecheck::{Code, Condition, Formula, Model, Options, Type};
 
 use crate::console::{Failure, STANDARD_OUTPUT};
+use crate::spellings::{Assignment, Denial, Elements, List, items};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Analysis")]
 pub struct AnalysisFlags {
-    /// Pin or relate an input size, as in batch=1 or "total=past + seq"
-    #[arg(long = "dim", value_name = "NAME=FORMULA", value_parser = assignment::<Formula>)]
-    dims: Vec<(String, Formula)>,
+    /// Pin, relate or rename input sizes, as in batch=1,seq=128 or "total=past + seq"
+    #[arg(long = "dim", value_name = "NAME=FORMULA")]
+    dims: Vec<List<Assignment<Formula>>>,
     /// Replace an input's declared type, as in "x=float[n,3,h,w]"
-    #[arg(long = "input", value_name = "NAME=TYPE", value_parser = assignment::<Type>)]
-    inputs: Vec<(String, Type)>,
-    /// Take a condition on the input sizes for granted, as in "h % 32 == 0"
+    #[arg(long = "input", value_name = "NAME=TYPE")]
+    inputs: Vec<Assignment<Type>>,
+    /// Fix the elements of a small input, as in sr=16000, use_cache=true or scales=1,1,2,2
+    #[arg(long = "value", value_name = "NAME=V[,V...]")]
+    values: Vec<List<Assignment<Elements>>>,
+    /// Take a condition for granted, as in "h % 32 == 0" or "nonzero_1 <= 100"
     #[arg(long = "assume", value_name = "CONDITION")]
     assumptions: Vec<Condition>,
     /// Give custom operators the rules in this file; a later file wins
@@ -31,6 +35,12 @@ pub struct AnalysisFlags {
     /// Make a declared type that differs from the inferred one an error
     #[arg(long)]
     strict: bool,
+    /// Make the warnings of this code errors, as in frozen-size, or with `warnings` all of them
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    deny: Vec<Denial>,
+    /// Leave out the warnings of this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    allow: Vec<Code>,
     /// Believe the declared types of all values
     #[arg(long)]
     trust_declared: bool,
@@ -40,12 +50,6 @@ pub struct AnalysisFlags {
     /// Give up on the shapes of a loop's states after this many passes over its body
     #[arg(long, value_name = "N")]
     max_passes: Option<usize>,
-}
-
-/// A name may hold an `=`, and a formula or a type cannot.
-pub fn assignment<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {
-    let (name, value) = text.rsplit_once('=').ok_or("expected a name, `=` and a value")?;
-    Ok((name.trim().into(), value.parse().map_err(|error: T::Err| error.to_string())?))
 }
 
 impl AnalysisFlags {
@@ -60,8 +64,14 @@ impl AnalysisFlags {
             .strict(self.strict)
             .trust_declared(self.trust_declared)
             .freeze_initializers(self.freeze_initializers);
-        options = self.dims.iter().cloned().fold(options, |options, (name, size)| options.dim(name, size));
-        options = self.inputs.iter().cloned().fold(options, |options, (name, ty)| options.input(name, ty));
+        options = items(&self.dims).fold(options, |options, Assignment(name, size)| options.dim(name, size));
+        options = self.inputs.iter().cloned().fold(options, |options, Assignment(name, ty)| options.input(name, ty));
+        options = items(&self.values).fold(options, |options, Assignment(name, given)| options.value(name, given.0));
+        options = self.allow.iter().copied().fold(options, Options::allow);
+        options = self.deny.iter().fold(options, |options, denial| match *denial {
+            Denial::Warnings => options.deny_warnings(true),
+            Denial::Code(code) => options.deny(code),
+        });
         options = self.assumptions.iter().cloned().fold(options, Options::assume);
         for path in &self.rules {
             options = options.rules(Rules::open(path)?);

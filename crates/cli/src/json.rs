@@ -18,8 +18,8 @@ pub fn print(console: &mut Console, body: impl Serialize) {
     };
     for line in text.lines() {
         match printable(line) {
-            Cow::Borrowed(line) => console.line(line),
-            Cow::Owned(_) => console.line(line.chars().map(escaped).collect::<String>()),
+            Cow::Borrowed(line) => console.print(format_args!("{line}\n")),
+            Cow::Owned(_) => console.print(line.chars().map(escaped).collect::<String>() + "\n"),
         }
     }
 }

@@ -6,28 +6,32 @@ mod console;
 mod flags;
 mod json;
 mod progress;
+mod spellings;
 mod table;
 
 use std::ffi::OsString;
 use std::io::Write;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use terminal_size::terminal_size_of;
 
-use crate::commands::{check, cost, explain, fold, infer, ops, report};
+use crate::commands::{check, cost, explain, fold, infer, ops, profile, report};
 use crate::console::{Console, Failure, Status};
 
 const EXAMPLES: &str = "\
 Examples:
-  shapecheck model.onnx                       the type of every value
-  shapecheck model.onnx -o typed.onnx         the model with its value_info filled in
-  shapecheck check model.onnx                 the input sizes that it accepts
-  shapecheck check model.onnx --dim seq=600   whether this size runs
-  shapecheck explain model.onnx logits        where a value's sizes come from
-  shapecheck fold model.onnx -o folded.onnx   the model with its constants folded
-  shapecheck cost model.onnx                  FLOPs and memory as formulas
-  shapecheck report model.onnx -o page.html   all of it as a page to explore
+  shapecheck model.onnx                          the type of every value
+  shapecheck model.onnx -o typed.onnx            the model with its value_info filled in
+  shapecheck check model.onnx                    the input sizes that it accepts
+  shapecheck check model.onnx --dim seq=600      whether this size runs
+  shapecheck profile model.onnx --range n=1..8   shapes for TensorRT that are proved to run
+  shapecheck explain model.onnx logits           where a value's sizes come from
+  shapecheck fold model.onnx -o folded.onnx      the model with its constants folded
+  shapecheck cost model.onnx                     FLOPs and memory as formulas
+  shapecheck report model.onnx -o page.html      all of it as a page to explore
 
-Exit status: 0 if the model is consistent, 1 if it is in error, 2 for bad usage or a file that cannot be used.";
+Exit status: 0 if the model is consistent, 1 if it is in error or fails a check that was asked for, 2 for bad usage
+or a file that cannot be used.";
 
 /// Symbolic shape inference for ONNX. `shapecheck MODEL` is short for `shapecheck infer MODEL`.
 #[derive(Parser)]
@@ -44,6 +48,8 @@ enum Command {
     Infer(infer::Flags),
     /// Show which input sizes a model accepts, or whether it runs at given ones
     Check(check::Flags),
+    /// Derive min, opt and max shapes that run, for TensorRT
+    Profile(profile::Flags),
     /// Show where a value's sizes come from, or the root causes of all unknowns
     Explain(explain::Flags),
     /// Write the model with constants for all that is known ahead of time
@@ -66,6 +72,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let (mut out, mut err) = (anstream::stdout(), anstream::stderr());
     let mut console = Console::new(&mut out, &mut err);
     console.is_last = true;
+    let sizes = [terminal_size_of(std::io::stdout()), terminal_size_of(std::io::stderr())];
+    console.widths = sizes.map(|size| size.map(|(width, _)| width.0.into()));
     run_on(arguments, console)
 }
 
@@ -89,6 +97,7 @@ fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Statu
     match Arguments::try_parse_from(arguments)?.command {
         Command::Infer(flags) => infer::run(&flags, console),
         Command::Check(flags) => check::run(&flags, console),
+        Command::Profile(flags) => profile::run(&flags, console),
         Command::Explain(flags) => explain::run(&flags, console),
         Command::Fold(flags) => fold::run(&flags, console),
         Command::Cost(flags) => cost::run(&flags, console),

@@ -1,13 +1,18 @@
 //! Aligned columns.
 
+use std::fmt;
+
 use anstyle::Style;
 use shapecheck::printable;
+use textwrap::core::display_width;
 use unicode_width::UnicodeWidthStr;
 
-use crate::console::Console;
+use crate::console::{Console, fill};
 
 /// A wider cell does not widen its column, so that one long name does not push all rows apart.
 const MAX_COLUMN_WIDTH: usize = 72;
+/// The fewest columns that a cell is wrapped in.
+const MIN_WRAPPED_WIDTH: usize = 40;
 
 #[derive(Default)]
 pub struct Table {
@@ -46,11 +51,35 @@ impl Table {
             }
         }
         for row in &self.rows {
-            for (column, Cell { text, style }) in row.iter().enumerate() {
-                let gap = if column + 1 == row.len() { 0 } else { widths[column].saturating_sub(text.width()) + 2 };
-                console.print(format_args!("{style}{text}{style:#}{:gap$}", ""));
+            let Some((last, leading)) = row.split_last() else {
+                console.line("");
+                continue;
+            };
+            let padded = leading
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell}{:gap$}", "", gap = width.saturating_sub(cell.text.width()) + 2));
+            let start: String = padded.collect();
+            match console.width().filter(|&width| display_width(&start) + last.text.width() > width) {
+                Some(width) => console.print(wrapped_row(&start, last, widths.first().map_or(0, |it| it + 2), width)),
+                None => console.print(format_args!("{start}{last}\n")),
             }
-            console.line("");
         }
+    }
+}
+
+/// The last cell wraps within its column. Where that is too narrow, the cell goes below, under the `second` column.
+fn wrapped_row(start: &str, last: &Cell, second: usize, width: usize) -> String {
+    let (column, last) = (display_width(start), last.to_string());
+    if column + MIN_WRAPPED_WIDTH <= width {
+        return format!("{start}{}\n", &fill(&last, width, column, column)[column..]);
+    }
+    let indent = second.min(width / 4) + 2;
+    format!("{}\n{}\n", fill(start.trim_end(), width, 0, indent), fill(&last, width, indent, indent))
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{0}{1}{0:#}", self.style, self.text)
     }
 }

@@ -8,7 +8,7 @@ use shapecheck_dim::{Comparison, Dim, Expr};
 use shapecheck_engine::Settings;
 use shapecheck_engine::facts::{Facts, Unknown};
 use shapecheck_types::internal::*;
-use shapecheck_types::{Condition, Error, Solver};
+use shapecheck_types::{Condition, Error, Formula, Solver};
 
 use super::Cost;
 
@@ -62,6 +62,22 @@ pub(crate) fn within_bound(unknown: &Unknown) -> Option<Clause> {
 }
 
 impl Cost {
+    /// The same cost, for which [`at`](Self::at) and [`fit`](Self::fit) put each unknown at its upper bound, unless
+    /// they are given its value. An unknown without a bound is still missing.
+    #[must_use]
+    pub fn with_unknowns_at_bounds(&self) -> Self {
+        Self { takes_bounds: true, ..self.clone() }
+    }
+
+    /// The same cost, for which [`fit`](Self::fit) takes a runtime to need so many percent more than is counted.
+    ///
+    /// Only weights and activations are counted. A runtime also needs scratch space, copies of weights in its own
+    /// layouts, and slack in its allocator.
+    #[must_use]
+    pub fn with_headroom(&self, percent: u32) -> Self {
+        Self { headroom: percent, ..self.clone() }
+    }
+
     /// The numbers at given values of the input sizes and of the [unknowns](Self::unknowns). A size that follows from
     /// the others may be left out. It is an error if one is missing, or if the model does not accept them.
     pub fn at(&self, sizes: &[(&str, i64)]) -> Result<Figures, Error> {
@@ -85,7 +101,9 @@ impl Cost {
         let at = |value| self.point(&[others, &[(size, value)]].concat());
         let has_room = |point: &Point| {
             let peak = self.profile.peak(&|name| point.values.get(name).copied());
-            peak.is_some_and(|(peak, _)| peak.unsigned_abs().saturating_add(self.weight_bytes) <= bytes)
+            let counted = peak.map(|(peak, _)| peak.unsigned_abs().saturating_add(self.weight_bytes));
+            let spare = |counted: u128| counted.saturating_mul(self.headroom.into()).div_ceil(100);
+            counted.is_some_and(|counted| counted.saturating_add(spare(counted)) <= bytes)
         };
         let candidates = self.candidates(size, others)?;
         // The last of some candidates that passes a test, with its position.
@@ -166,6 +184,13 @@ impl Cost {
         for name in &self.input_sizes {
             let size = solver.size(name);
             values.extend(solver.raw().resolve(size).constant().map(|value| (name.clone(), value)));
+        }
+        // A bound names only earlier unknowns.
+        for unknown in self.unknowns.iter().filter(|_| self.takes_bounds) {
+            let value = |bound: &Formula| i64::try_from(bound.evaluate(|name| values.get(name).copied())?.max(0)).ok();
+            if let Some(bound) = [&unknown.at_most, &unknown.ceiling].into_iter().filter_map(value).min() {
+                values.entry(unknown.name.clone()).or_insert(bound);
+            }
         }
         let is_broken =
             |(_, condition): &(_, &Condition)| condition.evaluate(|name| values.get(name).copied()) == Some(false);

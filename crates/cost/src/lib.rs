@@ -68,6 +68,10 @@ pub struct Cost {
     clauses: Vec<Clause>,
     /// What was analysed, to check a size before it is offered.
     analysed: (Arc<Model>, Settings),
+    /// Whether an unknown that is given no value is at its bound.
+    takes_bounds: bool,
+    /// The percentage that a fit adds to the memory that is counted.
+    headroom: u32,
 }
 
 // The rules in `analysed` are closures, but a cost only reads them.
@@ -122,6 +126,8 @@ pub fn cost_of(findings: &Findings) -> Cost {
         input_sizes: facts.free_sizes().to_vec(),
         clauses,
         analysed: (facts.given_model().clone(), facts.settings().clone()),
+        takes_bounds: false,
+        headroom: 0,
     }
 }
 

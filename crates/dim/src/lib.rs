@@ -34,7 +34,9 @@
 //! - **A contradiction changes nothing.** The facts stay as they were before the attempt.
 
 mod arithmetic;
+mod ceiling;
 mod classes;
+mod confine;
 mod dim;
 mod division;
 mod export;
@@ -55,6 +57,7 @@ mod prove;
 mod quotient;
 mod refute;
 mod residues;
+mod shared;
 mod shorten;
 mod solver;
 mod store;
@@ -66,4 +69,5 @@ pub use interval::Interval;
 pub use learn::Contradiction;
 pub use parse::{ParseError, is_name};
 pub use pieces::Solutions;
+pub use shared::SharedSolver;
 pub use solver::{Scope, Solver};

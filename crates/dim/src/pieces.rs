@@ -28,6 +28,13 @@ impl Solutions {
     pub fn hull(&self) -> Option<Interval> {
         self.by_residue.iter().flatten().copied().reduce(Interval::hull)
     }
+
+    /// The least that is `size` or more.
+    pub fn first_from(&self, size: i64) -> Option<i64> {
+        let period = self.by_residue.len() as i64;
+        let next = |run: &Interval| run.least.max(size + (run.least - size).rem_euclid(period));
+        self.by_residue.iter().filter_map(|runs| runs.iter().find(|run| run.greatest >= size).map(next)).min()
+    }
 }
 
 /// `value + slope*t`, for the size `t` periods on.

@@ -12,7 +12,7 @@ pub mod rule;
 mod settings;
 mod walk;
 
-pub use settings::{BuiltInRule, CustomRules, Settings};
+pub use settings::{Anchor, BuiltInRule, CustomRules, Settings};
 pub use shapecheck_types::{
     Attribute, Cause, Code, Condition, Diagnostic, ElemType, Error, Formula, Location, Operand, OptionalType,
     SequenceType, Severity, Shape, Tensor, TensorType, Type,

@@ -9,6 +9,7 @@ use pyo3::types::PyBytes;
 use shapecheck::{Error, Model, Operation, Options, Value};
 
 use crate::convert::{Convert, Object};
+use crate::deploy::{FeedSource, Ranges, size_ranges};
 use crate::errors::exception;
 use crate::options::Settings;
 use crate::rule::Raised;
@@ -70,12 +71,12 @@ impl Analysis {
         Ok(Self { inner: analyzed.map_err(exception)?, raised })
     }
 
-    fn is_consistent(&self) -> bool {
-        self.inner.is_consistent()
+    fn is_consistent(&self, py: Python) -> PyResult<bool> {
+        self.work(py, |analysis| Ok(analysis.is_consistent()))
     }
 
     fn diagnostics<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        this.get().inner.diagnostics().to_vec().convert(this)
+        ask(this, |analysis| Ok(analysis.diagnostics().to_vec()))
     }
 
     /// Whether a node's domain is not imported.
@@ -110,6 +111,32 @@ impl Analysis {
 
     fn node<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
         ask(this, |analysis| Ok(analysis.value(name)?.node()))
+    }
+
+    fn module(&self, py: Python, name: &str) -> PyResult<Option<String>> {
+        self.work(py, |analysis| Ok(analysis.value(name)?.module().map(Into::into)))
+    }
+
+    /// The place of the node of this name, with the paths of its inputs and those of its outputs.
+    fn node_values<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| analysis.node(name).map(|node| (node.location, (paths(node.inputs), paths(node.outputs)))))
+    }
+
+    fn choices<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.choices()))
+    }
+
+    fn is_static(&self, py: Python) -> PyResult<bool> {
+        self.work(py, |analysis| Ok(analysis.is_static()))
+    }
+
+    fn check_ranges<'py>(this: &Bound<'py, Self>, ranges: Ranges) -> PyResult<Object<'py>> {
+        ask(this, |analysis| analysis.check_ranges(&size_ranges(ranges)))
+    }
+
+    fn with_feed(&self, py: Python, feed: FeedSource) -> PyResult<Self> {
+        let inner = self.work(py, |analysis| analysis.with_feed(&feed.into_feed()?))?;
+        Ok(Self { inner, raised: self.raised.clone() })
     }
 
     fn elements<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {

@@ -6,6 +6,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
+use shapecheck::deploy::*;
 use shapecheck::*;
 
 use crate::tree::Tree;
@@ -52,7 +53,7 @@ macro_rules! records {
 convert! { |it, scope|
     bool, i64, i128, u32, u64, u128, usize, f32, f64, String => it;
     Severity, Code => it.to_string();
-    Cause, ElemType, Precision, Role => it.name();
+    Cause, ElemType, Precision, Role, Verdict => it.name();
     Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_wrap", (Tree(it.clone()), scope))?;
     Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_wrap", (Tree(it.clone().into()), scope))?;
     Amount => class!(scope, "shapecheck._cost", Amount).call_method1("_of_terms", (crate::cost::Amount(it.clone()), scope))?;
@@ -79,15 +80,38 @@ convert! { |it, scope|
 records! { "shapecheck._records", |it|
     Location { name, operator, scope, module, trace; line = it.line.as_ref().map(|line| line.0) }
     Operand { name, origin; type = it.ty }
-    Diagnostic { severity, code, message, node, operands, notes; _text = it.to_string() }
-    Clause { condition, guard, node, reason }
-    Unknown { name, cause, node, input, element, at_least, at_most }
+    Diagnostic { severity, code, message, node, operands, related, notes; _text = it.to_string() }
+    Clause { condition, guard, node, reason, inputs }
+    Unknown { name, cause, node, input, element, at_least, at_most, ceiling }
     Gap { cause, node, input, unknowns, affected; advice = it.cause.advice().to_owned() }
     Step { size, value, role, axis, node; parts = it.from }
     Explanation { axes, gaps }
     Nearest { name, refused, below, above }
     Rejection { broken, nearest, offers_are_checked; together = BTreeMap::from_iter(it.together.clone()) }
     Census { nodes, operators, bytes }
+    Choice { node; answers = it.answers.to_vec() }
+    Answer { condition; types = InOrder(it.types.clone()) }
+}
+
+records! { "shapecheck._deploy", |it|
+    RangeCheck { verdict, clauses, reason, unchecked; point = InOrder(it.point.clone()) }
+    InputShapes { name, min, opt, max, is_dynamic }
+    LargestOutput { name, bytes, is_proved; type = it.ty }
+    Hole { clause; example = InOrder(it.example.clone()) }
+    Profile {
+        inputs, outputs, between, holes, unchecked;
+        sizes = InOrder(it.sizes.iter().map(|(name, values)| (name.clone(), values.to_vec())).collect()),
+        _native = crate::deploy::Native(it)
+    }
+}
+
+/// Becomes a dict that keeps the order of its entries.
+struct InOrder<T>(Vec<(String, T)>);
+
+impl<T: Convert> Convert for InOrder<T> {
+    fn convert<'py>(&self, scope: &Object<'py>) -> PyResult<Object<'py>> {
+        Ok(PyDict::from_sequence(&self.0.convert(scope)?)?.into_any())
+    }
 }
 
 records! { "shapecheck._cost", |it|

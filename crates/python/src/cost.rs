@@ -34,11 +34,15 @@ impl Amount {
 }
 
 #[pyclass(frozen, module = "shapecheck._native")]
-pub struct Cost(Py<Analysis>);
+pub struct Cost {
+    analysis: Py<Analysis>,
+    /// The analysis's own cost, unless it has been given other settings.
+    changed: Option<shapecheck::Cost>,
+}
 
-type Sizes = Vec<(String, i64)>;
+pub type Sizes = Vec<(String, i64)>;
 
-fn borrowed(sizes: &Sizes) -> Vec<(&str, i64)> {
+pub fn borrowed(sizes: &Sizes) -> Vec<(&str, i64)> {
     sizes.iter().map(|(name, value)| (name.as_str(), *value)).collect()
 }
 
@@ -48,7 +52,16 @@ impl Cost {
         py: Python<'py>,
         question: impl FnOnce(&shapecheck::Cost) -> Result<T, Error> + Send,
     ) -> PyResult<Object<'py>> {
-        ask(self.0.bind(py), |analysis| question(analysis.cost()?))
+        ask(self.analysis.bind(py), |analysis| question(self.of(analysis)?))
+    }
+
+    fn of<'a>(&'a self, analysis: &'a shapecheck::Analysis) -> Result<&'a shapecheck::Cost, Error> {
+        self.changed.as_ref().map_or_else(|| analysis.cost(), Ok)
+    }
+
+    fn change(&self, py: Python, how: impl FnOnce(&shapecheck::Cost) -> shapecheck::Cost + Send) -> PyResult<Self> {
+        let changed = self.analysis.get().work(py, |analysis| self.of(analysis).map(how))?;
+        Ok(Self { analysis: self.analysis.clone_ref(py), changed: Some(changed) })
     }
 }
 
@@ -56,7 +69,15 @@ impl Cost {
 impl Cost {
     #[new]
     fn new(analysis: Py<Analysis>) -> Self {
-        Self(analysis)
+        Self { analysis, changed: None }
+    }
+
+    fn with_unknowns_at_bounds(&self, py: Python) -> PyResult<Self> {
+        self.change(py, shapecheck::Cost::with_unknowns_at_bounds)
+    }
+
+    fn with_headroom(&self, py: Python, percent: u32) -> PyResult<Self> {
+        self.change(py, |cost| cost.with_headroom(percent))
     }
 
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

@@ -12,7 +12,7 @@ pyo3::import_exception!(shapecheck._errors, ModelError);
 
 pub fn exception(error: Error) -> PyErr {
     match &error {
-        Error::NoSuchName { kind: "value", .. } => PyKeyError::new_err(error.to_string()),
+        Error::NoSuchName { kind: "value" | "node", .. } => PyKeyError::new_err(error.to_string()),
         Error::Unwritable { path, source, .. } => match source.raw_os_error() {
             Some(number) => PyOSError::new_err((number, source.kind().to_string(), path.clone().into_os_string())),
             None => std::io::Error::new(source.kind(), error.to_string()).into(),

@@ -4,6 +4,7 @@
 mod analysis;
 mod convert;
 mod cost;
+mod deploy;
 mod errors;
 mod fold;
 mod formulas;
@@ -26,6 +27,7 @@ mod _native {
     use super::{
         analysis::Analysis,
         cost::{Amount, Cost},
+        deploy::Profile,
         fold::Folded,
         formulas::{Solver, element_name, parse_type, tensor_type},
         main,

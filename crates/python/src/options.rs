@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use shapecheck::Options;
 use shapecheck::rule::Rules;
+use shapecheck::{ElemType, Error, Options, Tensor};
 
 use crate::errors::{InputError, exception, parse};
 use crate::rule::{Raised, in_python};
@@ -15,7 +15,10 @@ use crate::tree::Tree;
 pub struct Settings {
     dims: Vec<(String, Tree)>,
     inputs: Vec<(String, String)>,
+    values: Vec<(String, Array)>,
     assume: Vec<Tree>,
+    deny: Vec<String>,
+    allow: Vec<String>,
     rules: Vec<RuleSource>,
     separate_axes: bool,
     require_loadable: bool,
@@ -31,6 +34,25 @@ enum RuleSource {
     File(PathBuf),
 }
 
+/// A shape, and the elements in row-major order.
+#[derive(FromPyObject)]
+pub enum Array {
+    Ints(Vec<usize>, Vec<i64>),
+    Floats(Vec<usize>, Vec<f64>),
+    Strings(Vec<usize>, Vec<String>),
+}
+
+impl Array {
+    /// Without an element type, it gets the widest of its kind.
+    pub fn tensor(&self, elem: Option<ElemType>) -> Result<Tensor, Error> {
+        match self {
+            Self::Ints(shape, ints) => Tensor::from_ints(elem.unwrap_or(ElemType::Int64), shape, ints),
+            Self::Floats(shape, floats) => Tensor::from_floats(elem.unwrap_or(ElemType::Double), shape, floats),
+            Self::Strings(shape, strings) => Tensor::from_strings(shape, strings),
+        }
+    }
+}
+
 impl Settings {
     pub fn into_options(self, raised: &Raised) -> PyResult<Options> {
         let mut options = Options::new()
@@ -44,6 +66,15 @@ impl Settings {
         }
         for (name, ty) in self.inputs {
             options = options.input(name, parse(&ty)?);
+        }
+        for (name, array) in self.values {
+            options = options.value(name, array.tensor(None).map_err(exception)?);
+        }
+        for code in self.deny {
+            options = if code == "warnings" { options.deny_warnings(true) } else { options.deny(parse(&code)?) };
+        }
+        for code in self.allow {
+            options = options.allow(parse(&code)?);
         }
         for condition in self.assume {
             let unknown = || InputError::new_err("a condition on an anonymous unknown cannot be assumed");

@@ -91,7 +91,7 @@ choices: Array<string>, diagnostics: Array<Diagnostic>, cost: Cost | null, formu
  */
 model: string,
 /**
- * Whether the model has no error.
+ * Whether no diagnostic is an error.
  */
 consistent: boolean,
 /**

@@ -32,6 +32,7 @@ fn the_schema_is_current() {
     let commands = [
         ("infer", forms!(Infer)),
         ("check", forms!(Check, Several<Check>)),
+        ("profile", forms!(Profile, ProfileRefusal)),
         ("explain", forms!(Explain)),
         ("fold", forms!(Fold, FoldRefusal)),
         ("cost", forms!(Cost, CostRefusal, Several<CostOutcome>)),

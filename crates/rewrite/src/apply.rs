@@ -4,6 +4,7 @@
 
 use shapecheck_onnx::edit::{Draft, EditError};
 use shapecheck_onnx::{ElemType, Model, NodeId, Source, Tensor, ValueId};
+use shapecheck_types::internal::*;
 
 use crate::changes::{Replacement, Rewrite};
 use crate::exposure;
@@ -16,7 +17,7 @@ type Changed = Result<bool, EditError>;
 pub(crate) fn apply(scene: &Scene, mut plan: Plan, draft: &mut Draft) -> bool {
     let model = scene.model;
     exposure::prepare(model, &mut plan, draft);
-    let mut has_changed = freeze_inputs(scene, draft) || draft.is_edited();
+    let mut has_changed = freeze_inputs(scene, draft) | store_values(scene, draft) || draft.is_edited();
     // From the end, so that a value has gained all its uses before they are moved on.
     for &node in plan.steps.iter().rev() {
         let is_constant = model.standard_name(node) == "Constant";
@@ -42,7 +43,7 @@ fn freeze_inputs(scene: &Scene, draft: &mut Draft) -> bool {
     let is_frozen = |&&input: &&ValueId| {
         matches!(model.value_source(input), Source::DefaultedInput(_))
             && model.has_overridable_initializers()
-            && scene.facts.is_computable(input)
+            && scene.facts.is_literal(input)
     };
     let frozen = model.graph(model.main_graph()).inputs.iter().filter(is_frozen);
     let mut freeze = |input: ValueId| {
@@ -51,6 +52,15 @@ fn freeze_inputs(scene: &Scene, draft: &mut Draft) -> bool {
             && draft.remove_input(input.into()).is_ok()
     };
     frozen.filter(|&&input| freeze(input)).count() > 0
+}
+
+/// An input whose value the user has fixed becomes a constant.
+fn store_values(scene: &Scene, draft: &mut Draft) -> bool {
+    let mut store = |input: ValueId, tensor: &Tensor| {
+        !scene.hidden.contains(&input)
+            && draft.set_constant(input.into(), tensor).and_then(|()| draft.remove_input(input.into())).is_ok()
+    };
+    scene.facts.inputs().values.iter().filter(|(input, tensor)| store(*input, tensor.raw())).count() > 0
 }
 
 /// Whether a Constant that lists its value would only give way to another Constant.

@@ -5,14 +5,17 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 #[doc(inline)]
-pub use shapecheck_analysis::{Explanation, Gap, Role, Step, Value};
+pub use shapecheck_analysis::{Answer, Choice, Explanation, Gap, NodeValues, Role, Step, Value};
 use shapecheck_analysis::{Findings, Provenance};
 #[doc(inline)]
 pub use shapecheck_engine::facts::{Alias, Bounds, DroppedName, Precision, Unknown};
 #[doc(inline)]
 pub use shapecheck_types::Cause;
+use shapecheck_types::internal::DiagnosticInternals;
 
-use crate::{Clause, Condition, Contract, Cost, Diagnostic, Error, Formula, Location, Model, Options, Rejection};
+use crate::{
+    Clause, Code, Condition, Contract, Cost, Diagnostic, Error, Formula, Location, Model, Options, Rejection, Severity,
+};
 
 /// What is known of a model: the type of every value, the sizes that it accepts, and what is wrong with it.
 ///
@@ -25,7 +28,11 @@ pub struct Analysis {
 
 impl Analysis {
     pub(crate) fn new(model: &Model, options: &Options) -> Result<Self, Error> {
-        Ok(Self { model: model.clone(), findings: Findings::new(&model.0, &options.0)?, cost: OnceLock::new() })
+        Ok(Self::of(model, Findings::new(&model.0, &options.0)?))
+    }
+
+    pub(crate) fn of(model: &Model, findings: Findings) -> Self {
+        Self { model: model.clone(), findings, cost: OnceLock::new() }
     }
 
     /// The model that was analysed.
@@ -38,7 +45,7 @@ impl Analysis {
         self.findings.diagnostics()
     }
 
-    /// Whether the model has no error. Some of its sizes may still be unknown.
+    /// Whether no diagnostic is an error, as a [denied](Options::deny) warning is too. Some sizes may still be unknown.
     pub fn is_consistent(&self) -> bool {
         self.findings.is_consistent()
     }
@@ -83,6 +90,18 @@ impl Analysis {
         }
     }
 
+    /// Whether there is an error in the model itself, beside those of a feed and the denied warnings.
+    #[doc(hidden)]
+    pub fn has_own_error(&self) -> bool {
+        !self.findings.facts().is_consistent()
+    }
+
+    /// A warning of the command's, with the severity that the options give its code.
+    #[doc(hidden)]
+    pub fn warning(&self, code: Code, message: String) -> Option<Diagnostic> {
+        self.findings.facts().settings().levels.judge(Diagnostic::new(Severity::Warning, code, message))
+    }
+
     /// The number of passes that were made over the bodies of all loops, for the tests of their bound.
     #[doc(hidden)]
     pub fn loop_passes(&self) -> usize {
@@ -112,6 +131,16 @@ impl Analysis {
     /// The error suggests similar names.
     pub fn value(&self, name: &str) -> Result<Value<'_>, Error> {
         self.findings.value(name)
+    }
+
+    /// The node that a [`Location`] prints so, with the values that it reads and makes. The scope may be left out.
+    pub fn node(&self, name: &str) -> Result<NodeValues<'_>, Error> {
+        self.findings.node(name)
+    }
+
+    /// The Ifs that an input's elements or sizes leave undecided, each with its condition and its types either way.
+    pub fn choices(&self) -> Vec<Choice> {
+        self.findings.choices()
     }
 
     /// The made-up names that occur in the types, in the order of the model.

@@ -21,9 +21,11 @@ use std::path::Path;
 use shapecheck_report::Source;
 #[doc(inline)]
 pub use shapecheck_report::document::{
-    Alias, Caveat, Census, Check, Clause, Cost, CostOutcome, CostRefusal, Dependence, Diagnostic, Document,
-    DroppedName, Explain, ExplainedValue, Figures, Fit, Fold, FoldRefusal, Gap, Infer, Located, Nearest, Operand,
-    Overview, Part, Peak, Point, Rejection, Report, Size, Step, Summary, Typed, Unknown, Value, ValueCounts, Work,
+    Alias, Answer, Caveat, Census, Check, Choice, Clause, Cost, CostOutcome, CostRefusal, Dependence, Diagnostic,
+    Document, DroppedName, Explain, ExplainedNode, ExplainedValue, Figures, Fit, Fold, FoldRefusal, Gap, Hole, Infer,
+    InputShapes, LargestOutput, Located, NamedType, Nearest, Operand, Overview, Part, Peak, Point, Profile,
+    ProfileRefusal, ProfileSize, RangeCheck, Rejection, Related, Report, Size, Step, Summary, Typed, Unknown, Value,
+    ValueCounts, Work,
 };
 // Only the command puts these together.
 #[doc(hidden)]
@@ -58,7 +60,22 @@ impl<'a> Documents<'a> {
 
     /// Where the sizes of a value come from, or without one, the root causes of all that is unknown.
     pub fn explain(&self, value: Option<crate::Value>) -> Explain {
-        self.source.explain(value)
+        self.source.explain(value, None)
+    }
+
+    /// The same for the outputs of a node.
+    pub fn explain_node(&self, node: &crate::NodeValues) -> Explain {
+        self.source.explain(None, Some(node))
+    }
+
+    /// A profile, without the arguments for any tool.
+    pub fn profile(&self, profile: &crate::deploy::Profile) -> Profile {
+        self.source.profile(profile)
+    }
+
+    /// Why there is no profile, from the [check](Analysis::check_ranges) of its ranges.
+    pub fn profile_refusal(&self, range: &crate::deploy::RangeCheck) -> ProfileRefusal {
+        self.source.profile_refusal(range)
     }
 
     /// The cost as formulas, with the numbers at any `points`.

@@ -20,6 +20,7 @@
 //! | Read types and diagnostics, or ask about sizes | [`Model::analyze`] | [`analysis`], [`types`], [`diagnostic`] |
 //! | Walk, build or lower a formula | [`Formula::kind`] | [`formula`] |
 //! | Learn which input sizes a model accepts | [`Analysis::contract`] | [`contract`] |
+//! | Check a range of sizes or a real feed, or derive a TensorRT profile | [`Analysis::check_ranges`] | [`deploy`] |
 //! | Count FLOPs and memory | [`Analysis::cost`] | [`cost`] |
 //! | Fold constants | [`Analysis::fold`] | [`fold`] |
 //! | Make the JSON or the web page of a command | [`Analysis::documents`] | [`document`] |
@@ -29,6 +30,7 @@
 //! Most of those types are at the root of the crate too.
 
 pub mod analysis;
+pub mod deploy;
 pub mod document;
 pub mod edit;
 pub mod fold;
@@ -82,7 +84,10 @@ pub use shapecheck_types::printable;
 
 #[doc(no_inline)]
 pub use self::{
-    analysis::{Alias, Analysis, Bounds, Cause, DroppedName, Explanation, Gap, Precision, Role, Step, Unknown, Value},
+    analysis::{
+        Alias, Analysis, Answer, Bounds, Cause, Choice, DroppedName, Explanation, Gap, NodeValues, Precision, Role,
+        Step, Unknown, Value,
+    },
     contract::{Clause, Contract, Nearest, Rejection},
     cost::{Amount, Caveat, CaveatKind, Cost, Dynamism, Figures, MemoryStep, Peak, Work},
     diagnostic::{Code, Diagnostic, Location, Operand, Severity},

@@ -3,7 +3,7 @@
 use shapecheck_engine::Settings;
 
 use crate::rule::Rules;
-use crate::{Condition, Formula, Type};
+use crate::{Code, Condition, Formula, Tensor, Type};
 
 /// What to take for granted in an analysis, and how strict to be.
 ///
@@ -27,7 +27,8 @@ impl Options {
         Self::default()
     }
 
-    /// Pins an input size to a number, or to a formula of the other input sizes.
+    /// Pins an input size to a number, or to a formula of the other input sizes. A pin to a name that the model lacks
+    /// renames the size.
     pub fn dim(mut self, name: impl Into<String>, size: impl Into<Formula>) -> Self {
         self.0.dims.push((name.into(), size.into()));
         self
@@ -39,7 +40,21 @@ impl Options {
         self
     }
 
-    /// Takes a condition on the input sizes for granted.
+    /// Fixes the elements of an input, of which there may be up to 64. They are converted to the input's element type,
+    /// and a list takes the input's shape. A fold makes such an input a constant.
+    ///
+    /// ```
+    /// use shapecheck::{ElemType, Options, Tensor};
+    ///
+    /// let options = Options::new().value("sr", Tensor::from_ints(ElemType::Int64, &[], &[16000])?);
+    /// # Ok::<(), shapecheck::Error>(())
+    /// ```
+    pub fn value(mut self, name: impl Into<String>, elements: Tensor) -> Self {
+        self.0.values.push((name.into(), elements));
+        self
+    }
+
+    /// Takes a condition for granted. It may name input sizes, elements of small inputs, and unknowns.
     pub fn assume(mut self, condition: Condition) -> Self {
         self.0.assumptions.push(condition);
         self
@@ -54,6 +69,24 @@ impl Options {
     /// Makes a declared type that differs from the inferred one an error, and not a warning.
     pub fn strict(mut self, strict: bool) -> Self {
         self.0.strict = strict;
+        self
+    }
+
+    /// Makes each warning or note of this code an error. That wins over [`allow`](Self::allow).
+    pub fn deny(mut self, code: Code) -> Self {
+        self.0.levels.denied.push(code);
+        self
+    }
+
+    /// Makes every warning an error, unless its code is [allowed](Self::allow).
+    pub fn deny_warnings(mut self, deny: bool) -> Self {
+        self.0.levels.denies_warnings = deny;
+        self
+    }
+
+    /// Leaves out the warnings and notes of this code. An error is always reported.
+    pub fn allow(mut self, code: Code) -> Self {
+        self.0.levels.allowed.push(code);
         self
     }
 

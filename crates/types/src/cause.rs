@@ -46,10 +46,12 @@ impl Cause {
     pub fn advice(self) -> &'static str {
         match self {
             Self::Data => {
-                "if the tensor is really constant, make it an initializer or use --freeze-initializers; otherwise plan for the bound"
+                "if the tensor is really constant, fix it with --value or --freeze-initializers; otherwise plan for the bound, or give one with --assume"
             }
             Self::NoRule => "give the operator a rule with --rules, or declare the types of its outputs in the model",
-            Self::Join => "decide the condition or the trip count with --dim or --assume, or make the paths agree",
+            Self::Join => {
+                "decide the condition or the trip count with --dim, --value or --assume, or make the paths agree"
+            }
             Self::Trip => "nothing is lost: the size is a formula of the trip's number",
             Self::Budget => "raise --max-passes if it is set, or fold the model's large constants first",
             Self::NoFormula => "pin the input sizes with --dim, or narrow them with --assume",

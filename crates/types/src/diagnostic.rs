@@ -5,17 +5,17 @@ use std::fmt;
 
 use shapecheck_onnx::ValueId;
 
-use crate::{Location, Type};
+use crate::{Error, Location, Type};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Severity {
-    /// The model cannot run.
+    /// The model cannot run, or has a warning that the options deny.
     Error,
     /// The model may run, but something deserves a look.
     Warning,
-    /// The analysis gave up on something.
+    /// The analysis gave up on something, or says how it read an option.
     Note,
 }
 
@@ -94,6 +94,26 @@ codes! {
     BadFormat = "bad-format",
     /// A written model keeps some declarations as they were, since a runtime would act on better ones.
     KeptDeclarations = "kept-declarations",
+    /// An input size is declared free, and the model runs at only one value of it, or at a few.
+    FrozenSize = "frozen-size",
+    /// One size was pinned to two different things.
+    ConflictingPins = "conflicting-pins",
+    /// A size was pinned to a name that the model does not have, and now goes by that name.
+    RenamedSize = "renamed-size",
+    /// A feed does not fit the inputs that the model declares.
+    BadFeed = "bad-feed",
+}
+
+impl std::str::FromStr for Code {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.iter().copied().find(|code| code.name() == name).ok_or_else(|| {
+            let likeness = |code: &&Self| strsim::levenshtein(code.name(), name);
+            let nearest = Self::ALL.iter().min_by_key(likeness).map_or("", |code| code.name());
+            Error::Invalid(format!("no diagnostic has the code `{name}`; the nearest is {nearest}"))
+        })
+    }
 }
 
 impl Code {
@@ -118,6 +138,8 @@ pub struct Diagnostic {
     pub node: Option<Location>,
     /// The node's inputs.
     pub operands: Vec<Operand>,
+    /// Further nodes of which it says the same.
+    pub related: Vec<Location>,
     /// Further facts, and advice.
     pub notes: Vec<String>,
     /// The values that the two sides of a clash go back to. Errors that share one have one cause.
@@ -139,7 +161,7 @@ pub struct Operand {
 }
 
 impl Diagnostic {
-    /// Whether it says that the model cannot run.
+    /// Whether its severity is that of an error.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -150,8 +172,8 @@ impl Diagnostic {
 pub impl Diagnostic {
     /// One that is about no node.
     fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
-        let (node, operands, notes, roots) = Default::default();
-        Self { severity, code, message: message.into(), node, operands, notes, roots, stops_loading: false }
+        let (node, operands, related, notes, roots) = Default::default();
+        Self { severity, code, message: message.into(), node, operands, related, notes, roots, stops_loading: false }
     }
 
     /// A fault for which onnxruntime and onnx's checker both refuse the file.
@@ -266,6 +288,12 @@ impl fmt::Display for Diagnostic {
             for line in &lines[lines.len().saturating_sub(TRACE_LINES)..] {
                 write!(f, "\n       {}", printable(line.trim_end()))?;
             }
+        }
+        for node in &self.related {
+            write!(f, "\n  --> node {node}")?;
+            node.line.iter().try_for_each(|(number, _)| write!(f, ", line {number}"))?;
+            node.module.iter().try_for_each(|module| write!(f, ", module {}", printable(module)))?;
+            node.source_line().iter().try_for_each(|line| write!(f, ", exported from {}", printable(line)))?;
         }
         self.notes.iter().try_for_each(|note| write!(f, "\n   = {}", printable(note)))
     }

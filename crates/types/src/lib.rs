@@ -11,7 +11,11 @@ mod diagnostic;
 mod echoes;
 mod error;
 mod formula;
+mod given;
+mod levels;
 mod location;
+#[doc(hidden)]
+pub mod rule_body;
 mod solver;
 mod tensor;
 mod ty;
@@ -36,7 +40,10 @@ pub mod internal {
     pub use crate::echoes::without_echoes;
     pub use crate::error::ErrorInternals;
     pub use crate::formula::{ConditionInternals, FormulaInternals};
+    pub use crate::given::{GivenValue, MAX_GIVEN};
+    pub use crate::levels::Levels;
     pub use crate::location::Locate;
+    pub use crate::rule_body;
     pub use crate::solver::SolverInternals;
     pub use crate::tensor::TensorInternals;
     pub use crate::ty::wire::{self, Spelled};

@@ -24,6 +24,20 @@ pub struct Location {
     pub trace: Option<String>,
 }
 
+impl Location {
+    /// The innermost place in the [trace](Self::trace) that is not in PyTorch itself, as the exporter spells it.
+    pub fn source_line(&self) -> Option<&str> {
+        let lines = || self.trace.iter().flat_map(|trace| trace.lines().map(str::trim));
+        // Python's tracebacks end with the innermost frame, and those of the older exporter start with it.
+        let frames = || {
+            let of_python = lines().rev().filter(|line| line.starts_with("File \""));
+            of_python.chain(lines().filter(|line| line.contains(".py(")))
+        };
+        let is_in_torch = |frame: &&str| frame.contains("/torch/") || frame.contains("\\torch\\");
+        frames().find(|frame| !is_in_torch(frame)).or_else(|| frames().next())
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(&self.name))?;

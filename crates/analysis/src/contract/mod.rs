@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use lines::{Line, simplified};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Comparison, Cond, Expr};
-use shapecheck_engine::facts::{Claim, ClaimKind, Questions};
+use shapecheck_engine::facts::{Claim, ClaimKind, Facts, Questions};
 use shapecheck_onnx::NodeId;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Condition, Location, Solver};
@@ -42,6 +42,8 @@ pub struct Clause {
     pub node: Option<Location>,
     /// Why, as in "needs sizes that broadcast".
     pub reason: String,
+    /// The inputs that it is about: for each size in the condition, the first input that has it.
+    pub inputs: Vec<String>,
 }
 
 impl Clause {
@@ -52,7 +54,7 @@ impl Clause {
 
 /// A line without a guard.
 pub fn clause(condition: Option<Condition>, node: Option<Location>, reason: String) -> Clause {
-    Clause { condition, guard: None, node, reason }
+    Clause { condition, guard: None, node, reason, inputs: Vec::new() }
 }
 
 /// A guarded requirement as one that holds everywhere, if its guard can be said.
@@ -117,9 +119,11 @@ fn restated(questions: &Questions, claims: &[Claim], tries_assumptions: bool) ->
     let Sorted { facts, provisos, guarded, beliefs } = Sorted::new(questions, claims);
     // A node with thousands of inputs has as many lines, and finding its name reads all of it.
     let places = RefCell::new(FxHashMap::default());
+    let owners = Owners::new(questions.facts());
     let clause_of = |claim: &Claim, condition: Option<&Expr>| {
         let locate = |node| places.borrow_mut().entry(node).or_insert_with(|| model.locate(node)).clone();
-        Clause { node: claim.node.map(locate), ..unplaced_clause(questions, claim, condition) }
+        let inputs = condition.map(|condition| owners.of(condition)).unwrap_or_default();
+        Clause { node: claim.node.map(locate), inputs, ..unplaced_clause(questions, claim, condition) }
     };
     let clause = |line: &Line| {
         let mut clause = clause_of(line.claim, Some(&line.condition));
@@ -144,6 +148,9 @@ fn restated(questions: &Questions, claims: &[Claim], tries_assumptions: bool) ->
     let mut contract = Contract { requirements: requirements.into_iter().map(clause).collect(), ..Contract::default() };
     let all = assumptions.into_iter().chain(&conditional).cloned().chain(simplified(&mut solver, provisos));
     contract.assumptions = all.map(|line| clause(&line)).collect();
+    // The solver of a contract knows only sizes, so these stand as the user gave them.
+    let of_data = questions.facts().inputs().assumed_of_data.iter();
+    contract.assumptions.extend(of_data.map(|it| self::clause(Some(it.clone()), None, "given by the user".into())));
     contract.assumptions.extend(beliefs.into_iter().map(|claim| clause_of(claim, None)));
     for lines in guarded.chunk_by(|a, b| a.claim.guard == b.claim.guard && is_beside(questions, a.claim, b.claim)) {
         let guard = questions.condition_of_inputs(lines[0].claim.guard);
@@ -165,11 +172,27 @@ fn unplaced_clause(questions: &Questions, claim: &Claim, condition: Option<&Expr
         .zip(condition)
         .filter(|_| claim.kind == ClaimKind::Requirement)
         .and_then(|(node, condition)| limit_origin(questions, node, condition));
-    Clause {
-        condition: condition.cloned().map(Condition::of),
-        guard: None,
-        node: None,
-        reason: table.map_or_else(|| claim.reason.to_string(), |table| format!("{}; {table}", claim.reason)),
+    let reason = table.map_or_else(|| claim.reason.to_string(), |table| format!("{}; {table}", claim.reason));
+    clause(condition.cloned().map(Condition::of), None, reason)
+}
+
+/// For each input size, the first input that has it as a whole axis, or else in a formula.
+struct Owners<'f>(FxHashMap<String, &'f str>);
+
+impl<'f> Owners<'f> {
+    fn new(facts: &'f Facts) -> Self {
+        let inputs = facts.inputs().types.iter().map(|(input, ty)| (facts.model().value_name(*input), ty.sizes()));
+        let mut axes: Vec<_> = inputs.flat_map(|(input, sizes)| sizes.into_iter().map(move |it| (input, it))).collect();
+        axes.sort_by_key(|(_, size)| !matches!(size.expr(), Some(Expr::Name(_))));
+        let names = axes.iter().flat_map(|(input, size)| size.names().into_iter().map(move |it| (it.into(), *input)));
+        // Of two entries for a name, the later one stays.
+        Self(names.rev().collect())
+    }
+
+    fn of(&self, condition: &Expr) -> Vec<String> {
+        let mut seen = FxHashSet::default();
+        let inputs = condition.names().into_iter().filter_map(|name| self.0.get(name).copied());
+        inputs.filter(|&input| seen.insert(input)).map(Into::into).collect()
     }
 }
 

@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
         let Ok(analysis) = Findings::new(self.general.facts.given_model(), &self.options_at(pins)) else {
             return false;
         };
-        let works = analysis.is_consistent();
+        let works = analysis.facts.is_consistent();
         self.is_complete &= !works || analysis.unchecked_nodes().is_empty();
         works
     }

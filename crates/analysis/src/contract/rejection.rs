@@ -6,7 +6,7 @@ use shapecheck_types::internal::*;
 use shapecheck_types::{Condition, Solver};
 
 use super::offers::{Pin, Search};
-use super::{Clause, Contract};
+use super::{Clause, Contract, clause};
 use crate::Findings;
 
 /// The requirements that the pinned sizes, replaced inputs or assumptions break.
@@ -42,14 +42,17 @@ impl Findings {
     /// For a model in error, the requirements that the options break. `None` if it is not they that are at fault.
     pub fn rejection(&self) -> Option<Rejection> {
         let options = self.facts.settings().clone();
-        if self.is_consistent() || !options.chooses_sizes() {
+        if self.facts.is_consistent() || !options.chooses_sizes() {
             return None;
         }
-        let nothing_chosen =
-            Settings { dims: Vec::new(), inputs: Vec::new(), assumptions: Vec::new(), ..options.clone() };
+        // What the user says of data stays, since it decides which branches have a say.
+        let is_size = |name: &str| !self.facts.inputs().meant_by(name).is_empty();
+        let (of_sizes, assumptions): (Vec<_>, _) =
+            options.assumptions.iter().cloned().partition(|it| it.names().into_iter().all(is_size));
+        let nothing_chosen = Settings { dims: Vec::new(), inputs: Vec::new(), assumptions, ..options.clone() };
         let general = Self::new(self.facts.given_model(), &nothing_chosen).ok()?;
         let mut solver = Solver::new();
-        let choices = self.equations(&general).into_iter().chain(options.assumptions.iter().cloned());
+        let choices = self.equations(&general).into_iter().chain(of_sizes.iter().cloned());
         choices.for_each(|choice| _ = solver.learn(&choice));
         let as_pin = |name: String| {
             let size = solver.size(&name);
@@ -60,7 +63,7 @@ impl Findings {
         let mut broken = broken_clauses(&general, &mut solver);
         let mut search = Search::new(self, &general, &pins);
         let suspects: Vec<&Pin> = if broken.is_empty() {
-            broken.push(self.unforeseen(&general, &options, &pins)?);
+            broken.push(self.unforeseen(&general, &pins).filter(|_| of_sizes.is_empty())?);
             search.to_blame()
         } else {
             pins.iter().filter(|(name, _)| broken.iter().any(|clause| clause.mentions(name))).collect()
@@ -88,21 +91,20 @@ impl Findings {
     }
 
     /// A line for a failure that shows only at the pinned sizes, as after a float has been rounded.
-    fn unforeseen(&self, general: &Self, options: &Settings, pins: &[Pin]) -> Option<Clause> {
-        let error = self.diagnostics().iter().find(|found| found.is_error() && found.code.strikes_at_run_time())?;
-        let only_pins = options.inputs.is_empty()
-            && options.assumptions.is_empty()
-            && options.dims.iter().all(|(_, size)| size.constant().is_some());
+    fn unforeseen(&self, general: &Self, pins: &[Pin]) -> Option<Clause> {
+        let error =
+            self.facts.diagnostics().iter().find(|found| found.is_error() && found.code.strikes_at_run_time())?;
+        let options = self.facts.settings();
+        let only_pins = options.inputs.is_empty() && options.dims.iter().all(|(_, size)| size.constant().is_some());
         let differs =
             |(name, size): &Pin| Expr::compare(Expr::Name(name.as_str().into()), Comparison::Ne, Expr::Int(*size));
         let condition = match pins {
-            _ if !only_pins || !general.is_consistent() => return None,
+            _ if !only_pins || !general.facts.is_consistent() => return None,
             [] => return None,
             [only] => differs(only),
             _ => Expr::Or(pins.iter().map(differs).collect()),
         };
-        let (condition, reason) = (Some(Condition::of(condition)), error.message.clone());
-        Some(Clause { condition, guard: None, node: error.node.clone(), reason })
+        Some(clause(Some(Condition::of(condition)), error.node.clone(), error.message.clone()))
     }
 }
 

@@ -1,10 +1,11 @@
 //! `shapecheck infer`: the type of every value.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use shapecheck::document::{Documents, Summary};
-use shapecheck::{Analysis, Clause, Precision, Role, Value, printable};
+use shapecheck::{Analysis, Clause, Code, Diagnostic, Formula, Precision, Role, Unknown, Value, printable};
 use wildmatch::WildMatch;
 
 use super::{bounded, name_rows, site};
@@ -34,7 +35,7 @@ pub struct Flags {
     /// Show only the model's inputs and outputs
     #[arg(long)]
     io: bool,
-    /// Show only the values whose name contains this, or matches it with * and ?
+    /// Show only the values of this operator or module, or whose name contains this; * and ? are wildcards
     #[arg(long, value_name = "PATTERN")]
     only: Vec<String>,
     /// Print nothing but diagnostics
@@ -49,13 +50,17 @@ pub struct Flags {
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
-    let target = flags.output.as_deref().filter(|_| analysis.is_consistent());
+    let mut diagnostics = analysis.diagnostics().to_vec();
+    if let Some(target) = flags.output.as_deref().filter(|_| analysis.is_consistent()) {
+        diagnostics.extend(analysis.withheld().into_iter().chain(left_data(&flags.model, target, &analysis)));
+        diagnostics.sort_by_key(|found| found.severity);
+    }
+    let has_error = diagnostics.iter().any(Diagnostic::is_error);
+    let target = flags.output.as_deref().filter(|_| !has_error);
     if let Some(target) = target {
         console.make_way_for(target);
         analysis.save(target)?;
     }
-    let withheld = target.and_then(|_| analysis.withheld());
-    let diagnostics: Vec<_> = analysis.diagnostics().iter().cloned().chain(withheld).collect();
     let assumptions = || {
         let written = target.map(|_| analysis.written_assumptions()).unwrap_or_default();
         [&analysis.contract().assumptions[..], &written].concat()
@@ -64,23 +69,29 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
     if flags.json {
         let mut document = documents.source().infer(&selected(flags, &analysis, &documents));
         document.assumptions = assumptions().iter().map(Into::into).collect();
+        document.overview.consistent = !has_error;
         document.diagnostics = diagnostics.iter().map(Into::into).collect();
         json::print(console, document);
     } else if !flags.quiet {
+        let (mut unknowns, is_narrowed) = (analysis.unknowns(), flags.io || !flags.only.is_empty());
+        let values = if flags.output.is_none() { selected(flags, &analysis, &documents) } else { Vec::new() };
         if flags.output.is_none() {
-            print_values(flags, selected(flags, &analysis, &documents), console);
+            print_values(flags, &values, console);
         }
-        print_summary(&analysis, documents.source().summary(), &assumptions(), console);
+        print_counts(&analysis, documents.source().summary(), unknowns.len(), console);
+        if is_narrowed && flags.output.is_none() {
+            let sizes: Vec<Formula> = values.iter().flat_map(|(value, _)| value.ty().sizes()).collect();
+            let used: HashSet<&str> = sizes.iter().flat_map(Formula::names).collect();
+            unknowns.retain(|unknown| used.contains(&*unknown.name));
+        }
+        print_legend(&analysis, &unknowns, &assumptions(), console);
     }
     console.diagnostics(&diagnostics);
-    match (target, &flags.output) {
-        (Some(target), _) => warn_of_left_data(&flags.model, target, &analysis, console),
-        (None, Some(skipped)) => {
-            console.tell(format_args!("{} was not written", printable(&skipped.to_string_lossy())))
-        }
-        (None, None) => {}
+    if let Some(skipped) = flags.output.as_ref().filter(|_| has_error) {
+        console.tell(format_args!("{} was not written", printable(&skipped.to_string_lossy())));
     }
-    Ok(console.conclude(analysis))
+    console.let_go(analysis);
+    Ok(if has_error { Status::InError } else { Status::Consistent })
 }
 
 /// The values that the flags ask for, each with whether it is an output of the model.
@@ -91,23 +102,46 @@ fn selected<'a>(flags: &Flags, analysis: &'a Analysis, documents: &Documents<'a>
     } else {
         documents.source().listing()
     };
-    let pattern =
-        |text: &String| WildMatch::new(&if text.contains(['*', '?']) { text.clone() } else { format!("*{text}*") });
-    let patterns: Vec<_> = flags.only.iter().map(pattern).collect();
-    let matches = |value: &Value| {
-        patterns.is_empty()
-            || patterns.iter().any(|pattern| pattern.matches(value.name()) || pattern.matches(&value.path()))
-    };
-    values.retain(|(value, _)| matches(value));
+    let patterns: Vec<Pattern> = flags.only.iter().map(|text| Pattern::new(text)).collect();
+    values.retain(|(value, _)| patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(value)));
     values
 }
 
-fn print_values(flags: &Flags, values: Vec<(Value, bool)>, console: &mut Console) {
+/// What `--only` is given. Without `*` and `?` it is a part of a name, a whole operator, or whole parts of a module:
+/// `layers.1` is in the module `model.layers.1.mlp`, and not in `model.layers.10`.
+struct Pattern<'a> {
+    text: &'a str,
+    wildcard: Option<WildMatch>,
+}
+
+impl<'a> Pattern<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, wildcard: text.contains(['*', '?']).then(|| WildMatch::new(text)) }
+    }
+
+    fn matches(&self, value: &Value) -> bool {
+        let (path, operator, module) = (value.path(), value.operator(), value.module());
+        let mut operators = operator.iter().flat_map(|full| [full, full.rsplit('.').next().unwrap_or(full)]);
+        let dotted = |module: &str| format!(".{}.", module.trim_matches(['.', '/']).replace('/', "."));
+        match &self.wildcard {
+            Some(wildcard) => {
+                [value.name(), &path].into_iter().chain(operators).chain(module).any(|it| wildcard.matches(it))
+            }
+            None => {
+                path.contains(self.text)
+                    || operators.any(|operator| operator == self.text)
+                    || module.is_some_and(|module| dotted(module).contains(&dotted(self.text)))
+            }
+        }
+    }
+}
+
+fn print_values(flags: &Flags, values: &[(Value, bool)], console: &mut Console) {
     let mut table = Table::default();
     // Weights and constants would bury the rest, so they are shown only when asked for.
     let is_shown =
-        |(value, is_output): &(Value, bool)| *is_output || !flags.only.is_empty() || value.role() != Role::Constant;
-    let shown: Vec<_> = values.into_iter().filter(is_shown).collect();
+        |(value, is_output): &&(Value, bool)| *is_output || !flags.only.is_empty() || value.role() != Role::Constant;
+    let shown: Vec<_> = values.iter().filter(is_shown).collect();
     for (value, is_output) in &shown {
         let kind = match value.node() {
             _ if *is_output => cell(HEADING, "output"),
@@ -122,17 +156,20 @@ fn print_values(flags: &Flags, values: Vec<(Value, bool)>, console: &mut Console
     console.line(if shown.is_empty() { "no value matches\n" } else { "" });
 }
 
-fn print_summary(analysis: &Analysis, summary: Summary, assumptions: &[Clause], console: &mut Console) {
-    let (Summary { computed: all, exact, .. }, unknowns) = (summary, analysis.unknowns());
+fn is_partial(value: &Value) -> bool {
+    value.role() == Role::Computed && value.precision() == Precision::Partial
+}
+
+fn print_counts(analysis: &Analysis, summary: Summary, unknowns: usize, console: &mut Console) {
+    let (Summary { computed: all, exact, .. }, partial) = (summary, analysis.values().filter(is_partial).count());
     let style = if exact == all { GOOD } else { DOUBTFUL };
-    let partial = analysis
-        .values()
-        .filter(|value| value.role() == Role::Computed && value.precision() == Precision::Partial)
-        .count();
-    let gaps =
-        [(unknowns.len(), count(unknowns.len(), "unknown size")), (partial, format!("{partial} without a full type"))];
+    let gaps = [(unknowns, count(unknowns, "unknown size")), (partial, format!("{partial} without a full type"))];
     let gaps: String = gaps.into_iter().filter(|gap| gap.0 > 0).map(|gap| format!(", {}", gap.1)).collect();
     console.line(format_args!("{style}{exact} of {} exact{style:#}{gaps}", count(all, "computed value")));
+}
+
+/// What the names in the types stand for, and what the types take for granted.
+fn print_legend(analysis: &Analysis, unknowns: &[Unknown], assumptions: &[Clause], console: &mut Console) {
     let mut table = Table::default();
     name_rows(&mut table, analysis);
     for unknown in unknowns.iter().take(MAX_LISTED) {
@@ -150,22 +187,21 @@ fn print_summary(analysis: &Analysis, summary: Summary, assumptions: &[Clause], 
             console.line(format_args!("and {}; --json lists them all", count(listed - MAX_LISTED, noun)));
         }
     }
-    if partial > 0 {
+    if analysis.values().any(|value| is_partial(&value)) {
         console.line(format_args!("{FAINT}`shapecheck explain` shows where knowledge was lost{FAINT:#}"));
     }
 }
 
-fn warn_of_left_data(source: &Path, target: &Path, analysis: &Analysis, console: &mut Console) {
+/// A warning if the model is about to be written to another folder than that of its external data.
+fn left_data(source: &Path, target: &Path, analysis: &Analysis) -> Option<Diagnostic> {
     let folder = |path: &Path| Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-    if same_file::is_same_file(folder(source), folder(target)).unwrap_or(false) || !target.is_file() {
-        return;
+    let is_stream = target.exists() && !target.is_file();
+    if same_file::is_same_file(folder(source), folder(target)).unwrap_or(false) || is_stream {
+        return None;
     }
     let files = analysis.model().external_files();
-    if let Some(first) = files.first() {
-        let more =
-            if files.len() > 1 { format!(" and {}", count(files.len() - 1, "more file")) } else { String::new() };
-        let message =
-            format!("the model keeps weights in {first}{more}, which must be copied beside {}", target.display());
-        console.complain(DOUBTFUL, "warning[external-data]", printable(&message));
-    }
+    let (first, rest) = files.split_first()?;
+    let more = if rest.is_empty() { String::new() } else { format!(" and {}", count(rest.len(), "more file")) };
+    let message = format!("the model keeps weights in {first}{more}, which must be copied beside {}", target.display());
+    analysis.warning(Code::ExternalData, message)
 }

@@ -223,6 +223,11 @@ impl Facts {
     pub fn is_unproved(&self, node: NodeId) -> bool {
         self.remarks.unproved.contains(&node)
     }
+
+    /// Under [`Settings::thawed`], the nodes that hold those sizes, each with where its number comes from.
+    pub fn holders(&self) -> &[(NodeId, Option<String>)] {
+        &self.remarks.holders
+    }
 }
 
 /// # Values

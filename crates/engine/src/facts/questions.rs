@@ -2,7 +2,7 @@
 
 use std::sync::MutexGuard;
 
-use shapecheck_dim::{Cond, Dim, Expr, Symbol};
+use shapecheck_dim::{Cond, Dim, Expr, Interval, Symbol};
 use shapecheck_onnx::{NodeId, ValueId};
 use shapecheck_types::internal::*;
 use smallvec::SmallVec;
@@ -61,6 +61,17 @@ impl<'f> Questions<'f> {
         self.engine.condition_of_inputs(cond)
     }
 
+    /// That an element is not 0, or with `false` that it is.
+    pub fn truth_of(&self, element: Dim, truth: bool) -> Cond {
+        let is_true = self.engine.solver().is_true(element);
+        if truth { is_true } else { self.engine.solver().not(is_true) }
+    }
+
+    /// The numbers between which a dim lies.
+    pub fn interval(&self, dim: Dim) -> Interval {
+        self.engine.solver().bounds(dim)
+    }
+
     /// The parts of a condition that must all hold.
     pub fn conjuncts(&self, cond: Cond) -> Vec<Cond> {
         self.engine.solver().conjuncts(cond)
@@ -74,6 +85,11 @@ impl<'f> Questions<'f> {
     /// The symbols in a dim.
     pub fn symbols(&self, dim: Dim) -> Vec<Symbol> {
         self.engine.solver().symbols(dim)
+    }
+
+    /// The symbol that a dim is, if it is no more than one.
+    pub fn as_symbol(&self, dim: Dim) -> Option<Symbol> {
+        self.engine.solver().as_symbol(dim)
     }
 
     /// The symbol that has been given a name.

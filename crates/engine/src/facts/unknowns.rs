@@ -1,7 +1,7 @@
 //! The names in formulas that are not the model's own.
 
 use rustc_hash::FxHashSet;
-use shapecheck_dim::{Interval, Symbol};
+use shapecheck_dim::{Dim, Expr, Interval, Symbol};
 use shapecheck_types::internal::*;
 
 use super::{Questions, Site};
@@ -28,7 +28,13 @@ pub struct Unknown {
     pub at_least: Option<i64>,
     /// An upper bound, or [`Formula::UNKNOWN`].
     pub at_most: Formula,
+    /// An upper bound that has no unknown in it, and so is a number or a formula of the input sizes. It is where the
+    /// chain of bounds from `at_most` ends. [`Formula::UNKNOWN`] if there is none.
+    pub ceiling: Formula,
 }
+
+/// The most bounds that are followed for one ceiling.
+const MAX_CHAINED: usize = 64;
 
 impl Questions<'_> {
     /// The made-up names that occur in the types, in the order of the model.
@@ -72,8 +78,37 @@ impl Unknown {
             },
             at_least: Some(bounds.least).filter(|&least| least > i32::MIN.into()),
             at_most: if is_tighter && stated.names().is_empty() { bounds.greatest.into() } else { stated },
+            ceiling: Some(engine.formula(ceiling(engine, symbol, &mut (0..MAX_CHAINED))))
+                .filter(is_short)
+                .unwrap_or(Formula::UNKNOWN),
         })
     }
+}
+
+/// A symbol's upper bound, with each unknown in that replaced by its own.
+fn ceiling(engine: &Engine, symbol: Symbol, steps: &mut std::ops::Range<usize>) -> Dim {
+    let (solver, symbols) = (engine.solver(), engine.symbols.borrow());
+    let (dim, stated) = (symbols.entry(symbol).dim, engine.resolve(symbols.entry(symbol).at_most));
+    // These symbols may have no names yet, and must get none.
+    let inner = solver.symbols(stated);
+    let stated = solver.export(stated, &mut |symbol| format!("{}", symbol.index()).into());
+    let symbol_at = |name: &str| inner.iter().copied().find(|symbol| symbol.index().to_string() == name);
+    let mut ceilings = Vec::new();
+    let bound = stated.filter(|_| steps.next().is_some()).and_then(|stated| {
+        stated.bound(true, &mut |name, is_upper| {
+            let (symbol, entry) = symbol_at(name).map(|symbol| (symbol, symbols.entry(symbol)))?;
+            if !is_upper && entry.meaning != Meaning::InputSize {
+                return Some(solver.bounds(entry.dim).least).filter(|&least| least > i64::MIN).map(Expr::Int);
+            }
+            ceilings.push(if entry.meaning == Meaning::InputSize { entry.dim } else { ceiling(engine, symbol, steps) });
+            ceilings.last()?.is_known().then(|| Expr::Name((ceilings.len() - 1).to_string().into()))
+        })
+    });
+    let import =
+        |bound: Expr| solver.import(&bound, &mut |name| ceilings.get(name.parse::<usize>().ok()?).copied()).ok();
+    let number = Some(solver.bounds(dim).greatest).filter(|&most| most < Interval::SIZE.greatest).map(Dim::Const);
+    let all = bound.and_then(import).into_iter().filter(|bound| bound.is_known()).chain(number);
+    all.reduce(|a, b| solver.with(|solver| solver.min(a, b))).unwrap_or(Dim::Unknown)
 }
 
 impl Site {

@@ -28,13 +28,21 @@ impl<'a> Node<'a> {
             return Ok(a);
         }
         self.demand(a.equals(b).raw, &format_args!("equal {what}"), Some(([a, b], "is not")))?;
-        Ok(if a.is_known() { self.dim(a.resolved()) } else { b })
+        Ok(self.thawed_one([a, b]).unwrap_or_else(|| if a.is_known() { self.dim(a.resolved()) } else { b }))
     }
 
     /// Says that two formulas are one size wherever the node runs, as follows from what it has required. The types then
     /// show the shorter.
     pub fn equate(&self, a: Dim<'a>, b: Dim<'a>) {
-        self.engine.solver().with(|solver| solver.equate(a.raw, b.raw));
+        if self.engine.mode.thawed.get().is_none() {
+            self.engine.solver().with(|solver| solver.equate(a.raw, b.raw));
+        }
+    }
+
+    /// Where a thaw has let a size pass for a number, that size.
+    fn thawed_one(&self, sizes: [Dim<'a>; 2]) -> Option<Dim<'a>> {
+        self.engine.mode.thawed.get()?;
+        sizes.into_iter().find(|size| size.is_known() && size.constant().is_none())
     }
 
     /// Requires `size <= bound`. Where the size is an unknown, it is listed with that bound from then on.
@@ -68,7 +76,7 @@ impl<'a> Node<'a> {
             return Ok(b);
         }
         self.demand(a.broadcastable(b).raw, &"sizes that broadcast", Some(([a, b], "does not broadcast with")))?;
-        Ok(a.broadcast(b))
+        Ok(self.thawed_one([a, b]).unwrap_or_else(|| a.broadcast(b)))
     }
 
     /// The shape to which two shapes broadcast, by numpy's rules.
@@ -97,7 +105,7 @@ impl<'a> Node<'a> {
     fn demand(&self, cond: raw::Cond, what: &dyn Display, clash: Option<([Dim<'a>; 2], &str)>) -> Outcome {
         let engine = self.engine;
         let cond = engine.solver().resolve_cond(cond);
-        if cond == raw::Cond::TRUE {
+        if cond == raw::Cond::TRUE || self.thaws(cond, clash.map(|(sizes, _)| sizes)) {
             return Ok(());
         }
         // It may be about exact sizes, and only be too large to state.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use shapecheck_onnx::{Model, Operator, plain_domain};
+use shapecheck_types::internal::rule_body::{self, Body};
 
-use super::body::{self, Body};
 use crate::rule::{Node, Outcome};
 use crate::walk::store::Slot;
 use crate::{Code, Error};
@@ -111,7 +111,7 @@ impl CustomRules {
             called.extend(body.calls());
             functions.extend(body.functions(position));
         }
-        if functions.is_empty() { Ok(model.clone()) } else { body::extended(model, functions) }
+        if functions.is_empty() { Ok(model.clone()) } else { rule_body::extended(model, functions) }
     }
 }
 

@@ -1,14 +1,15 @@
 //! All that an analysis is told, beside the model.
 
-mod body;
 mod custom;
 
-pub(crate) use body::is_rule_body;
 pub(crate) use custom::CustomRule;
 pub use custom::CustomRules;
+use shapecheck_dim::Interval;
+use shapecheck_types::internal::Levels;
+pub(crate) use shapecheck_types::internal::rule_body::is_rule_body;
 
 use crate::rule::{Node, Outcome};
-use crate::{Condition, Formula, Type};
+use crate::{Condition, Formula, Tensor, Type};
 
 /// The rule of an operator that shapecheck knows.
 pub type BuiltInRule = fn(&Node) -> Outcome;
@@ -21,7 +22,9 @@ pub struct Settings {
     pub built_in: fn(&str, &str) -> Option<BuiltInRule>,
     pub dims: Vec<(String, Formula)>,
     pub inputs: Vec<(String, Type)>,
+    pub values: Vec<(String, Tensor)>,
     pub assumptions: Vec<Condition>,
+    pub levels: Levels,
     pub rules: CustomRules,
     pub strict: bool,
     pub trust_declared: bool,
@@ -31,6 +34,22 @@ pub struct Settings {
     pub require_loadable: bool,
     /// The size names to drop, where an earlier analysis of the model has settled that.
     pub dropped_names: Option<Vec<String>>,
+    /// Where the unknowns of an earlier analysis are, in the order of the walk. Assumptions may then name them.
+    pub anchors: Vec<Anchor>,
+    /// Frozen sizes with their bounds, for an analysis that only looks for the nodes that hold them there.
+    pub thawed: Vec<(String, Interval)>,
+}
+
+/// The first place at which an unknown shows. Unlike a symbol, it means the same in every analysis of the model.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Anchor {
+    pub name: String,
+    pub value: String,
+    pub scope: Vec<String>,
+    /// Whether `index` counts elements, and not axes. A sequence's length is its axis 0.
+    pub is_element: bool,
+    pub index: usize,
 }
 
 impl Settings {
@@ -40,7 +59,9 @@ impl Settings {
             built_in,
             dims: Vec::new(),
             inputs: Vec::new(),
+            values: Vec::new(),
             assumptions: Vec::new(),
+            levels: Levels::default(),
             rules: CustomRules::default(),
             strict: false,
             trust_declared: false,
@@ -49,6 +70,8 @@ impl Settings {
             separate_axes: false,
             require_loadable: false,
             dropped_names: None,
+            anchors: Vec::new(),
+            thawed: Vec::new(),
         }
     }
 

@@ -34,6 +34,7 @@ struct Recipe {
 pub(super) struct Constants {
     recipes: Vec<Recipe>,
     decoded: FxHashMap<TensorId, Evaluated<Tensor>>,
+    pub given: Vec<Tensor>,
     spent: usize,
 }
 
@@ -156,6 +157,7 @@ impl Engine {
         match (slot.content, slot.constant) {
             (Elements::Ints(list), _) if list.is_static => self.listed(slot, list).ok_or(Cause::NoFormula),
             (_, Some(Constant::Stored(tensor))) => self.decode(tensor),
+            (_, Some(Constant::Given(place))) => Ok(self.constants.borrow().given[place as usize].clone()),
             (_, Some(Constant::Derived { recipe, output })) => {
                 let constants = self.constants.borrow();
                 let outputs = constants.recipes[recipe as usize].outputs.as_ref().ok_or(Cause::Budget)?;

@@ -69,6 +69,8 @@ pub(crate) struct Remarks {
     pub dead_calls: FxHashSet<FunctionId>,
     /// The nodes that may fail though the requirements on the input sizes hold.
     pub unproved: FxHashSet<NodeId>,
+    /// In a thaw, the nodes that hold a frozen size, each with where its number comes from if that is known.
+    pub holders: Vec<(NodeId, Option<String>)>,
 }
 
 /// The lengths of a log's parts at some time.

@@ -13,6 +13,7 @@
 //! - **No cell is borrowed across a call to a rule.** Rules hold many handles into the engine at once, so its methods
 //!   take `&self` and its parts are cells.
 
+mod anchors;
 pub(crate) mod branch;
 pub(crate) mod constants;
 pub(crate) mod credit;
@@ -32,11 +33,11 @@ pub(crate) mod origin;
 mod rehearsal;
 mod retry;
 pub(crate) mod scope;
-mod shared;
 mod signature;
 mod sketch;
 pub(crate) mod store;
 pub(crate) mod symbols;
+mod thaw;
 pub(crate) mod trace;
 mod visit;
 
@@ -45,14 +46,13 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use function::{CallKey, Context};
 use rustc_hash::FxHashMap;
-use shapecheck_dim::Dim;
+use shapecheck_dim::{Cond, Dim, SharedSolver};
 use shapecheck_onnx::tensor::TensorError;
 use shapecheck_onnx::{FaultKind, GraphId, Model, NodeId, Users, ValueId};
 use shapecheck_types::internal::*;
 
 use self::log::{Log, Remarks};
 use self::scope::Locals;
-use self::shared::SharedSolver;
 use self::store::{Slot, SlotStore};
 use self::symbols::{Loss, Symbols};
 use crate::{Code, Diagnostic, Error, Settings, Severity};
@@ -68,6 +68,7 @@ pub(crate) struct Engine {
     pub model: Arc<Model>,
     pub settings: Settings,
     pub inputs: Arc<inputs::Inputs>,
+    anchored: anchors::Anchored,
     operators: Vec<OnceCell<operators::Operator>>,
     pub users: Arc<OnceLock<Users>>,
 
@@ -109,6 +110,8 @@ pub(crate) struct Mode {
     pub is_at_load: Cell<bool>,
     /// An Expand that such a rehearsal takes onnxruntime's optimiser to have removed.
     pub removed: Cell<Option<NodeId>>,
+    /// The requirement of the running rule that a [thaw] has left unlearned.
+    pub thawed: Cell<Option<Cond>>,
 }
 
 /// Where the walk is, and how much it has done.
@@ -144,6 +147,7 @@ impl Engine {
             log: RefCell::default(),
             losses: RefCell::default(),
             inputs: Arc::default(),
+            anchored: anchors::Anchored::default(),
             constants: RefCell::default(),
             memo: RefCell::default(),
             equals: RefCell::default(),
@@ -162,6 +166,7 @@ impl Engine {
         engine.report_newer_opsets();
         engine.find_recursion();
         engine.inputs = Arc::new(engine.read_inputs()?);
+        engine.anchored = engine.find_anchors()?;
         let remade = Locals(engine.solver().next_symbol());
         engine.walk();
         for _ in 0..MAX_REVISITS {
@@ -171,8 +176,7 @@ impl Engine {
             engine.log.borrow_mut().start_again();
             engine.walk();
         }
-
-        Ok(engine)
+        engine.restore_names().map(|()| engine)
     }
 
     fn walk(&self) {

@@ -38,7 +38,9 @@ pub(super) fn vouched_names(settings: &Settings) -> FxHashSet<&str> {
 /// Analyses a model with the ties that can be true.
 pub(super) fn analyse(model: &Arc<Model>, settings: &Settings) -> Result<Engine, Error> {
     let first = Engine::with_safe_assumptions(model, settings);
-    if settings.dropped_names.is_some() || first.as_ref().is_ok_and(|engine| !engine.strains_its_ties()) {
+    // A name that nothing has may be that of an axis, once its tie is dropped.
+    let is_settled = |engine: &Engine| engine.inputs.unanchored.is_empty() && !engine.strains_its_ties();
+    if settings.dropped_names.is_some() || first.as_ref().is_ok_and(is_settled) {
         return first;
     }
     let judge = Judge { model, vouched: vouched_names(settings) };

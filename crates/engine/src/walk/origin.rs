@@ -77,6 +77,12 @@ impl Node<'_> {
         diagnostic
     }
 
+    /// As in "10 comes from the initializer positions".
+    pub(super) fn origin_of_number(&self, number: Dim) -> Option<String> {
+        let is_traced = self.engine.remarks.borrow().holders.len() < MAX_TRACED_ERRORS;
+        Some(is_traced.then(|| self.origins(Clash::Sizes([number; 2])))?.into_iter().next()?.text)
+    }
+
     fn origins(&self, clash: Clash) -> Vec<ClashOrigin> {
         let engine = self.engine;
         let origin = |position, roots: &[ValueId], what: &dyn std::fmt::Display| {

@@ -94,7 +94,12 @@ pub(crate) enum Elements {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Constant {
     Stored(TensorId),
-    Derived { recipe: u32, output: u16 },
+    Derived {
+        recipe: u32,
+        output: u16,
+    },
+    /// The value that the user gave an input, by its place among those.
+    Given(u32),
 }
 
 impl Constant {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::{Cond, Dim, Interval, Solver, Symbol, is_name};
 use shapecheck_onnx::{NodeId, Source, ValueId};
 use shapecheck_types::internal::*;
@@ -73,6 +73,8 @@ pub(crate) struct Entry {
 pub(crate) struct Symbols {
     entries: Vec<Entry>,
     by_name: FxHashMap<Arc<str>, Symbol>,
+    /// The names that an earlier analysis gave, which only the same unknowns may have again.
+    pub reserved: FxHashSet<String>,
     /// The last number used after each stem.
     counters: FxHashMap<String, usize>,
     /// While set, a formula with an unknown that has no name yet prints as `?`.
@@ -107,7 +109,7 @@ impl Symbols {
 
     /// Whether a symbol could be given this name.
     pub fn is_free(&self, name: &str) -> bool {
-        is_name(name) && !self.by_name.contains_key(name)
+        is_name(name) && !self.by_name.contains_key(name) && !self.reserved.contains(name)
     }
 
     /// An unused identifier like `text`.
@@ -122,14 +124,14 @@ impl Symbols {
             number += 1;
             format!("{stem}_{number}")
         })
-        .find(|name| !self.by_name.contains_key(name.as_str()));
+        .find(|name| !self.by_name.contains_key(name.as_str()) && !self.reserved.contains(name));
         self.counters.insert(stem, number);
         name.unwrap_or_default().into()
     }
 }
 
 /// The letters and digits of a text, with `_` between the runs.
-fn identifier(text: &str) -> String {
+pub(super) fn identifier(text: &str) -> String {
     let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let joined = words.join("_");
     if joined.starts_with(|c: char| c.is_ascii_alphabetic()) { joined } else { format!("size_{joined}") }
@@ -256,15 +258,20 @@ impl Engine {
             Meaning::Size { site: Site::Value(value), .. } => {
                 symbols.numbered(identifier(self.model.value_name(value)))
             }
-            Meaning::Element { value, index, .. } => match (self.model.value_source(value), self.slot(value).content) {
-                (Source::Node(node), _) => symbols.numbered(after_operator(node)),
-                (_, Elements::Ints(list)) if list.len() == 1 => symbols.unused(self.model.value_name(value)),
-                _ => symbols.unused(&format!("{}_at_{index}", self.model.value_name(value))),
+            Meaning::Element { value, index, .. } => match self.model.value_source(value) {
+                Source::Node(node) => symbols.numbered(after_operator(node)),
+                _ => symbols.unused(&self.element_label(value, index)),
             },
             Meaning::Iteration(_) => symbols.numbered("trip".into()),
             Meaning::InputSize => symbols.numbered("size".into()),
         };
         symbols.give_name(symbol, name)
+    }
+
+    /// What an element of an input is named after.
+    pub(super) fn element_label(&self, input: ValueId, index: usize) -> String {
+        let (name, count) = (self.model.value_name(input), self.slot(input).shape().and_then(|it| it.small_count()));
+        if count == Some(1) { name.into() } else { format!("{name}_at_{index}") }
     }
 
     /// A value's type under the current facts.

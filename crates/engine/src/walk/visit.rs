@@ -26,8 +26,10 @@ impl Engine {
                 self.set_slot(value, self.stored_slot(tensor));
             }
         }
+        self.assume_of(&graph.inputs);
         for &node in &graph.nodes {
             self.visit(node, context);
+            self.assume_of(self.model.node_outputs(node).iter().flatten());
         }
         self.position.depth.set(self.position.depth.get() - 1);
     }
@@ -122,6 +124,7 @@ impl Engine {
                 node.apply().err()
             }
         };
+        self.mode.thawed.take().and_then(|cond| node.repair(cond));
         if let Some(miss) = miss {
             self.remember(node.id, miss, failure.is_none());
         }

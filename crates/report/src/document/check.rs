@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Clause, Diagnostic, Located, Overview, Rejection, each};
+use super::{Clause, Diagnostic, Gap, Located, Overview, RangeCheck, Rejection, each};
 use crate::Source;
 
 /// The JSON of `check`: the input sizes that a model accepts.
@@ -26,12 +26,19 @@ pub struct Check {
     pub inexact: Vec<String>,
     /// The nodes that may fail on sizes that meet the requirements.
     pub unchecked: Vec<Located>,
+    /// Whether the model runs at every size in the ranges. Null without `--range`.
+    pub range: Option<RangeCheck>,
+    /// Whether every size is a number. If not, `input_sizes` has those still to pin, and `gaps` the other causes.
+    #[serde(rename = "static")]
+    pub is_static: bool,
+    /// The root causes of all that is unknown.
+    pub gaps: Vec<Gap>,
     /// The errors, then the warnings, then the notes.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Source<'_> {
-    /// It objects to no value.
+    /// It objects to no value, and has no ranges.
     pub fn check(&self) -> Check {
         let contract = self.findings.contract();
         Check {
@@ -42,6 +49,9 @@ impl Source<'_> {
             rejection: self.rejection_keys(),
             inexact: Vec::new(),
             unchecked: each(&self.findings.unchecked_nodes()),
+            range: None,
+            is_static: self.findings.is_static(),
+            gaps: each(&self.findings.gaps()),
             diagnostics: self.diagnostics(),
         }
     }

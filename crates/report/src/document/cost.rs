@@ -249,12 +249,14 @@ pub struct Fit {
     pub size: String,
     /// Null if no value fits.
     pub largest: Option<i64>,
+    /// The percentage that was added to the weights and the peak activations, for all that is not counted.
+    pub headroom: u32,
 }
 
 impl Fit {
     /// From the arguments and the result of `Cost::fit`.
     pub fn new(bytes: u128, size: &str, largest: Option<i64>) -> Self {
-        Self { bytes, size: size.into(), largest }
+        Self { bytes, size: size.into(), largest, headroom: 0 }
     }
 }
 

@@ -46,6 +46,12 @@ pub struct Value {
     pub typed: Typed,
     /// How much the type says: `static`, `symbolic`, `dependent`, `partial` or `unreachable`.
     pub precision: String,
+    /// The node that computes it.
+    pub node: Option<String>,
+    /// That node's operator.
+    pub operator: Option<String>,
+    /// That node's module: the one that the exporter recorded, or else the node's name up to its last `/`.
+    pub module: Option<String>,
 }
 
 /// How many values are exact.
@@ -91,6 +97,9 @@ impl<'a> Source<'a> {
             output,
             typed: value.ty().into(),
             precision: value.precision().name().into(),
+            node: value.node().map(|node| node.name),
+            operator: value.operator(),
+            module: value.module().map(Into::into),
         };
         let unknowns = self.findings.facts().ask().unknowns();
         Infer {

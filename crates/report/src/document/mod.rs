@@ -4,6 +4,8 @@
 
 mod check;
 mod cost;
+mod deploy;
+mod diagnostic;
 mod explain;
 mod fold;
 mod infer;
@@ -13,12 +15,12 @@ use std::path::Path;
 
 pub use check::Check;
 pub use cost::{Caveat, Cost, CostRefusal, Dependence, Figures, Fit, Part, Peak, Point, ValueCounts, Work};
-pub use explain::{Explain, ExplainedValue, Gap, Step};
+pub use deploy::{Hole, InputShapes, LargestOutput, Profile, ProfileRefusal, ProfileSize, RangeCheck};
+pub use diagnostic::{Diagnostic, Operand, Related};
+pub use explain::{Answer, Choice, Explain, ExplainedNode, ExplainedValue, Gap, NamedType, Step};
 pub use fold::{Census, Fold, FoldRefusal};
 pub use infer::{Infer, Summary, Value};
-pub use parts::{
-    Alias, Clause, Diagnostic, DroppedName, Located, Nearest, Operand, Overview, Rejection, Size, Typed, Unknown,
-};
+pub use parts::{Alias, Clause, DroppedName, Located, Nearest, Overview, Rejection, Size, Typed, Unknown};
 use serde::Serialize;
 
 use crate::Source;

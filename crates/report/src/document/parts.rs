@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use shapecheck_analysis as analysis;
 use shapecheck_cost::Amount;
 use shapecheck_engine::facts;
-use shapecheck_types::{self as types, Formula, Location, Type};
+use shapecheck_types::{Formula, Location, Type};
 
 use super::{each, spelled};
 use crate::Source;
@@ -16,7 +16,7 @@ use crate::Source;
 pub struct Overview {
     /// The model's path.
     pub model: String,
-    /// Whether the model has no error.
+    /// Whether no diagnostic is an error.
     pub consistent: bool,
     /// The names of the input sizes that are not pinned.
     pub input_sizes: Vec<String>,
@@ -134,6 +134,8 @@ pub struct Clause {
     pub guard: Option<String>,
     /// Why, for people.
     pub reason: String,
+    /// The inputs that it is about: for each size in the condition, the first input that has it.
+    pub inputs: Vec<String>,
     /// The node that states it.
     #[serde(flatten)]
     pub located: Located,
@@ -145,6 +147,7 @@ impl From<&analysis::Clause> for Clause {
             condition: clause.condition.as_ref().map(ToString::to_string),
             guard: clause.guard.as_ref().map(ToString::to_string),
             reason: clause.reason.clone(),
+            inputs: clause.inputs.clone(),
             located: Located::at(&clause.node),
         }
     }
@@ -216,6 +219,8 @@ pub struct Unknown {
     pub at_least: Option<i64>,
     /// A size that it is never above.
     pub at_most: Option<Size>,
+    /// The same without other unknowns: a number, or a formula of the input sizes.
+    pub ceiling: Option<Size>,
     /// The input that it comes from, if no node makes it.
     pub input: Option<String>,
     /// The node that makes it.
@@ -230,69 +235,11 @@ impl From<&facts::Unknown> for Unknown {
             cause: unknown.cause.name().into(),
             at_least: unknown.at_least,
             at_most: Size::of(&unknown.at_most),
+            ceiling: Size::of(&unknown.ceiling),
             input: unknown.input.clone(),
             located: Located::at(&unknown.node),
         }
     }
-}
-
-/// An error, a warning or a note.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Diagnostic {
-    /// `error`, `warning` or `note`.
-    pub severity: String,
-    /// Its kind, as a name such as `shape-mismatch`.
-    pub code: String,
-    /// What is the matter, for people.
-    pub message: String,
-    /// The node that it is about.
-    #[serde(flatten)]
-    pub located: Located,
-    /// The node's line, in a model that is text.
-    pub line: Option<u32>,
-    /// The module that the exporter made the node from.
-    pub module: Option<String>,
-    /// The line of source that the exporter made the node from.
-    pub trace: Option<String>,
-    /// The node's inputs.
-    pub operands: Vec<Operand>,
-    /// Further sentences for people.
-    pub notes: Vec<String>,
-}
-
-impl From<&types::Diagnostic> for Diagnostic {
-    fn from(found: &types::Diagnostic) -> Self {
-        let node = found.node.as_ref();
-        let operand =
-            |it: &types::Operand| Operand { name: it.name.clone(), ty: it.ty.to_string(), origin: it.origin.clone() };
-        Self {
-            severity: found.severity.to_string(),
-            code: found.code.name().into(),
-            message: found.message.clone(),
-            located: Located::at(&found.node),
-            line: node.and_then(|node| Some(node.line.as_ref()?.0)),
-            module: node.and_then(|node| node.module.clone()),
-            trace: node.and_then(|node| node.trace.clone()),
-            operands: found.operands.iter().map(operand).collect(),
-            notes: found.notes.clone(),
-        }
-    }
-}
-
-/// An input of the node that a diagnostic is about.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Operand {
-    /// The value's name.
-    pub name: String,
-    /// Its type.
-    #[serde(rename = "type")]
-    pub ty: String,
-    /// Where its clashing size comes from, for people.
-    pub origin: Option<String>,
 }
 
 impl Source<'_> {
@@ -302,15 +249,11 @@ impl Source<'_> {
         let dropped = |it: &facts::DroppedName| DroppedName { name: it.name.clone(), sizes: it.sizes.clone() };
         Overview {
             model: spelled(&self.path),
-            consistent: facts.is_consistent(),
+            consistent: self.findings.is_consistent(),
             input_sizes: facts.free_sizes().to_vec(),
             aliases: facts.inputs().aliases.iter().map(alias).collect(),
             dropped_names: facts.inputs().dropped.iter().map(dropped).collect(),
         }
-    }
-
-    pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
-        each(self.findings.diagnostics())
     }
 
     pub(super) fn rejection_keys(&self) -> Rejection {

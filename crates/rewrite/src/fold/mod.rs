@@ -4,6 +4,7 @@
 mod folded;
 mod options;
 mod reliance;
+mod settings;
 
 use std::sync::Arc;
 
@@ -11,14 +12,15 @@ pub use folded::Folded;
 pub use options::{FoldOptions, Progress, Stage};
 use shapecheck_analysis::{Findings, files};
 use shapecheck_engine::Settings;
-use shapecheck_engine::facts::{ClaimKind, Facts};
+use shapecheck_engine::facts::Facts;
+use shapecheck_onnx::Model;
 use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::tensor::Shelf;
-use shapecheck_onnx::{Model, Source};
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Error, Severity};
 
 use self::reliance::Reliance;
+use self::settings::{after_annotation, empty_sizes, without_stored_values};
 use crate::evaluate::{Budget, evaluate};
 use crate::passes::{Pass, Scene, branches, copies, known_values, targets};
 use crate::plan::Plan;
@@ -34,16 +36,17 @@ const TYPING_ROUNDS: usize = 2;
 
 /// Replaces what is known ahead of time by constants, and removes what does nothing. A model in error is refused.
 pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
-    refuse_errors(first)?;
+    refuse_errors(first, first.diagnostics())?;
     let shelf = Shelf::new(options.scratch_folder());
     let before = Census::of(first.facts().model());
     let budget = Budget::new(before.bytes, options.size_limit);
     let mut folder = Folder { options, shelf, reliance: Reliance::default(), budget };
-    let mut diagnostics = first.diagnostics().to_vec();
+    let mut diagnostics = Vec::new();
     let mut latest: Option<Findings> = None;
     for round in 1..=MAX_ROUNDS + TYPING_ROUNDS {
         let Some(next) = folder.round(latest.as_ref().unwrap_or(first), round)? else { break };
-        refuse_errors(latest.insert(next))?;
+        refuse_errors(&next, next.facts().diagnostics())?;
+        latest = Some(next);
         if round == MAX_ROUNDS {
             let message = format!("folding stopped after {MAX_ROUNDS} rounds, so another fold may do more");
             diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
@@ -61,6 +64,8 @@ pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
             format!("folding stopped at constants of {} bytes, far more than the model", folder.budget.ceiling);
         diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
     }
+    let diagnostics = [first.diagnostics(), &first.facts().settings().levels.judge_all(diagnostics)].concat();
+    refuse_errors(first, &diagnostics)?;
     Ok(Folded {
         model: model.clone(),
         original: first.facts().model().clone(),
@@ -91,7 +96,7 @@ fn without_refuted_names(first: &Findings, folded: &Facts) -> Result<Option<Find
     settings.dropped_names.get_or_insert_default().extend(refuted);
     let mut again = Findings::new(first.facts().given_model(), &settings)?;
     let earlier = first.diagnostics().iter().filter(|it| it.code == Code::UntrueName);
-    earlier.chain([warning]).for_each(|warning| again.warn(Some(warning.clone())));
+    again.report(earlier.chain([warning]).cloned());
     Ok(Some(again))
 }
 
@@ -115,6 +120,8 @@ impl Folder<'_> {
         let may_edit = round <= MAX_ROUNDS && (empty.is_empty() || findings.hidden_values().is_empty());
         if may_edit && self.edit(findings, &mut draft)? {
             settings.dims.extend(empty.into_iter().map(|name| (name, 0.into())));
+            let edited = encoded(draft.to_model())?;
+            return analyze(&edited, &without_stored_values(facts, &edited, settings)?);
         } else {
             let types = findings.annotations();
             if model.has_annotations(&types) {
@@ -126,10 +133,10 @@ impl Folder<'_> {
                 let mut settings = after_annotation(facts, settings);
                 // The later rounds must go on at the user's sizes, also where an input cannot declare them.
                 settings.inputs.extend(findings.undeclared_inputs());
-                return analyze(model.with_annotations(&types), &settings);
+                return analyze(&encoded(model.with_annotations(&types))?, &settings);
             }
         }
-        analyze(draft.to_model(), &settings)
+        analyze(&encoded(draft.to_model())?, &settings)
     }
 
     /// Says whether the draft has changed.
@@ -146,41 +153,19 @@ impl Folder<'_> {
     }
 }
 
-/// The input sizes that can only be 0. The edits may remove the node that shows it, so the later rounds get them as pins.
-///
-/// Without that they would take those tensors to have elements, and conclude `w == 1` from `h*w == h`.
-fn empty_sizes(facts: &Facts) -> Vec<String> {
-    let questions = facts.ask();
-    let is_zero =
-        |name: &&String| facts.inputs().size(name).is_some_and(|it| questions.resolve(it).constant() == Some(0));
-    facts.free_sizes().iter().filter(is_zero).cloned().collect()
-}
-
-fn analyze(made: Result<Model, impl ToString>, settings: &Settings) -> Result<Option<Findings>, Error> {
+fn encoded(made: Result<Model, impl ToString>) -> Result<Arc<Model>, Error> {
     let unsound = |error: String| Error::Invalid(format!("the folded model cannot be encoded: {error}"));
-    Findings::new(&Arc::new(made.map_err(|error| unsound(error.to_string()))?), settings).map(Some)
+    made.map(Arc::new).map_err(|error| unsound(error.to_string()))
 }
 
-/// The settings for a model whose inputs declare what the user chose, so that the pinned names are gone.
-fn after_annotation(facts: &Facts, settings: Settings) -> Settings {
-    let (model, questions) = (facts.model(), facts.ask());
-    let given = facts.claims().iter().filter(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_none());
-    // Naming such an input is what keeps it from being taken for a constant.
-    let defaulted = facts.inputs().types.iter().filter(|(input, _)| {
-        matches!(model.value_source(*input), Source::DefaultedInput(_))
-            && settings.inputs.iter().any(|(name, _)| name == model.value_name(*input))
-    });
-    Settings {
-        dims: Vec::new(),
-        inputs: defaulted.map(|(input, ty)| (model.value_name(*input).into(), ty.clone())).collect(),
-        assumptions: given.filter_map(|claim| questions.condition(claim.cond)).collect(),
-        ..settings
-    }
+/// Unlike [`Findings::new`], it lets an assumption name an input or an unknown that is gone by now.
+fn analyze(model: &Arc<Model>, settings: &Settings) -> Result<Option<Findings>, Error> {
+    Ok(Some(Facts::infer(model, settings)?.into()))
 }
 
-fn refuse_errors(findings: &Findings) -> Result<(), Error> {
-    let Some(first) = findings.diagnostics().iter().find(|found| found.is_error()) else { return Ok(()) };
+fn refuse_errors(findings: &Findings, diagnostics: &[Diagnostic]) -> Result<(), Error> {
+    let Some(first) = diagnostics.iter().find(|found| found.is_error()) else { return Ok(()) };
     let broken = findings.rejection().and_then(|rejection| rejection.broken.into_iter().next()?.condition);
     let reason = broken.map_or_else(|| first.message.clone(), |condition| format!("it requires {condition}"));
-    Err(Error::inconsistent(reason, findings.diagnostics().to_vec()))
+    Err(Error::inconsistent(reason, diagnostics.to_vec()))
 }

@@ -131,6 +131,6 @@ impl Round {
         let separated = self.those(kept, false).filter_map(|premise| premise.shared_name.clone());
         settings.dropped_names.get_or_insert_default().extend(separated);
         let findings = Facts::attempt(&self.model, &settings, true).map(Findings::from);
-        findings.is_ok_and(|it| it.is_consistent() && Scene::new(&it, true).run(PASSES).includes(&self.proofs))
+        findings.is_ok_and(|it| it.facts().is_consistent() && Scene::new(&it, true).run(PASSES).includes(&self.proofs))
     }
 }

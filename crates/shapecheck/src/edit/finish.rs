@@ -35,8 +35,8 @@ impl Editor {
         let path = path.as_ref();
         self.original.as_ref().map_or_else(|| refuse_text_target(path), |original| check_target(&original.0, path))?;
         let mut analysis = self.analyze(options)?;
-        analysis.findings.warn(missing_data(&analysis.model().0, "are not copied, and keep their references"));
-        analysis.findings.warn(analysis.withheld());
+        let missing = missing_data(&analysis.model().0, "are not copied, and keep their references");
+        analysis.findings.report(missing.into_iter().chain(analysis.withheld()));
         let typed = analysis.model().0.with_annotations(&analysis.findings.annotations());
         let typed = typed.map_err(|error| Error::Invalid(format!("the model cannot be encoded: {error}")))?;
         let saved = typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(()));

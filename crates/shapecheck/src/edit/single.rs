@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Editor, Operation};
-use crate::{Clause, Contract, Diagnostic, ElemType, Error, Formula, Options, Shape, Tensor, Type};
+use crate::{Clause, Code, Contract, Diagnostic, ElemType, Error, Formula, Options, Shape, Tensor, Type};
 
 /// What is known of an input of a node that is inferred alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +59,9 @@ impl Operation {
             let input = editor.fresh_name("size");
             editor.add_input(&input, &Type::tensor(ElemType::Bool, Shape::from(&[name.parse::<Formula>()?][..])))?;
         }
-        let analysis = editor.analyze(&options)?;
+        // The caller's names are not declared free, so a node may well fix one.
+        options.0.levels.denied.retain(|&code| code != Code::FrozenSize);
+        let analysis = editor.analyze(&options.allow(Code::FrozenSize))?;
         // A made-up name would be made up again for the next node, and mean another size there.
         let is_given = |size: &Formula| size.names().iter().all(|name| names.contains(*name));
         let portable = |ty: &Type| ty.map_sizes(|size| if is_given(size) { size.clone() } else { Formula::UNKNOWN });

@@ -4,19 +4,21 @@ mod grid;
 mod summary;
 mod sweep;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
 use shapecheck::document::{self, CostOutcome, Outcome};
-use shapecheck::{Analysis, Clause, Cost, Error, Figures, Options, printable};
+use shapecheck::{Analysis, Clause, Code, Cost, Error, Figures, Options, printable};
 
 use self::grid::Grid;
 use self::sweep::Sweep;
 use super::check::print_rejection;
-use crate::console::{Console, Failure, Status};
-use crate::flags::{AnalysisFlags, assignment, open};
+use crate::console::{Console, DOUBTFUL, Failure, Status};
+use crate::flags::{AnalysisFlags, open};
 use crate::json;
+use crate::spellings::{Assignment, List, numbers};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,9 +43,15 @@ pub struct Flags {
     /// The size that --fit varies
     #[arg(long, value_name = "NAME", requires = "fit")]
     vary: Option<String>,
+    /// Let --fit allow this much more than it counts, for the runtime's own needs
+    #[arg(long, value_name = "PERCENT", requires = "fit", default_value = "0", value_parser = percentage)]
+    headroom: u32,
     /// Give a value to a size that depends on data, as in nonzero_1=100
-    #[arg(long = "unknown", value_name = "NAME=NUMBER", value_parser = assignment::<i64>)]
-    unknowns: Vec<(String, i64)>,
+    #[arg(long = "unknown", value_name = "NAME=NUMBER")]
+    unknowns: Vec<List<Assignment<i64>>>,
+    /// Put every other such size at its upper bound
+    #[arg(long)]
+    at_bounds: bool,
     /// Show every term, operator and module
     #[arg(long)]
     all: bool,
@@ -57,9 +65,19 @@ pub struct Flags {
     analysis: AnalysisFlags,
 }
 
+fn percentage(text: &str) -> Result<u32, &'static str> {
+    text.trim_end_matches('%').parse().map_err(|_| "expected a whole number of percent, as in 25")
+}
+
 impl Flags {
     fn chooses_points(&self) -> bool {
-        self.fit.is_some() || !self.sweeps.is_empty() || !self.unknowns.is_empty()
+        self.fit.is_some() || !self.sweeps.is_empty() || !self.unknowns.is_empty() || self.at_bounds
+    }
+
+    fn cost<'a>(&self, analysis: &'a Analysis) -> Result<Cow<'a, Cost>, Error> {
+        let cost = analysis.cost()?;
+        let cost = if self.at_bounds { Cow::Owned(cost.with_unknowns_at_bounds()) } else { Cow::Borrowed(cost) };
+        Ok(if self.headroom > 0 { Cow::Owned(cost.with_headroom(self.headroom)) } else { cost })
     }
 }
 
@@ -79,13 +97,13 @@ struct Costed<'a> {
 }
 
 impl<'a> Costed<'a> {
-    fn new(flags: &'a Flags, path: &'a Path, analysis: &'a Analysis) -> Result<Self, Failure> {
-        let cost = analysis.cost()?;
-        let given: Vec<(&str, i64)> = flags.unknowns.iter().map(|(name, value)| (name.as_str(), *value)).collect();
+    fn new(flags: &'a Flags, path: &'a Path, analysis: &'a Analysis, cost: &'a Cost) -> Result<Self, Failure> {
+        let given = numbers(&flags.unknowns);
         let advise = |error: Error| match error {
             Error::MissingSizes { .. } if cost.unknowns.is_empty() => Failure::Message(format!("{error}; use --dim")),
             Error::MissingSizes { .. } => {
-                Failure::Message(format!("{error}; use --dim for an input size, and --unknown for any other"))
+                let other = if flags.at_bounds { "--unknown" } else { "--unknown or --at-bounds" };
+                Failure::Message(format!("{error}; use --dim for an input size, and {other} for any other"))
             }
             error => error.into(),
         };
@@ -112,7 +130,10 @@ impl<'a> Costed<'a> {
     fn document(&self, flags: &Flags) -> CostOutcome {
         let point = |it: &Point| document::Point::new(&it.sizes, it.figures.as_ref().map_err(|clause| *clause));
         let fit = flags.fit.zip(flags.vary.as_deref()).map(|(budget, size)| {
-            document::Fit::new(budget.as_u64().into(), size, self.points.first().map(|point| point.sizes[0].1))
+            let largest = self.points.first().map(|point| point.sizes[0].1);
+            let mut fit = document::Fit::new(budget.as_u64().into(), size, largest);
+            fit.headroom = flags.headroom;
+            fit
         });
         self.analysis.documents(self.path).cost(self.points.iter().map(point).collect(), fit)
     }
@@ -171,7 +192,8 @@ fn gather(
         }
         return Ok(Status::InError);
     }
-    let costed = Costed::new(flags, path, &analysis)?;
+    let cost = flags.cost(&analysis)?;
+    let costed = Costed::new(flags, path, &analysis, &cost)?;
     if flags.json {
         gathered.documents.push(Outcome::Done(costed.document(flags)));
     } else {
@@ -184,6 +206,12 @@ fn gather(
     }
     if is_alone {
         console.diagnostics(analysis.diagnostics());
+    } else {
+        // The other warnings of many models would bury the table, but this one says that a row's sizes cannot vary.
+        for frozen in analysis.diagnostics().iter().filter(|found| found.code == Code::FrozenSize) {
+            let message = naming(path, Failure::Message(frozen.message.clone()));
+            console.complain(DOUBTFUL, "warning[frozen-size]", message);
+        }
     }
     Ok(if flags.fit.is_some() && costed.points.is_empty() { Status::InError } else { Status::Consistent })
 }

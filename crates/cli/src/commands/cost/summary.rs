@@ -7,8 +7,8 @@ use shapecheck::{Amount, Cost, Work, printable};
 
 use super::grid::{Grid, Notation, shortened, signed};
 use super::{Costed, Flags};
-use crate::commands::{bounded, site};
-use crate::console::{BAD, Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, count};
+use crate::commands::{self, bounded, site};
+use crate::console::{BAD, Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING};
 use crate::table::{Table, cell, plain};
 
 /// The rows of a list that are shown, unless all are asked for.
@@ -16,6 +16,9 @@ const SHOWN_ROWS: usize = 8;
 
 /// The characters of a total that are shown, unless all are asked for.
 const TOTAL_WIDTH: usize = 160;
+
+const NOT_COUNTED: &str = "this counts weights and peak activations, and not the runtime itself, its scratch space, \
+                           its copies of weights or the slack in its allocator";
 
 /// Parts are ranked by their cost when every size is this.
 const RANKING_SIZE: i64 = 256;
@@ -30,8 +33,12 @@ pub fn print(flags: &Flags, costed: &Costed, grid: &Grid, console: &mut Console)
         }
         (Some((budget, name)), Some(point)) => {
             let (name, largest) = (printable(name), point.sizes[0].1);
-            console
-                .line(format_args!("{GOOD}the largest accepted {name} that fits in {budget} is {largest}{GOOD:#}\n"));
+            console.line(format_args!("{GOOD}the largest accepted {name} that fits in {budget} is {largest}{GOOD:#}"));
+            let allowance = match flags.headroom {
+                0 => "--headroom 25 allows 25% more for those".into(),
+                percent => format!("{percent}% more is allowed for those"),
+            };
+            console.line(format_args!("{NOT_COUNTED}; {allowance}\n"));
             grid.print(console)?;
         }
         (None, Some(_)) => grid.print(console)?,
@@ -54,9 +61,7 @@ fn shown_rows(flags: &Flags) -> usize {
 }
 
 fn print_rest(flags: &Flags, rows: usize, noun: &str, console: &mut Console) {
-    if let more @ 1.. = rows.saturating_sub(shown_rows(flags)) {
-        console.line(format_args!("{FAINT}and {}; --all shows them{FAINT:#}", count(more, &format!("more {noun}"))));
-    }
+    commands::print_rest(rows, shown_rows(flags), &format!("more {noun}"), console);
 }
 
 fn print_totals(flags: &Flags, cost: &Cost, console: &mut Console) {

@@ -1,6 +1,8 @@
 //! The model's inputs: reading their sizes, and applying what the user says about them.
 
+mod assuming;
 mod naming;
+mod values;
 
 use std::sync::Arc;
 
@@ -14,12 +16,10 @@ use super::log::ClaimKind;
 use super::names::is_placeholder;
 use super::store::Slot;
 use super::symbols::{Loss, Site};
-use crate::{Cause, Code, Diagnostic, Error, Formula, Severity, Type};
+use crate::{Cause, Code, Condition, Diagnostic, Error, Formula, Severity, Tensor, Type};
 
 /// How many pins may lead through one another.
 const MAX_PIN_DEPTH: usize = 64;
-/// How many conditions one assumption may stand for, once its dropped names are each of their axes in turn.
-const MAX_INSTANCES: usize = 1 << 12;
 
 /// The inputs of a model that are not constants, and the names of their sizes.
 #[derive(Default)]
@@ -38,6 +38,14 @@ pub struct Inputs {
     pub dropped: Vec<DroppedName>,
     /// Whether the user has given an input another element type, and so asks about another model than the file's.
     pub are_retyped: bool,
+    /// The inputs whose elements the user has fixed.
+    pub values: Vec<(ValueId, Tensor)>,
+    /// The names that pins have brought in.
+    pub new_names: Vec<String>,
+    /// The user's assumptions that are about unknowns or about the elements of inputs, with the pins applied.
+    pub assumed_of_data: Vec<Condition>,
+    /// The names in those that stand for nothing so far.
+    pub unanchored: Vec<String>,
 }
 
 /// A name that several axes share, or that is a formula of other names.
@@ -88,7 +96,7 @@ impl Inputs {
     }
 
     /// The names of the sizes that the user means by this one: itself, and each axis that it was dropped from.
-    fn meant_by<'n>(&'n self, name: &'n str) -> Vec<&'n str> {
+    pub fn meant_by<'n>(&'n self, name: &'n str) -> Vec<&'n str> {
         let dropped = self.dropped.iter().filter(|dropped| dropped.name == name);
         let own = self.sizes.contains_key(name).then_some(name);
         dropped.flat_map(|dropped| &dropped.sizes).map(String::as_str).chain(own).collect()
@@ -122,7 +130,8 @@ impl Engine {
         reader.inputs.are_retyped = declared.iter().any(|input| input.is_the_users && self.is_retyped(input));
         let untied = reader.sort_ties(&declared);
         let named = reader.name_sizes(&declared, &untied);
-        let equations = reader.pin()?;
+        let implied = reader.read_values(&named)?;
+        let equations = reader.pin(&implied)?;
         for (value, ty) in named {
             reader.fill(value, &ty)?;
         }
@@ -144,7 +153,8 @@ impl Engine {
     fn declared_inputs(&self) -> Result<Vec<Declared>, Error> {
         let inputs = &self.model.graph(self.model.main_graph()).inputs;
         let names = || inputs.iter().map(|&value| self.model.value_name(value));
-        if let Some((name, _)) = self.settings.inputs.iter().find(|(name, _)| !names().any(|real| real == name)) {
+        let mut chosen = self.settings.inputs.iter().map(|it| &it.0).chain(self.settings.values.iter().map(|it| &it.0));
+        if let Some(name) = chosen.find(|name| !names().any(|real| real == *name)) {
             return Err(Error::no_such_name("input", name, names()));
         }
         let frozen = self.settings.freeze_initializers || !self.model.has_overridable_initializers();
@@ -153,7 +163,9 @@ impl Engine {
             let replaced = self.settings.inputs.iter().rfind(|(replaced, _)| replaced == name);
             let ty = match (replaced, self.model.value_source(value)) {
                 (Some((_, ty)), _) => ty.map_sizes(|size| Spelled::from(size)),
-                (None, Source::DefaultedInput(tensor)) if frozen => {
+                (None, Source::DefaultedInput(tensor))
+                    if frozen && self.settings.values.iter().all(|it| it.0 != name) =>
+                {
                     self.set_slot(value, self.stored_slot(tensor));
                     continue;
                 }
@@ -177,10 +189,18 @@ impl Engine {
 
 impl Reader<'_> {
     /// Replaces the pinned names. A pin on a name that is a formula is an equation, which is returned.
-    fn pin(&mut self) -> Result<Vec<(Expr, &'static str)>, Error> {
+    fn pin(&mut self, implied: &[(String, Formula)]) -> Result<Vec<(Expr, &'static str)>, Error> {
         let mut equations = Vec::new();
         let mut pins = FxHashMap::<Arc<str>, Expr>::default();
-        for (name, size) in &self.engine.settings.dims {
+        for (_, size) in &self.engine.settings.dims {
+            if let Some(Expr::Name(name)) = size.expr()
+                && self.inputs.meant_by(name).is_empty()
+            {
+                self.add(name.clone());
+                self.inputs.new_names.push(name.to_string());
+            }
+        }
+        for (name, size) in implied.iter().chain(&self.engine.settings.dims) {
             let size =
                 size.expr().cloned().ok_or_else(|| Error::Invalid(format!("{name} cannot be pinned to an unknown")))?;
             let name =
@@ -246,7 +266,9 @@ impl Reader<'_> {
         if engine.slot(value).is_shapeless() || ty.inner().is_some() {
             engine.record_loss(value, Loss { site, cause: Cause::Input });
         }
-        engine.name_elements(value, Loss { site, cause: Cause::Data });
+        if !self.fix_elements(value, &ty)? {
+            engine.name_elements(value, Loss { site, cause: Cause::Data });
+        }
         for size in ty.sizes() {
             let is_size = engine.solver().at_least(size, Dim::Const(0));
             if is_size != Cond::TRUE && size.is_known() {
@@ -254,27 +276,6 @@ impl Reader<'_> {
             }
         }
         Ok(())
-    }
-
-    /// A condition on a dropped name holds of each of its axes.
-    fn assume(&mut self, condition: &Expr, reason: &'static str) -> Result<(), Error> {
-        let mut instances = vec![FxHashMap::<&str, Dim>::default()];
-        for name in condition.names() {
-            let sizes = self.inputs.sizes_named(name);
-            if sizes.is_empty() {
-                return Err(self.no_such_size(name));
-            }
-            if instances.len() * sizes.len() > MAX_INSTANCES {
-                return Err(Error::Invalid(format!("`{condition}` stands for too many axes: name each by itself")));
-            }
-            let with = |(instance, size): (&FxHashMap<_, _>, Dim)| instance.clone().into_iter().chain([(name, size)]);
-            let pairs = instances.iter().flat_map(|instance| sizes.iter().map(move |&size| (instance, size)));
-            instances = pairs.map(|pair| with(pair).collect()).collect();
-        }
-        instances.into_iter().try_for_each(|sizes| {
-            let imported = self.engine.solver().import_cond(condition, &mut |name| sizes.get(name).copied());
-            self.learn(imported.map_err(|name| self.no_such_size(name))?, reason, condition)
-        })
     }
 
     fn learn(&self, cond: Cond, reason: &'static str, shown: &dyn std::fmt::Display) -> Result<(), Error> {
@@ -288,6 +289,7 @@ impl Reader<'_> {
     }
 
     fn no_such_size(&self, name: &str) -> Error {
-        Error::no_such_name("input size", name, self.inputs.names.iter().map(|name| &**name))
+        let is_the_models = |name: &&str| self.inputs.new_names.iter().all(|new| new != name);
+        Error::no_such_name("input size", name, self.inputs.names.iter().map(|name| &**name).filter(is_the_models))
     }
 }

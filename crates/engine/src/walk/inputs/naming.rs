@@ -120,7 +120,7 @@ impl Reader<'_> {
         name.to_string()
     }
 
-    fn add(&mut self, name: Arc<str>) {
+    pub(super) fn add(&mut self, name: Arc<str>) {
         let (symbol, dim) = self.engine.given(Interval::SIZE, Meaning::InputSize);
         self.engine.symbols.borrow_mut().give_name(symbol, name.clone());
         self.inputs.names.push(name.clone());

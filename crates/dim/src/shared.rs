@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
-use shapecheck_dim::{Cond, Contradiction, Dim, Expr, Interval, Scope, Solver, Symbol};
+use crate::{Cond, Contradiction, Dim, Expr, Interval, Scope, Solver, Symbol};
 
+/// A [`Solver`] whose methods take `&self`.
 #[derive(Default)]
-pub(crate) struct SharedSolver(RefCell<Solver>);
+pub struct SharedSolver(RefCell<Solver>);
 
 macro_rules! forward {
     ($($name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
@@ -16,7 +17,8 @@ macro_rules! forward {
     )*};
 }
 
-/// A closure that is given to one of these runs while the solver is borrowed, and must not come back to the engine's.
+/// A closure that is given to one of these runs while the solver is borrowed, and must not come back to it.
+#[allow(missing_docs, reason = "they are the solver's methods")]
 impl SharedSolver {
     #[inline]
     pub fn with<T>(&self, work: impl FnOnce(&mut Solver) -> T) -> T {

@@ -11,9 +11,10 @@ use shapecheck_onnx::{self as onnx, Model, Operator};
 use crate::Error;
 
 /// The function that is the rule, and then those that it may call.
-pub(super) struct Body(Vec<FunctionProto>);
+pub struct Body(Vec<FunctionProto>);
 
 impl Body {
+    /// The rule that a model gives for an operator.
     pub fn new(domain: &str, name: &str, model: &Model) -> Result<Self, Error> {
         let refuse = |reason: &str| Error::Invalid(format!("the body for {name} {reason}"));
         if let Some(fault) = model.faults().iter().find(|fault| fault.kind.leaves_no_meaning()) {
@@ -68,13 +69,13 @@ impl Body {
 }
 
 /// The model with more functions. Its handles stay valid, since the new parts come after them.
-pub(super) fn extended(model: &Model, functions: Vec<FunctionProto>) -> Result<Arc<Model>, Error> {
+pub fn extended(model: &Model, functions: Vec<FunctionProto>) -> Result<Arc<Model>, Error> {
     let extended = model.with_fields(&ModelProto { functions, ..ModelProto::default() }.encode_to_vec());
     Ok(Arc::new(extended.map_err(|error| Error::Invalid(format!("a rule's body cannot be used: {error}")))?))
 }
 
 /// Whether a function came with a rule, and so is no part of the model's file.
-pub(crate) fn is_rule_body(function: &onnx::Function) -> bool {
+pub fn is_rule_body(function: &onnx::Function) -> bool {
     function.overload.contains(PRIVATE)
 }
 

@@ -1,0 +1,132 @@
+//! Input sizes that are declared free, though the model runs at only one value of them, or at a few.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapecheck_dim::{Cond, Expr, Interval};
+use shapecheck_engine::Settings;
+use shapecheck_engine::facts::{Claim, ClaimKind, Facts, Questions};
+use shapecheck_onnx::NodeId;
+use shapecheck_types::internal::*;
+use shapecheck_types::{Code, Diagnostic, Severity, Solver};
+
+use crate::Findings;
+
+/// The most warnings for which the model is walked again. A later one names only the nodes that the contract does.
+const MAX_THAWS: usize = 16;
+
+/// Large sizes with many divisors. A requirement that holds at one of them freezes nothing, and most do.
+const FAR_SIZES: [i64; 2] = [46_126_080, 1 << 30];
+
+/// Sizes that are frozen together, as `seq` and `batch` are by `seq*batch == 20`.
+struct Frozen {
+    sizes: Vec<(String, Interval)>,
+    /// The nodes whose requirements mention them.
+    requirers: Vec<NodeId>,
+}
+
+impl Findings {
+    /// A warning for each frozen size.
+    pub(crate) fn frozen_sizes(&self) -> Vec<Diagnostic> {
+        if !self.facts.is_consistent() || self.facts.free_sizes().is_empty() {
+            return Vec::new();
+        }
+        let groups = frozen_groups(&self.facts.ask());
+        groups.iter().enumerate().map(|(position, frozen)| self.warning(frozen, position < MAX_THAWS)).collect()
+    }
+
+    fn warning(&self, frozen: &Frozen, may_thaw: bool) -> Diagnostic {
+        let (facts, names) = (&self.facts, listed(frozen.sizes.iter().map(|size| size.0.clone())));
+        let verb = if frozen.sizes.len() == 1 { "is" } else { "are" };
+        let message =
+            format!("{names} {verb} declared free, but the model runs only where {}", self.values_left(frozen));
+        let settings = Settings { thawed: frozen.sizes.clone(), ..facts.settings().clone() };
+        let thaw = may_thaw.then(|| Facts::attempt(facts.model(), &settings, false).ok()).flatten();
+        let (mut nodes, origins): (Vec<NodeId>, Vec<_>) = thaw.iter().flat_map(Facts::holders).cloned().unzip();
+        if nodes.is_empty() {
+            nodes.clone_from(&frozen.requirers);
+        }
+        let mut seen = FxHashSet::default();
+        let mut places = nodes.into_iter().filter(|&node| seen.insert(node)).map(|node| facts.model().locate(node));
+        let mut warning = Diagnostic::new(Severity::Warning, Code::FrozenSize, message).at(places.next());
+        warning.related = places.collect();
+        let mut seen = FxHashSet::default();
+        warning.notes = origins.into_iter().flatten().filter(|origin| seen.insert(origin.clone())).collect();
+        let holders = if warning.related.is_empty() { "this node holds" } else { "these nodes hold" };
+        warning.note(match facts.settings().dims.is_empty() {
+            true => {
+                format!("{holders} it to that; export the model again without the number, or pin {names} with --dim")
+            }
+            false => format!("the pins may be the cause; if that is meant, pin {names} too"),
+        })
+    }
+
+    /// The values that the sizes may have, as a condition.
+    fn values_left(&self, frozen: &Frozen) -> String {
+        match &frozen.sizes[..] {
+            [(name, Interval { least, greatest })] if least == greatest => format!("{name} == {least}"),
+            [(name, Interval { greatest: 1, .. })] => format!("{name} <= 1"),
+            sizes => {
+                let is_frozen = |name: &str| sizes.iter().any(|size| size.0 == name);
+                let conditions = self.contract().requirements.iter().filter_map(|clause| clause.condition.clone());
+                let own = conditions.filter(|condition| condition.names().into_iter().any(is_frozen));
+                own.reduce(|a, b| a & b).map_or_else(|| "it has one of a few values".into(), |all| all.to_string())
+            }
+        }
+    }
+}
+
+fn frozen_groups(questions: &Questions) -> Vec<Frozen> {
+    let facts = questions.facts();
+    let bounds_of = |name: &str| {
+        let size = facts.inputs().size(name);
+        size.map_or(Interval::SIZE, |size| questions.interval(questions.resolve(size)).intersect(Interval::SIZE))
+    };
+    let conditions_of = |counts: fn(&Claim) -> bool| -> Vec<(Option<NodeId>, Expr)> {
+        let claims = facts.claims().iter().filter(|claim| counts(claim) && claim.guard == Cond::TRUE);
+        let exact = claims.filter(|claim| questions.is_exact(claim.cond.indicator()));
+        exact.filter_map(|claim| Some((claim.node, questions.condition(claim.cond)?.expr().clone()))).collect()
+    };
+    let required = conditions_of(|claim| claim.kind == ClaimKind::Requirement);
+
+    let mut groups: Vec<Vec<&str>> = Vec::new();
+    let single = facts.free_sizes().iter().filter(|name| has_one_value(bounds_of(name)));
+    groups.extend(single.map(|name| vec![name.as_str()]));
+    let mut known: FxHashSet<&str> = groups.iter().flatten().copied().collect();
+    let ends = |condition: &Expr| FAR_SIZES.iter().all(|&size| condition.evaluate(&|_| Some(size)) == Some(0));
+    for (_, condition) in required.iter().filter(|(_, condition)| ends(condition)) {
+        let names = condition.names();
+        if names.iter().any(|name| !known.contains(name)) && condition.freezes(&bounds_of) {
+            known.extend(&names);
+            groups.push(names);
+        }
+    }
+    if groups.is_empty() {
+        return Vec::new();
+    }
+
+    // A user who has left a size one value knows of it.
+    let mut chosen = Solver::new();
+    for (_, condition) in conditions_of(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_none()) {
+        let cond = chosen.import_cond(&condition);
+        _ = chosen.raw().learn(cond);
+    }
+    let mut is_chosen = |name: &&str| {
+        let size = chosen.size(name);
+        let size = chosen.raw().resolve(size);
+        has_one_value(chosen.raw().bounds(size))
+    };
+    groups.retain(|names| !names.iter().all(&mut is_chosen));
+    let mut requirers = FxHashMap::<&str, Vec<NodeId>>::default();
+    for (node, condition) in &required {
+        condition.names().into_iter().for_each(|name| requirers.entry(name).or_default().extend(*node));
+    }
+    let frozen = |names: Vec<&str>| Frozen {
+        requirers: names.iter().filter_map(|name| requirers.get(name)).flatten().copied().collect(),
+        sizes: names.into_iter().map(|name| (name.into(), bounds_of(name))).collect(),
+    };
+    groups.into_iter().map(frozen).filter(|frozen| !frozen.requirers.is_empty()).collect()
+}
+
+/// An empty tensor is no second value, since requirements do not speak of those.
+fn has_one_value(bounds: Interval) -> bool {
+    bounds.least == bounds.greatest || bounds.greatest == 1
+}
