@@ -1,11 +1,10 @@
 //! Giving a meaning to the unknowns that a user names in an assumption.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_dim::Dim;
 use shapecheck_engine::facts::Facts;
 use shapecheck_engine::{Anchor, Settings};
+use shapecheck_types::Error;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Error, Type};
 
 use crate::Findings;
 
@@ -39,17 +38,13 @@ impl Findings {
         for value in self.values() {
             let is_here = |anchor: &&Anchor| anchor.value == value.name() && anchor.scope == value.scope();
             anchors.extend(old.iter().filter(is_here).cloned());
-            let axes = match facts.shown_dims(value.id) {
-                Type::Sequence(sequence) => vec![sequence.length],
-                other => other.shape().map(|shape| shape.to_vec()).unwrap_or_default(),
-            };
             let elements = questions.followed_elements(value.id).unwrap_or_default();
-            for (is_element, dims) in [(false, &axes[..]), (true, &elements[..])] {
-                let name_of = |dim: Dim| wanted.remove(&questions.as_symbol(dim)?).cloned();
-                for (index, name) in dims.iter().copied().map(name_of).enumerate() {
-                    let anchor =
-                        |name| Anchor { name, value: value.name().into(), scope: value.scope(), is_element, index };
-                    anchors.extend(name.map(anchor));
+            for (is_element, dims) in [(false, &facts.shown_dims(value.id).sizes()[..]), (true, &elements[..])] {
+                for (index, &dim) in dims.iter().enumerate() {
+                    let newest = questions.symbols(dim).into_iter().max();
+                    let Some(name) = newest.and_then(|symbol| wanted.remove(&symbol)).cloned() else { continue };
+                    let (is_part, scope) = (questions.as_symbol(dim).is_none(), value.scope());
+                    anchors.push(Anchor { name, value: value.name().into(), scope, is_element, index, is_part });
                 }
             }
         }

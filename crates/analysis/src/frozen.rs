@@ -53,7 +53,7 @@ impl Findings {
         let holders = if warning.related.is_empty() { "this node holds" } else { "these nodes hold" };
         warning.note(match facts.settings().dims.is_empty() {
             true => {
-                format!("{holders} it to that; export the model again without the number, or pin {names} with --dim")
+                format!("{holders} it to that; pin {names} with --dim if that is meant, or else export the model again")
             }
             false => format!("the pins may be the cause; if that is meant, pin {names} too"),
         })

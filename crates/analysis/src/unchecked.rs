@@ -23,7 +23,8 @@ impl Findings {
                 && (facts.lacks_rule(node)
                     || model.node_inputs(node).iter().flatten().any(is_inexact)
                     || matches!(name, "Loop" | "Scan") && outputs.any(is_inexact)
-                    || facts.is_unproved(node)
+                    // The elements of a very small input are followed, and then a lookup has a need of each.
+                    || facts.is_unproved(node) && !(name == "Gather" && indices.is_some_and(|it| is_fed[it.index()]))
                     || indices.is_some_and(|indices| !is_fed[indices.index()] && !facts.has_known_extremes(indices)))
         };
         let nodes = self.facts.given_model().nodes();

@@ -47,9 +47,11 @@ pub struct Anchor {
     pub name: String,
     pub value: String,
     pub scope: Vec<String>,
-    /// Whether `index` counts elements, and not axes. A sequence's length is its axis 0.
+    /// Whether `index` counts elements, and not the sizes in the type.
     pub is_element: bool,
     pub index: usize,
+    /// Whether the unknown is only the newest name in that size, as in `if_1 + 24`.
+    pub is_part: bool,
 }
 
 impl Settings {

@@ -14,7 +14,7 @@ use super::Engine;
 use super::log::ClaimKind;
 use super::store::Elements;
 use super::symbols::{Loss, Meaning};
-use crate::{Cause, Condition, Error, Type};
+use crate::{Cause, Condition, Error};
 
 #[derive(Default)]
 pub(super) struct Anchored {
@@ -103,17 +103,15 @@ impl Engine {
     fn anchored_dim(&self, name: &str) -> Option<Dim> {
         let &(position, value) = self.anchored.places.get(name)?;
         let (anchor, slot) = (&self.settings.anchors[position], self.slot(value));
-        let list = match slot.content {
-            _ if !anchor.is_element => slot.shape(),
-            Elements::Ints(list) => Some(list),
-            _ if slot.is_constant() => None,
-            _ => self.name_elements(value, Loss { site: self.site_of(value), cause: Cause::Data }),
+        let element = |list| self.store.borrow().dims(list).get(anchor.index).copied();
+        let size = match slot.content {
+            _ if !anchor.is_element => *self.type_of(slot.ty).sizes().get(anchor.index)?,
+            Elements::Ints(list) => element(list)?,
+            _ if slot.is_constant() => return None,
+            _ => element(self.name_elements(value, Loss { site: self.site_of(value), cause: Cause::Data })?)?,
         };
-        match (list, self.type_of(slot.ty)) {
-            (Some(list), _) => self.store.borrow().dims(list).get(anchor.index).copied(),
-            (None, Type::Sequence(sequence)) => Some(sequence.length),
-            _ => None,
-        }
+        let newest = || Some(self.symbols.borrow().entry(self.solver().symbols(size).into_iter().max()?).dim);
+        if anchor.is_part { newest() } else { Some(size) }
     }
 
     /// Gives the unknowns the names that they had in the earlier analysis.

@@ -32,7 +32,7 @@ pub fn print_contract(analysis: &Analysis, all: bool, console: &mut Console) {
         let mut listed: Vec<String> = spelled.map(ToString::to_string).collect();
         listed.extend((listed.len() < routine.len()).then(|| "...".into()));
         let (bounds, listed) = (count(routine.len(), "routine bound"), listed.join(", "));
-        console.line(format_args!("{FAINT}{bounds} ({listed}); --all shows them{FAINT:#}"));
+        console.line(format_args!("{FAINT}{bounds} ({listed}); --all says more{FAINT:#}"));
     }
 }
 
