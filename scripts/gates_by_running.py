@@ -118,6 +118,12 @@ class Trial:
             if self.run(self.feed({it["name"]: it[end] for it in profile["inputs"]})) is None:
                 yield f"the {end} shapes do not run"
         ends = [next(it for it in profile["sizes"] if it["name"] == name) for name in self.grid]
+        least, most = (tuple(it[end] for it in ends) for end in ("min", "max"))
+        # No point that runs lies beyond an end on every axis at once.
+        if any(at != most and min(np.subtract(at, most)) >= 0 for at in self.runs):
+            yield f"the max shapes could be larger than {most}"
+        if any(at != least and max(np.subtract(at, least)) <= 0 for at in self.runs):
+            yield f"the min shapes could be smaller than {least}"
         between = [
             at for at in self.results if all(it["min"] <= n <= it["max"] for it, n in zip(ends, at, strict=True))
         ]

@@ -203,7 +203,7 @@ fn what_a_custom_rule_gave_goes_stale_too() -> Result<(), Error> {
     let mut editor = Model::from_bytes(typed.to_bytes()?)?.edit();
     editor.set_input_type("k", &"float[16]".parse()?)?;
     let analysis = editor.analyze(&options)?;
-    assert_eq!((ty(&analysis, "y").as_str(), codes(&analysis)), ("float[16]", vec![]));
+    assert_eq!((ty(&analysis, "y").as_str(), codes(&analysis)), ("float[16]", vec![Code::FrozenSize]));
     Ok(())
 }
 

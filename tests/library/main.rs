@@ -1,6 +1,7 @@
 //! The library, as a compiler would use it.
 
 mod cost;
+mod deploy;
 mod documents;
 mod editor;
 mod fold;

@@ -38,7 +38,8 @@ fn signatures_give_types() {
     ];
     for (rule, inputs, node, expected) in cases {
         let analysis = apply(rule, inputs, node);
-        assert_eq!((ty(&analysis, "y").as_str(), codes(&analysis)), (expected, vec![]), "{rule}");
+        let faults: Vec<Code> = codes(&analysis).into_iter().filter(|&code| code != Code::FrozenSize).collect();
+        assert_eq!((ty(&analysis, "y").as_str(), faults), (expected, vec![]), "{rule}");
     }
 }
 

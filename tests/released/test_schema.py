@@ -21,7 +21,18 @@ def test_the_schema_only_grows():
     assert breaks(RELEASED, CURRENT) == []
 
 
-@pytest.mark.parametrize("arguments", [*commands().values(), ["ops"]], ids=" ".join)
+EXAMPLE = str(HERE.parents[1] / "docs/example.onnxtxt")
+# Documents, and parts of them, that no stored command makes.
+UNSTORED = [
+    ["ops"],
+    ["profile", EXAMPLE, "--range", "batch=1..2,height=1..9,width=2", "--for", "trtexec"],
+    ["profile", EXAMPLE, "--range", "batch=1..2,height=3,width=2"],
+    ["check", EXAMPLE, "--range", "batch=1..2,height=1..9,width=2"],
+    ["explain", EXAMPLE, "down"],
+]
+
+
+@pytest.mark.parametrize("arguments", [*commands().values(), *UNSTORED], ids=lambda words: words[0])
 def test_a_document_fits_the_schema_of_its_command(arguments, tmp_path):
     prepare(tmp_path, max((HERE / "stored").iterdir()))
     schema = {**CURRENT, "anyOf": [{"$ref": f"#/$defs/{arguments[0]}"}]}

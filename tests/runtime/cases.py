@@ -39,9 +39,8 @@ class Case:
     @property
     def flags(self) -> list[str]:
         """Those that bear on the analysis."""
-        flags = [
-            flag for flag in shlex.split(" ".join(self.lines("flags"))) if flag not in DISPLAY_FLAGS | STRICT_FLAGS
-        ]
+        line = re.sub(r"--range \S+", "", " ".join(self.lines("flags")))
+        flags = [flag for flag in shlex.split(line) if flag not in DISPLAY_FLAGS | STRICT_FLAGS]
         names_a_value = self.lines("command") == ["explain"] and flags and not flags[0].startswith("-")
         return flags[1:] if names_a_value else flags
 

@@ -15,6 +15,7 @@ impl Findings {
         let is_fed = fed_values(facts, &order);
         let is_inexact = |&value: &ValueId| !self.facts.precision(value).is_exact();
         let runs = |&value: &ValueId| self.facts.precision(value) != Precision::Unreachable;
+        let is_input = |value: ValueId| facts.inputs().types.iter().any(|input| input.0 == value);
         let is_unchecked = |&node: &NodeId| {
             let (name, mut outputs) = (&*model.operator_of(node).name, model.node_outputs(node).iter().flatten());
             let takes_indices = name.starts_with("Gather") || name.starts_with("Scatter");
@@ -23,8 +24,8 @@ impl Findings {
                 && (facts.lacks_rule(node)
                     || model.node_inputs(node).iter().flatten().any(is_inexact)
                     || matches!(name, "Loop" | "Scan") && outputs.any(is_inexact)
-                    // The elements of a very small input are followed, and then a lookup has a need of each.
-                    || facts.is_unproved(node) && !(name == "Gather" && indices.is_some_and(|it| is_fed[it.index()]))
+                    // The elements of a very small input are followed, and then a lookup needs something of each.
+                    || facts.is_unproved(node) && !(name == "Gather" && indices.is_some_and(is_input))
                     || indices.is_some_and(|indices| !is_fed[indices.index()] && !facts.has_known_extremes(indices)))
         };
         let nodes = self.facts.given_model().nodes();

@@ -138,7 +138,8 @@ fn closest(conditions: &[Expr], grid: &[SizeRange], target: &[Pin]) -> Result<Op
     while enough - too_small > 1 {
         let radius = too_small + (enough - too_small) / 2;
         let around = |axis: &SizeRange| {
-            let (centre, reach) = (value_in(target)(&axis.name)?, radius * width(axis) / widest);
+            let centre = value_in(target)(&axis.name)?.clamp(axis.least, axis.greatest);
+            let reach = radius * width(axis) / widest.max(1);
             axis.within(centre - reach, centre + reach)
         };
         let near: Option<Vec<SizeRange>> = grid.iter().map(around).collect();
