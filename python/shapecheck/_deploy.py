@@ -18,7 +18,7 @@ from ._types import Type, printable
 
 Ranges: TypeAlias = Mapping[str, range | tuple[int, int] | tuple[int, int, int] | int]
 Feed: TypeAlias = Path | Mapping[str, Any]
-Fed: TypeAlias = tuple[str, str | None, list[int], Array | None]
+Fed: TypeAlias = tuple[str, str | None, list[int], Array | None, tuple[int, int] | None]
 
 
 def native_ranges(ranges: Ranges) -> list[tuple[str, int, int, int]]:
@@ -53,11 +53,12 @@ def _fed(name: str, given: Any) -> Fed:
     if isinstance(given, tuple):
         if any(not 0 <= operator.index(size) < 2**63 for size in given):
             raise InputError(f"{given} is no shape for {name}")
-        return name, None, list(given), None
+        return name, None, list(given), None, None
     if not hasattr(getattr(given, "dtype", None), "kind"):
         raise TypeError(f"{name} must be fed a numpy array, or a tuple for its shape, not {type(given).__name__}")
     is_small = given.dtype.kind in "biuf" and math.prod(given.shape) <= MOST_ELEMENTS
-    return name, element_of(given), list(given.shape), flattened(given) if is_small else None
+    extremes = (int(given.min()), int(given.max())) if given.dtype.kind == "i" and not is_small else None
+    return name, element_of(given), list(given.shape), flattened(given) if is_small else None, extremes
 
 
 def _pins(sizes: Mapping[str, int]) -> str:

@@ -1,6 +1,7 @@
 """Gates, fixed values, feeds and profiles."""
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import shapecheck
@@ -82,6 +83,38 @@ def test_a_feed_may_be_arrays_or_a_file(save, tmp_path):
     ]:
         with pytest.raises(shapecheck.ModelError, match=fault):
             fed(**arrays)
+
+
+@pytest.mark.parametrize("save", [None, np.savez_compressed])
+@pytest.mark.parametrize("count", [64, 70_000])
+def test_every_fed_index_counts(save, count, tmp_path):
+    lookup = shapecheck.analyze(parse("g (int64[n] ids) => (y) <float[3] w = {1, 2, 3}> { y = Gather(w, ids) }"))
+    for last, runs in [(2, True), (3, False), (-4, False)]:
+        feed = {"ids": np.array([0] * (count - 1) + [last])}
+        if save:
+            save(tmp_path / "feed.npz", **feed)
+        assert lookup.with_feed(tmp_path / "feed.npz" if save else feed, check=False).is_consistent == runs
+
+
+def test_an_input_that_is_left_out_has_its_initializer():
+    model = parse("""g (float[n] x, float[m] w, int64[2] target) => (y)
+        <float[6] w = {1, 2, 3, 4, 5, 6}, int64[2] target = {3, -1}> { sum = Add(x, w) y = Reshape(sum, target) }""")
+    analysis = shapecheck.analyze(model)
+    assert str(analysis.with_feed({"x": np.ones(6, np.float32)})["y"]) == "float[3, 2]"
+    assert not analysis.with_feed({"x": np.ones(4, np.float32)}, check=False).is_consistent
+
+
+def test_a_feed_must_agree_with_a_fixed_value():
+    with pytest.raises(shapecheck.ModelError, match="fixed to 2,-1, and is fed 3,-1"):
+        feed = {"x": np.ones((6, 3), np.float32), "target": np.array([3, -1])}
+        shapecheck.analyze(TARGET, values={"target": [2, -1]}).with_feed(feed)
+
+
+def test_an_input_that_stays_gets_the_value_as_its_default():
+    model = parse("""g (float[n, 1] x, float[1] w) => (y) <float[1] w = {1}, int64[0] none = {}> {
+        scaled = Mul(x, w) y = Squeeze(scaled, none) }""")
+    session = onnxruntime.InferenceSession(shapecheck.fold(model, values={"w": 2}).to_bytes())
+    assert session.run(None, {"x": np.ones((2, 1), np.float32)})[0].tolist() == [2, 2]
 
 
 def test_a_file_may_have_any_layout(tmp_path):

@@ -175,7 +175,21 @@ impl Findings {
         })
     }
 
+    /// Refuses to declare types that a run with the model's own defaults would contradict.
+    pub fn check_defaults(&self) -> Result<(), Error> {
+        let model = self.facts.model();
+        match self.facts.inputs().values.iter().find(|(input, value)| value.overrides(model, *input)) {
+            Some((input, value)) => Err(Error::Invalid(format!(
+                "the types hold only where {} is {}, and its initializer is not; a fold can store that value",
+                model.value_name(*input),
+                value.spelled()
+            ))),
+            None => Ok(()),
+        }
+    }
+
     fn annotated(&self) -> Result<Pieces, Error> {
+        self.check_defaults()?;
         files::within_limit(self.facts.given_model().annotated(&self.annotations()))
     }
 

@@ -6,12 +6,15 @@ use shapecheck_engine::Settings;
 use shapecheck_engine::facts::{Claim, ClaimKind, Facts, Questions};
 use shapecheck_onnx::NodeId;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Code, Diagnostic, Severity, Solver};
+use shapecheck_types::{Code, Condition, Diagnostic, Formula, Severity, Solver};
 
 use crate::Findings;
 
 /// The most warnings for which the model is walked again. A later one names only the nodes that the contract does.
 const MAX_THAWS: usize = 16;
+
+/// The most assumptions that are tried for one warning.
+const MAX_PREMISES: usize = 8;
 
 /// Large sizes with many divisors. A requirement that holds at one of them freezes nothing, and most do.
 const FAR_SIZES: [i64; 2] = [46_126_080, 1 << 30];
@@ -30,14 +33,28 @@ impl Findings {
             return Vec::new();
         }
         let groups = frozen_groups(&self.facts.ask());
-        groups.iter().enumerate().map(|(position, frozen)| self.warning(frozen, position < MAX_THAWS)).collect()
+        groups.iter().enumerate().filter_map(|(position, frozen)| self.warning(frozen, position < MAX_THAWS)).collect()
     }
 
-    fn warning(&self, frozen: &Frozen, may_thaw: bool) -> Diagnostic {
+    /// `None` if the sizes are only bounded, once the rules' assumptions are set aside.
+    fn warning(&self, frozen: &Frozen, may_thaw: bool) -> Option<Diagnostic> {
         let (facts, names) = (&self.facts, listed(frozen.sizes.iter().map(|size| size.0.clone())));
-        let verb = if frozen.sizes.len() == 1 { "is" } else { "are" };
-        let message =
-            format!("{names} {verb} declared free, but the model runs only where {}", self.values_left(frozen));
+        let (left, verb) = (self.values_left(frozen)?, if frozen.sizes.len() == 1 { "is" } else { "are" });
+        let floors = frozen.sizes.iter().filter_map(|(name, bounds)| size(name).at_least(bounds.least));
+        let premises = self.premises_of(&floors.fold(left.clone(), |all, floor| all & floor), may_thaw);
+        // A pool over 7 assumes `h >= 7`, and may then need `h <= 13`. All sizes below 7 run too.
+        let is_floor = |premise: &Condition| {
+            let starts_at = |(name, bounds): &(String, Interval)| {
+                let holds_at = |size| premise.evaluate(|other| (other == name).then_some(size));
+                holds_at(bounds.least) == Some(true) && holds_at(bounds.least - 1) == Some(false)
+            };
+            frozen.sizes.iter().any(starts_at)
+        };
+        if premises.iter().any(is_floor) {
+            return None;
+        }
+        let unless = premises.into_iter().reduce(|a, b| a & b).map_or_else(String::new, |all| format!("if {all}, "));
+        let message = format!("{names} {verb} declared free, but {unless}the model runs only where {left}");
         let settings = Settings { thawed: frozen.sizes.clone(), ..facts.settings().clone() };
         let thaw = may_thaw.then(|| Facts::attempt(facts.model(), &settings, false).ok()).flatten();
         let (mut nodes, origins): (Vec<NodeId>, Vec<_>) = thaw.iter().flat_map(Facts::holders).cloned().unzip();
@@ -51,27 +68,53 @@ impl Findings {
         let mut seen = FxHashSet::default();
         warning.notes = origins.into_iter().flatten().filter(|origin| seen.insert(origin.clone())).collect();
         let holders = if warning.related.is_empty() { "this node holds" } else { "these nodes hold" };
-        warning.note(match facts.settings().dims.is_empty() {
+        Some(warning.note(match facts.settings().dims.is_empty() {
             true => {
                 format!("{holders} it to that; pin {names} with --dim if that is meant, or else export the model again")
             }
             false => format!("the pins may be the cause; if that is meant, pin {names} too"),
-        })
+        }))
     }
 
-    /// The values that the sizes may have, as a condition.
-    fn values_left(&self, frozen: &Frozen) -> String {
+    /// The values that the sizes may have.
+    fn values_left(&self, frozen: &Frozen) -> Option<Condition> {
         match &frozen.sizes[..] {
-            [(name, Interval { least, greatest })] if least == greatest => format!("{name} == {least}"),
-            [(name, Interval { greatest: 1, .. })] => format!("{name} <= 1"),
+            [(name, Interval { least, greatest })] if least == greatest => size(name).equals(*least),
+            [(name, Interval { greatest: 1, .. })] => size(name).at_most(1),
             sizes => {
                 let is_frozen = |name: &str| sizes.iter().any(|size| size.0 == name);
                 let conditions = self.contract().requirements.iter().filter_map(|clause| clause.condition.clone());
-                let own = conditions.filter(|condition| condition.names().into_iter().any(is_frozen));
-                own.reduce(|a, b| a & b).map_or_else(|| "it has one of a few values".into(), |all| all.to_string())
+                conditions.filter(|condition| condition.names().into_iter().any(is_frozen)).reduce(|a, b| a & b)
             }
         }
     }
+
+    /// The rules' assumptions that a requirement rests on: where one is broken, a run may break the requirement too.
+    /// Unless `may_analyse`, that is taken of each one that is about the same sizes.
+    fn premises_of(&self, required: &Condition, may_analyse: bool) -> Vec<Condition> {
+        let chosen = self.contract().assumptions.iter().filter(|clause| clause.node.is_some());
+        let mut assumed: Vec<&Condition> = chosen.filter_map(|clause| clause.condition.as_ref()).collect();
+        let is_related = |condition: &Condition| condition.names().iter().any(|name| required.names().contains(name));
+        assumed.sort_by_key(|condition| !is_related(condition));
+        let is_premise = |&(position, assumption): &(usize, &Condition)| {
+            // Requirements do not speak of empty tensors.
+            let names = assumption.names().into_iter().chain(required.names());
+            let full = names.filter_map(|name| size(name).at_least(1));
+            let beyond: Vec<Condition> = full.chain([!assumption.clone(), !required.clone()]).collect();
+            let runs = || {
+                let settings = beyond.iter().cloned().fold(self.facts.settings().clone(), Settings::assume);
+                Facts::infer(self.facts.given_model(), &settings).is_ok_and(|facts| facts.is_consistent())
+            };
+            let mut solver = Solver::new();
+            beyond.iter().all(|condition| solver.learn(condition).is_ok())
+                && if may_analyse && position < MAX_PREMISES { runs() } else { is_related(assumption) }
+        };
+        assumed.into_iter().enumerate().filter(is_premise).map(|(_, assumption)| assumption.clone()).collect()
+    }
+}
+
+fn size(name: &str) -> Formula {
+    Formula::of(Expr::Name(name.into()))
 }
 
 fn frozen_groups(questions: &Questions) -> Vec<Frozen> {

@@ -5,7 +5,7 @@ use shapecheck_engine::facts::Facts;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Severity};
 
-/// A warning for each pin that a later one overrides, and a note for each new name.
+/// A warning for each pin or value that a later one overrides, and a note for each new name.
 pub(crate) fn remarks(facts: &Facts) -> Vec<Diagnostic> {
     let (inputs, pins) = (facts.inputs(), &facts.settings().dims);
     let (mut remarks, mut latest) = (Vec::new(), FxHashMap::default());
@@ -13,6 +13,13 @@ pub(crate) fn remarks(facts: &Facts) -> Vec<Diagnostic> {
         let own = inputs.aliases.iter().find(|alias| alias.original == *name).map_or(name, |alias| &alias.name);
         if let Some(earlier) = latest.insert(own, size).filter(|&earlier| earlier != size) {
             let message = format!("{name} is pinned to {earlier} and to {size}; the later pin counts");
+            remarks.push(Diagnostic::new(Severity::Warning, Code::ConflictingPins, message));
+        }
+    }
+    let mut latest = FxHashMap::default();
+    for (name, value) in facts.settings().values.iter().map(|(name, value)| (name, value.spelled())) {
+        if let Some(earlier) = latest.insert(name, value.clone()).filter(|earlier| *earlier != value) {
+            let message = format!("{name} is given the values {earlier} and {value}; the later one counts");
             remarks.push(Diagnostic::new(Severity::Warning, Code::ConflictingPins, message));
         }
     }

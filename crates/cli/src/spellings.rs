@@ -68,7 +68,8 @@ impl FromStr for Elements {
     }
 }
 
-/// What an input is fed: `x=1x3x8`, trtexec's `x:1x3x8`, `'x:0':1x3x8` and `x:scalar`, or a type as in `x=float[1,3,8]`.
+/// What an input is fed: `x=1x3x8`, trtexec's `x:1x3x8`, `'x:0':1x3x8` and `x:scalar`, polygraphy's `x:[1,3,8]`,
+/// or a type as in `x=float[1,3,8]`.
 #[derive(Clone)]
 pub struct FedShape {
     pub name: String,
@@ -86,9 +87,11 @@ impl FromStr for FedShape {
         let ty = sizes.parse::<Type>().ok();
         let number = |size: &Formula| usize::try_from(size.constant()?).ok();
         let shape = match (sizes.trim(), ty.as_ref().and_then(Type::shape)) {
-            ("" | "scalar", _) => Some(Vec::new()),
+            ("" | "scalar" | "[]", _) => Some(Vec::new()),
             (_, Some(shape)) => shape.iter().map(number).collect(),
-            (sizes, None) => sizes.split('x').map(|size| size.parse().ok()).collect(),
+            (sizes, None) => {
+                sizes.trim_matches(['[', ']']).split(['x', ',']).map(|size| size.trim().parse().ok()).collect()
+            }
         };
         Ok(Self { name: name.into(), elem: ty.and_then(|ty| ty.elem()), shape: shape.ok_or(EXPECTED)? })
     }

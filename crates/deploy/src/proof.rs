@@ -143,7 +143,18 @@ impl Proof<'_> {
         let mut pinned = [fixed, pins].concat();
         pinned.sort();
         match demand.kind {
-            Kind::Follower => self.fail(&self.completed(&rest, &pinned), vec![demand.clause.clone()]),
+            Kind::Follower => {
+                // The equation may rest on an assumption that these sizes break.
+                let point = self.completed(&rest, &pinned);
+                match self.space.analyse_with(&point, &[]).is_ok_and(|it| it.facts().is_consistent()) {
+                    true => self.doubt(
+                        &point,
+                        Some(&demand.clause),
+                        "there the other sizes do not follow; give them ranges",
+                    ),
+                    false => self.fail(&point, vec![demand.clause.clone()]),
+                }
+            }
             Kind::Conditional => self.doubt(&pinned, Some(&demand.clause), FAILS_FOR_SOME_FEEDS),
             _ if !self.seen.insert(pinned.clone()) && !pins.is_empty() => return Continue(()),
             _ if self.analyses_left == 0 || pins.is_empty() => self.doubt(
@@ -162,7 +173,10 @@ impl Proof<'_> {
     fn descend(&mut self, grid: &[SizeRange], pinned: &[Pin]) -> ControlFlow<()> {
         let findings = match self.space.analyse(pinned) {
             Ok(findings) => findings,
-            Err(error) => return Continue(self.doubt(pinned, None, &error.to_string())),
+            Err(error) => {
+                self.doubt(pinned, None, &error.to_string());
+                return Continue(());
+            }
         };
         if findings.facts().is_consistent() {
             if let Some(failure) = new_failing_branch(self.space.general, &findings) {
@@ -182,16 +196,14 @@ impl Proof<'_> {
         let point = self.completed(grid, fixed);
         let is_of_sizes = error.code.strikes_at_run_time();
         if is_of_sizes && !grid.is_empty() && self.space.analyse(&point).is_ok_and(|it| it.facts().is_consistent()) {
-            return Continue(self.doubt(
-                fixed,
-                Some(&clause_of(error)),
-                "the model fails at some of the other sizes only",
-            ));
+            self.doubt(fixed, Some(&clause_of(error)), "the model fails at some of the other sizes only");
+            return Continue(());
         }
         let is_broken =
             |it: &&Demand| it.kind == Kind::Requirement && it.condition.evaluate(&value_in(&point)) == Some(0);
         let broken: Vec<Clause> = self.demands.all.iter().filter(is_broken).map(|it| it.clause.clone()).collect();
-        Break(self.fail(&point, if broken.is_empty() { vec![clause_of(error)] } else { broken }))
+        self.fail(&point, if broken.is_empty() { vec![clause_of(error)] } else { broken });
+        Break(())
     }
 
     /// A whole point with these pins. Its other sizes meet the premises, and if they can, the contract too.
@@ -238,13 +250,16 @@ impl Proof<'_> {
     }
 
     fn fail(&mut self, point: &[Pin], clauses: Vec<Clause>) {
-        let mut point = self.space.with_followers(point);
-        point.retain(|pin| pin.1 >= 0);
-        self.found = Some(RangeCheck::new(Verdict::Fails, point, clauses, None));
+        self.found = Some(RangeCheck::new(Verdict::Fails, self.sizes_at(point), clauses, None));
+    }
+
+    /// The pins, with each follower that is a size there.
+    fn sizes_at(&self, pins: &[Pin]) -> Vec<Pin> {
+        self.space.with_followers(pins).into_iter().filter(|pin| pin.1 >= 0).collect()
     }
 
     fn doubt(&mut self, pins: &[Pin], clause: Option<&Clause>, reason: &str) {
-        let (point, clauses) = (self.space.with_followers(pins), Vec::from_iter(clause.cloned()));
+        let (point, clauses) = (self.sizes_at(pins), Vec::from_iter(clause.cloned()));
         self.found.get_or_insert_with(|| RangeCheck::new(Verdict::Undecided, point, clauses, Some(reason.into())));
     }
 }

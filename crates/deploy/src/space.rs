@@ -102,10 +102,15 @@ impl<'f> Space<'f> {
 
     /// The analysis with some of the grid's sizes pinned.
     pub fn analyse(&self, pins: &[Pin]) -> Result<Findings, Error> {
+        self.analyse_with(pins, &self.followers)
+    }
+
+    /// The same, in which only these of the followers follow.
+    pub fn analyse_with(&self, pins: &[Pin], followers: &[Follower]) -> Result<Findings, Error> {
         let facts = self.general.facts();
         let mut settings = Settings { strict: false, require_loadable: false, ..facts.settings().clone() };
         settings.dims.extend(pins.iter().map(|(name, value)| (name.clone(), Formula::from(*value))));
-        settings.dims.extend(self.followers.iter().map(|it| (it.name.clone(), it.formula.clone())));
+        settings.dims.extend(followers.iter().map(|it| (it.name.clone(), it.formula.clone())));
         Facts::infer(facts.given_model(), &settings).map(Findings::from)
     }
 
@@ -123,7 +128,11 @@ pub(crate) fn free_sizes_named(facts: &Facts, name: &str) -> Result<Vec<String>,
     match names.iter().all(|name| free.contains(name)) {
         true if names.is_empty() => Err(Error::no_such_name("free input size", name, free.iter().map(String::as_str))),
         true => Ok(names),
-        false => Err(Error::Invalid(format!("{name} is pinned, or is a formula of other sizes, so it cannot vary"))),
+        false => {
+            let pin = facts.settings().dims.iter().rfind(|pin| pin.0 == name || pin.0 == own);
+            let fixed = pin.map_or("a formula of other sizes".into(), |(_, size)| format!("pinned to {size}"));
+            Err(Error::Invalid(format!("{name} is {fixed}, so it has no range of its own")))
+        }
     }
 }
 

@@ -67,7 +67,7 @@ pub use expr::{Arithmetic, Comparison, Expr};
 pub use float::{Aligned, Float, Precision, Rounding};
 pub use interval::Interval;
 pub use learn::Contradiction;
-pub use parse::{ParseError, is_name};
+pub use parse::{ParseError, identifier, is_name};
 pub use pieces::Solutions;
 pub use shared::SharedSolver;
 pub use solver::{Scope, Solver};

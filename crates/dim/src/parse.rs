@@ -29,6 +29,13 @@ pub fn is_name(text: &str) -> bool {
     text.starts_with(starts_name) && text.chars().all(continues_name) && !RESERVED.contains(&text)
 }
 
+/// The letters and digits of a text, with `_` between the runs.
+pub fn identifier(text: &str) -> String {
+    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let joined = words.join("_");
+    if joined.starts_with(|c: char| c.is_ascii_alphabetic()) { joined } else { format!("size_{joined}") }
+}
+
 /// Why a text is not a formula or a condition.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message} at column {column}")]

@@ -19,8 +19,9 @@ pub fn size_ranges(ranges: Ranges) -> Vec<SizeRange> {
     ranges.into_iter().map(|(name, least, greatest, step)| SizeRange::new(name, least..=greatest).step(step)).collect()
 }
 
-/// An input's name, its element type if that is given, its shape, and its elements if they are few.
-type Fed = (String, Option<String>, Vec<usize>, Option<Array>);
+/// An input's name, its element type if that is given, its shape, its elements if they are few, and otherwise the least
+/// and the greatest if they are integers.
+type Fed = (String, Option<String>, Vec<usize>, Option<Array>, Option<[i64; 2]>);
 
 #[derive(FromPyObject)]
 pub enum FeedSource {
@@ -36,14 +37,15 @@ impl FeedSource {
             Self::Inputs(inputs) => inputs,
         };
         let feed = Feed::new().complete(inputs.iter().all(|(_, elem, ..)| elem.is_some()));
-        inputs.into_iter().try_fold(feed, |feed, (name, elem, shape, elements)| {
+        inputs.into_iter().try_fold(feed, |feed, (name, elem, shape, elements, extremes)| {
             let named = |elem: String| {
                 ElemType::from_name(&elem).ok_or_else(|| Error::Invalid(format!("ONNX has no {elem}, which {name} is")))
             };
             let elem = elem.map(named).transpose()?;
-            Ok(match elements.and_then(|elements| elements.tensor(elem).ok()) {
-                Some(tensor) => feed.tensor(name, tensor),
-                None => feed.input(name, elem, &shape),
+            Ok(match (elements.and_then(|elements| elements.tensor(elem).ok()), elem.zip(extremes)) {
+                (Some(tensor), _) => feed.tensor(name, tensor),
+                (_, Some((elem, extremes))) => feed.indices(name, elem, &shape, extremes),
+                _ => feed.input(name, elem, &shape),
             })
         })
     }

@@ -54,13 +54,15 @@ fn freeze_inputs(scene: &Scene, draft: &mut Draft) -> bool {
     frozen.filter(|&&input| freeze(input)).count() > 0
 }
 
-/// An input whose value the user has fixed becomes a constant.
+/// An input whose value the user has fixed becomes a constant. One that is hidden stays, and at most gets a new default.
 fn store_values(scene: &Scene, draft: &mut Draft) -> bool {
-    let mut store = |input: ValueId, tensor: &Tensor| {
-        !scene.hidden.contains(&input)
-            && draft.set_constant(input.into(), tensor).and_then(|()| draft.remove_input(input.into())).is_ok()
+    let store = |(input, tensor): &&(ValueId, shapecheck_types::Tensor)| {
+        let (stays, value) = (scene.hidden.contains(input), (*input).into());
+        (!stays || tensor.overrides(scene.model, *input))
+            && draft.set_constant(value, tensor.raw()).is_ok()
+            && (stays || draft.remove_input(value).is_ok())
     };
-    scene.facts.inputs().values.iter().filter(|(input, tensor)| store(*input, tensor.raw())).count() > 0
+    scene.facts.inputs().values.iter().filter(store).count() > 0
 }
 
 /// Whether a Constant that lists its value would only give way to another Constant.

@@ -96,7 +96,7 @@ codes! {
     KeptDeclarations = "kept-declarations",
     /// An input size is declared free, and the model runs at only one value of it, or at a few.
     FrozenSize = "frozen-size",
-    /// One size was pinned to two different things.
+    /// One size was pinned to two different things, or one input was given two values.
     ConflictingPins = "conflicting-pins",
     /// A size was pinned to a name that the model does not have, and now goes by that name.
     RenamedSize = "renamed-size",

@@ -1,5 +1,7 @@
 //! Making the numbers that a user gives for an input a tensor of that input's type.
 
+use shapecheck_onnx::{Model, Source, ValueId};
+
 use crate::internal::{Spelled, TensorInternals};
 use crate::{ElemType, Error, Tensor, Type};
 
@@ -28,6 +30,21 @@ pub impl Tensor {
         converted(self, elem, &shape).ok_or_else(|| refuse(format!("{} does not fit {elem}", self.spelled())))
     }
 
+    /// The initializer of an input, if it has one that is no larger than a value may be.
+    fn default_of(model: &Model, input: ValueId) -> Option<Tensor> {
+        let Source::DefaultedInput(id) = model.value_source(input) else { return None };
+        let count = model.tensor(id).dims.iter().fold(1, |count: i64, &size| count.saturating_mul(size));
+        let is_small = count <= MAX_GIVEN as i64 && !model.tensor(id).sparse;
+        is_small.then(|| shapecheck_onnx::Tensor::decode(model.tensor_bytes(id), model.path()).ok().map(Tensor::of))?
+    }
+
+    /// Whether an input has an initializer, and that is not this tensor.
+    fn overrides(&self, model: &Model, input: ValueId) -> bool {
+        let is_same = |default: Tensor| default.shape() == self.shape() && default.spelled() == self.spelled();
+        matches!(model.value_source(input), Source::DefaultedInput(_))
+            && !Self::default_of(model, input).is_some_and(is_same)
+    }
+
     /// The elements, with commas between them.
     fn spelled(&self) -> String {
         let elements: Vec<String> = match (self.to_ints(), self.to_floats()) {
@@ -37,7 +54,7 @@ pub impl Tensor {
             (_, Some(floats)) => floats.iter().map(|&it| (it as f32).to_string()).collect(),
             _ => self.to_strings().into_iter().flatten().map(|it| String::from_utf8_lossy(it).into()).collect(),
         };
-        elements.join(",")
+        if elements.is_empty() { "empty".into() } else { elements.join(",") }
     }
 }
 

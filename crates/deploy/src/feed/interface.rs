@@ -4,7 +4,7 @@ use shapecheck_dim::Expr;
 use shapecheck_engine::facts::Facts;
 use shapecheck_onnx::Source;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Condition, Error, Formula, Shape, Type};
+use shapecheck_types::{Condition, Error, Formula, Shape, Solver, Type};
 
 use super::{Fed, Feed};
 use crate::{Pin, value_in};
@@ -35,6 +35,13 @@ pub(super) fn faults(facts: &Facts, feed: &Feed) -> Result<Vec<String>, Error> {
         if fed.shape.iter().any(|&size| i64::try_from(size).is_err()) {
             return Err(Error::Invalid(format!("a size of {} does not fit 64 bits", fed.name)));
         }
+        let fixed = facts.inputs().values.iter().find(|value| model.value_name(value.0) == fed.name);
+        if let Some((own, fixed)) = fed.value.as_ref().zip(fixed).map(|(own, fixed)| (own.spelled(), fixed.1.spelled()))
+        {
+            faults.extend(
+                (own != fixed).then(|| format!("the input {} is fixed to {fixed}, and is fed {own}", fed.name)),
+            );
+        }
         match declared(facts, &fed.name) {
             Some(ty) => faults.extend(misfit(fed, unwrapped(ty))),
             None if feed.is_complete => faults.push(Error::no_such_name("input", &fed.name, names()).to_string()),
@@ -42,7 +49,7 @@ pub(super) fn faults(facts: &Facts, feed: &Feed) -> Result<Vec<String>, Error> {
         }
     }
     let is_missing = |(input, ty): &&(_, Type)| {
-        let is_needed = model.value_source(*input) == Source::Input && matches!(ty, Type::Tensor(_) | Type::Unknown);
+        let is_needed = model.value_source(*input) == Source::Input && !matches!(ty, Type::Optional(_));
         let has_value = facts.inputs().values.iter().any(|value| value.0 == *input);
         is_needed && !has_value && feed.inputs.iter().all(|fed| fed.name != model.value_name(*input))
     };
@@ -99,7 +106,13 @@ impl Sizes {
             match (size.expr(), known) {
                 (_, Some(known)) if known == given.into() => {}
                 (Some(Expr::Name(name)), None) => sizes.pins.push((name.to_string(), given)),
-                (_, None) => sizes.equations.extend(size.equals(given)),
+                (_, None) => {
+                    sizes.equations.extend(size.equals(given));
+                    let mut solver = Solver::new();
+                    if sizes.equations.iter().any(|equation| solver.learn(equation).is_err()) {
+                        sizes.clashes.push(format!("the feed makes {size} {given} in {input}, which it cannot be"));
+                    }
+                }
                 (_, Some(known)) => {
                     let first = axes.iter().find(|axis| axis.0 == size && i128::from(axis.1) == known);
                     let place = first.map_or("by its other sizes".into(), |axis| format!("in {}", axis.2));

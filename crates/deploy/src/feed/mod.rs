@@ -8,6 +8,7 @@ use std::path::Path;
 use shapecheck_analysis::Findings;
 use shapecheck_engine::Settings;
 use shapecheck_engine::facts::Facts;
+use shapecheck_onnx::{Source, ValueId};
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, ElemType, Error, Formula, Severity, Tensor};
 
@@ -31,6 +32,23 @@ struct Fed {
     shape: Vec<usize>,
     /// The elements, if they are few enough to decide a shape.
     value: Option<Tensor>,
+    /// Of a larger tensor of indices, the least and the greatest element.
+    extremes: Option<[i64; 2]>,
+}
+
+impl Fed {
+    fn new(name: impl Into<String>, elem: Option<ElemType>, shape: &[usize]) -> Self {
+        Self { name: name.into(), elem, shape: shape.to_vec(), value: None, extremes: None }
+    }
+
+    fn of(name: impl Into<String>, tensor: Tensor) -> Self {
+        let fed = Self::new(name, Some(tensor.elem()), tensor.shape());
+        match elements_count(tensor.elem(), tensor.shape()) {
+            true => Self { value: Some(tensor), ..fed },
+            false if may_be_indices(tensor.elem()) => Self { extremes: tensor.to_ints().and_then(extremes), ..fed },
+            false => fed,
+        }
+    }
 }
 
 impl Feed {
@@ -39,8 +57,8 @@ impl Feed {
         Self::default()
     }
 
-    /// Reads a [complete](Self::complete) feed from a file that `numpy.savez` or `numpy.savez_compressed` wrote. Only
-    /// the types of large arrays are read.
+    /// Reads a [complete](Self::complete) feed from a file that `numpy.savez` or `numpy.savez_compressed` wrote. The
+    /// elements count as for [`tensor`](Self::tensor), and are not read where they do not.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let inputs = npz::read(path.as_ref()).map_err(|reason| Error::unreadable(Some(path.as_ref()), reason))?;
         Ok(Self { inputs, is_complete: true })
@@ -48,17 +66,23 @@ impl Feed {
 
     /// Gives an input a shape, and an element type if that is to be checked too.
     pub fn input(self, name: impl Into<String>, elem: impl Into<Option<ElemType>>, shape: &[usize]) -> Self {
-        self.with(Fed { name: name.into(), elem: elem.into(), shape: shape.to_vec(), value: None })
+        self.with(Fed::new(name, elem.into(), shape))
     }
 
-    /// Gives an input a tensor. The elements count if they are at most 64 integers or bools, or 8 floats.
+    /// Gives an input a tensor. The elements count if they are at most 64 integers or bools, or 8 floats. Of a larger
+    /// `int32` or `int64` tensor the least and the greatest count, so that an index out of range is found.
     pub fn tensor(self, name: impl Into<String>, tensor: Tensor) -> Self {
-        let (elem, shape) = (tensor.elem(), tensor.shape().to_vec());
-        let value = elements_count(elem, &shape).then_some(tensor);
-        self.with(Fed { name: name.into(), elem: Some(elem), shape, value })
+        self.with(Fed::of(name, tensor))
     }
 
-    /// Says that this is all that the model is given, so that an input which it lacks is an error.
+    /// The same for a large tensor whose least and greatest element the caller has found.
+    #[doc(hidden)]
+    pub fn indices(self, name: impl Into<String>, elem: ElemType, shape: &[usize], extremes: [i64; 2]) -> Self {
+        self.with(Fed { extremes: may_be_indices(elem).then_some(extremes), ..Fed::new(name, Some(elem), shape) })
+    }
+
+    /// Says that this is all that the model is given, so that an input which it lacks has its initializer, or else is
+    /// an error.
     pub fn complete(self, is_complete: bool) -> Self {
         Self { is_complete, ..self }
     }
@@ -68,6 +92,29 @@ impl Feed {
         self.inputs.push(input);
         self
     }
+
+    /// With the initializers of the inputs that a complete feed leaves out.
+    fn with_defaults(&self, facts: &Facts) -> Self {
+        let (model, inputs) = (facts.model(), facts.inputs());
+        let default = |&(input, _): &(ValueId, _)| {
+            let Source::DefaultedInput(tensor) = model.value_source(input) else { return None };
+            let (name, stored) = (model.value_name(input), model.tensor(tensor));
+            let is_given = self.inputs.iter().any(|it| it.name == name) || inputs.values.iter().any(|it| it.0 == input);
+            let shape: Vec<usize> = stored.dims.iter().map(|&size| size.max(0) as usize).collect();
+            let fed =
+                Tensor::default_of(model, input).map_or_else(|| Fed::new(name, None, &shape), |it| Fed::of(name, it));
+            (self.is_complete && !is_given).then_some(fed)
+        };
+        inputs.types.iter().filter_map(default).fold(self.clone(), Self::with)
+    }
+}
+
+fn may_be_indices(elem: ElemType) -> bool {
+    matches!(elem, ElemType::Int32 | ElemType::Int64)
+}
+
+fn extremes(elements: impl IntoIterator<Item = i64>) -> Option<[i64; 2]> {
+    elements.into_iter().map(|only| [only; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
 fn elements_count(elem: ElemType, shape: &[usize]) -> bool {
@@ -82,7 +129,7 @@ fn elements_count(elem: ElemType, shape: &[usize]) -> bool {
 pub fn with_feed(general: &Findings, feed: &Feed) -> Result<Findings, Error> {
     let facts = general.facts();
     let (mut findings, remarks) = match interface::faults(facts, feed)? {
-        faults if faults.is_empty() => narrowed(facts, feed)?,
+        faults if faults.is_empty() => narrowed(facts, &feed.with_defaults(facts))?,
         faults => refusal(facts, faults)?,
     };
     findings.take_advice_from(general);
@@ -115,6 +162,7 @@ fn narrowed(facts: &Facts, feed: &Feed) -> Result<Remarked, Error> {
     settings.dims.extend(sizes.pins.into_iter().map(|(name, value)| (name, Formula::from(value))));
     settings.assumptions.extend(sizes.equations);
     settings.inputs.extend(sizes.undeclared);
+    settings.feed = Some(feed.inputs.iter().filter_map(|fed| Some((fed.name.clone(), fed.extremes?))).collect());
 
     // A value fixes the shape of its input, and so would leave no other size to offer. Where that shape is open, the
     // value counts only once the sizes have passed.

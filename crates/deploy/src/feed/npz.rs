@@ -8,7 +8,10 @@ use std::path::Path;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use shapecheck_types::{ElemType, Tensor};
 
-use super::{Fed, elements_count};
+use super::{Fed, elements_count, extremes, may_be_indices};
+
+/// The elements of a large array that are held at once.
+const BLOCK: usize = 1 << 16;
 
 pub(super) fn read(path: &Path) -> Result<Vec<Fed>, String> {
     let file = File::open(path).map_err(|error| error.to_string())?;
@@ -41,23 +44,30 @@ fn array(name: &str, reader: &mut impl Read) -> Result<Fed, Box<dyn Error>> {
     };
     let elem = elem.ok_or_else(|| format!("ONNX has no element type for numpy's `{dtype}`"))?;
     let shape: Vec<usize> = header.shape().iter().map(|&size| size.try_into()).collect::<Result<_, _>>()?;
-    let mut value = None;
-    if elements_count(elem, &shape) {
-        let width = dtype.size_field() as usize;
-        let mut bytes = vec![0; width * header.len() as usize];
+    let width = dtype.size_field() as usize;
+    let mut read = |count: usize| {
+        let mut bytes = vec![0; width * count];
         reader.read_exact(&mut bytes)?;
         if dtype.endianness() == Endianness::Big {
             bytes.chunks_mut(width).for_each(<[u8]>::reverse);
         }
+        Ok::<_, std::io::Error>(bytes)
+    };
+    if elements_count(elem, &shape) {
+        let mut bytes = read(header.len() as usize)?;
         if header.order() == Order::Fortran {
-            bytes = (0..bytes.len() / width)
-                .flat_map(|at| &bytes[by_columns(&shape, at) * width..][..width])
-                .copied()
-                .collect();
+            let in_order = (0..bytes.len() / width).flat_map(|at| &bytes[by_columns(&shape, at) * width..][..width]);
+            bytes = in_order.copied().collect();
         }
-        value = Some(Tensor::from_bytes(elem, &shape, &bytes)?);
+        return Ok(Fed::of(name, Tensor::from_bytes(elem, &shape, &bytes)?));
     }
-    Ok(Fed { name: name.into(), elem: Some(elem), shape, value })
+    let mut fed = Fed::new(name, Some(elem), &shape);
+    for start in (0..header.len()).step_by(BLOCK).take_while(|_| may_be_indices(elem)) {
+        let count = (header.len() - start).min(BLOCK as u64) as usize;
+        let block = Tensor::from_bytes(elem, &[count], &read(count)?)?.to_ints();
+        fed.extremes = extremes(block.into_iter().flatten().chain(fed.extremes.into_iter().flatten()));
+    }
+    Ok(fed)
 }
 
 /// Where Fortran's order keeps the element that row-major order has at `position`.

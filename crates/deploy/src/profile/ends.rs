@@ -39,10 +39,10 @@ pub(super) struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(space: &'a Space<'a>, demands: &'a Demands, mut axes: Vec<Formula>) -> Self {
+    pub fn new(space: &'a Space<'a>, demands: &'a Demands, mut axes: Vec<Formula>, conditions: Vec<Expr>) -> Self {
         axes.sort();
         axes.dedup();
-        Self { space, demands, axes, conditions: demands.conditions() }
+        Self { space, demands, axes, conditions }
     }
 
     /// The least, the middle and the greatest. `None` if no point of the grid runs.

@@ -90,8 +90,12 @@ fn greatest_on(formula: &Expr, conditions: &[Expr], grid: &[SizeRange], max: &Ch
 /// The general bounds, with the largest that was seen where there is none. Also says whether that was never needed.
 fn merged(general: &Type<Option<i64>>, seen: &[Type<Option<i64>>; 3]) -> (Type, bool) {
     let has_form = |ty: &Type<Option<i64>>| ty.map_sizes(|_| ()) == seen[2].map_sizes(|_| ());
+    // Where the rank varies, no one shape is the largest.
+    if !seen.iter().all(has_form) {
+        return (seen[2].elem().map_or(Type::Unknown, |elem| Type::tensor(elem, None)), true);
+    }
     let bounds = Some(general).filter(|ty| has_form(ty)).map(Type::sizes);
-    let others: Vec<Vec<Option<i64>>> = seen.iter().filter(|ty| has_form(ty)).map(Type::sizes).collect();
+    let others: Vec<Vec<Option<i64>>> = seen.iter().map(Type::sizes).collect();
     let (mut axes, mut is_proved) = (0.., bounds.is_some());
     let ty = seen[2].map_sizes(|_| {
         let axis = axes.next().unwrap_or_default();

@@ -91,8 +91,14 @@ pub fn profile(findings: &Findings, ranges: &[SizeRange], wanted: &[(&str, i64)]
     let shapes = facts.inputs().types.iter().map(|(input, ty)| Ok((*input, input_shape(&space, *input, ty)?)));
     let shapes: Vec<(ValueId, Vec<Formula>)> = shapes.collect::<Result<_, Error>>()?;
     let demands = Demands::new(&space, findings.contract());
-    let axes = shapes.iter().flat_map(|(_, shape)| shape).cloned().collect();
-    let Some(chosen) = Chooser::new(&space, &demands, axes).three(&wanted)? else { return Ok(None) };
+    let axes = || shapes.iter().flat_map(|(_, shape)| shape).cloned().collect();
+    let choose = |conditions| Chooser::new(&space, &demands, axes(), conditions).three(&wanted);
+    let chosen = match choose(demands.conditions())? {
+        // Sizes that break an assumption may run though they break a requirement.
+        None if check_grid(&space, &space.grid)?.verdict == Verdict::Proved => choose(demands.premises.clone())?,
+        chosen => chosen,
+    };
+    let Some(chosen) = chosen else { return Ok(None) };
 
     let points = chosen.each_ref().map(|it| space.with_followers(&it.point));
     let values = |name: &str| points.each_ref().map(|point| value_in(point)(name).unwrap_or_default());

@@ -36,6 +36,9 @@ pub struct Settings {
     pub dropped_names: Option<Vec<String>>,
     /// Where the unknowns of an earlier analysis are, in the order of the walk. Assumptions may then name them.
     pub anchors: Vec<Anchor>,
+    /// For the analysis of one feed: the least and the greatest element of each large integer input. The `values` are
+    /// then no assumptions.
+    pub feed: Option<Vec<(String, [i64; 2])>>,
     /// Frozen sizes with their bounds, for an analysis that only looks for the nodes that hold them there.
     pub thawed: Vec<(String, Interval)>,
 }
@@ -73,6 +76,7 @@ impl Settings {
             require_loadable: false,
             dropped_names: None,
             anchors: Vec::new(),
+            feed: None,
             thawed: Vec::new(),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapecheck_dim::{Cond, Dim, Interval, Solver, Symbol, is_name};
+use shapecheck_dim::{Cond, Dim, Interval, Solver, Symbol, identifier, is_name};
 use shapecheck_onnx::{NodeId, Source, ValueId};
 use shapecheck_types::internal::*;
 
@@ -128,13 +128,6 @@ impl Symbols {
         self.counters.insert(stem, number);
         name.unwrap_or_default().into()
     }
-}
-
-/// The letters and digits of a text, with `_` between the runs.
-pub(super) fn identifier(text: &str) -> String {
-    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let joined = words.join("_");
-    if joined.starts_with(|c: char| c.is_ascii_alphabetic()) { joined } else { format!("size_{joined}") }
 }
 
 impl Engine {

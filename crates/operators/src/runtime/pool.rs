@@ -10,7 +10,7 @@ use crate::window::pool::{global_pool, max_unpool, pool, require_full_or_no_batc
 pub(crate) const RULES: &[Entry] = &[
     (MICROSOFT, &["QLinearAveragePool"], quantized_pool),
     (MICROSOFT, &["QLinearGlobalAveragePool"], quantized_global_pool),
-    (MICROSOFT, &["MaxpoolWithMask"], |node| pool(node, ChannelsFirst)),
+    (MICROSOFT, &["MaxpoolWithMask"], masked_pool),
     (MICROSOFT, &["NhwcMaxPool"], |node| dilated_pool(node, ChannelsLast)),
     (BLOCKED, &["MaxPool", "AveragePool"], |node| dilated_pool(node, ChannelsFirst)),
     (BLOCKED, &["GlobalMaxPool", "GlobalAveragePool"], |node| global_pool(node, ChannelsFirst)),
@@ -19,6 +19,15 @@ pub(crate) const RULES: &[Entry] = &[
     (CHANNELS_LAST, &["GlobalMaxPool", "GlobalAveragePool", "GlobalLpPool"], |node| global_pool(node, ChannelsLast)),
     (CHANNELS_LAST, &["MaxUnpool"], unpool),
 ];
+
+/// The mask has the image's sizes. It repeats over the batch and the channels, so any number of those will do.
+fn masked_pool(node: &Node) -> Outcome {
+    pool(node, ChannelsFirst)?;
+    let image = node.shape(0)?;
+    let mask = node.shape_of_rank(1, image.len())?;
+    let mut spatial = image.iter().zip(&mask).skip(2);
+    spatial.try_for_each(|(&own, &masks)| node.require_equal(own, masks, "sizes of the image and the mask").map(drop))
+}
 
 fn quantized_pool(node: &Node) -> Outcome {
     pool(node, stated_layout(node))?;

@@ -58,6 +58,11 @@ pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
     }
     let model = last.facts().model();
     diagnostics.extend(last.withheld());
+    diagnostics.extend(last.facts().inputs().values.iter().map(|(input, tensor)| {
+        let message = format!("{} stays an input, and may only be fed {}", model.value_name(*input), tensor.spelled());
+        Diagnostic::new(Severity::Warning, Code::KeptDeclarations, message)
+            .note("as a constant, it might change what a runtime does as it loads the model")
+    }));
     diagnostics.extend(files::missing_data(model, "are not folded, and keep their references"));
     if folder.budget.reached_ceiling {
         let message =

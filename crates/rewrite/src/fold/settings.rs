@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use shapecheck_dim::identifier;
 use shapecheck_engine::Settings;
-use shapecheck_engine::facts::{ClaimKind, Facts};
+use shapecheck_engine::facts::{ClaimKind, Facts, Unknown};
 use shapecheck_onnx::{Model, Source};
 use shapecheck_types::{Condition, Error, Formula};
 
@@ -47,7 +48,14 @@ fn users_assumptions(facts: &Facts) -> Vec<Condition> {
     let questions = facts.ask();
     let given = facts.claims().iter().filter(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_none());
     let of_sizes = given.filter(|claim| questions.is_exact(claim.cond.indicator()));
-    let of_data = facts.inputs().assumed_of_data.iter().cloned();
+    // An element whose own name was taken has a numbered one, which may mean another element in the next round.
+    let is_lasting = |name: &str| match questions.symbol_named(name).and_then(|it| questions.unknown(it)) {
+        Some(Unknown { element: Some((input, index)), input: Some(_), .. }) => {
+            [identifier(&input), identifier(&format!("{input}_at_{index}"))].iter().any(|own| own == name)
+        }
+        _ => true,
+    };
+    let of_data = facts.inputs().assumed_of_data.iter().filter(|it| it.names().into_iter().all(is_lasting)).cloned();
     of_sizes.filter_map(|claim| questions.condition(claim.cond)).chain(of_data).collect()
 }
 

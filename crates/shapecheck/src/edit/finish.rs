@@ -35,6 +35,7 @@ impl Editor {
         let path = path.as_ref();
         self.original.as_ref().map_or_else(|| refuse_text_target(path), |original| check_target(&original.0, path))?;
         let mut analysis = self.analyze(options)?;
+        analysis.findings.check_defaults()?;
         let missing = missing_data(&analysis.model().0, "are not copied, and keep their references");
         analysis.findings.report(missing.into_iter().chain(analysis.withheld()));
         let typed = analysis.model().0.with_annotations(&analysis.findings.annotations());

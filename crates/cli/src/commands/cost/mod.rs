@@ -102,8 +102,12 @@ impl<'a> Costed<'a> {
         let advise = |error: Error| match error {
             Error::MissingSizes { .. } if cost.unknowns.is_empty() => Failure::Message(format!("{error}; use --dim")),
             Error::MissingSizes { .. } => {
-                let other = if flags.at_bounds { "--unknown" } else { "--unknown or --at-bounds" };
-                Failure::Message(format!("{error}; use --dim for an input size, and {other} for any other"))
+                let other = if flags.at_bounds {
+                    "--unknown for one that has no bound"
+                } else {
+                    "--unknown or --at-bounds for any other"
+                };
+                Failure::Message(format!("{error}; use --dim for an input size, and {other}"))
             }
             error => error.into(),
         };

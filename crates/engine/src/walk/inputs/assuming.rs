@@ -1,11 +1,10 @@
 //! What the user assumes of the input sizes, and of the elements of small inputs.
 
 use rustc_hash::FxHashMap;
-use shapecheck_dim::{Dim, Expr};
+use shapecheck_dim::{Dim, Expr, identifier};
 use shapecheck_types::internal::*;
 
 use super::Reader;
-use crate::walk::symbols::identifier;
 use crate::{Condition, Error};
 
 /// How many conditions one assumption may stand for, once its dropped names are each of their axes in turn.
@@ -20,7 +19,8 @@ impl Reader<'_> {
             let mut sizes = self.inputs.sizes_named(name);
             if sizes.is_empty() {
                 is_of_data = true;
-                sizes.extend(self.element_named(name));
+                let truth = || name.parse::<bool>().ok().map(|truth| Dim::Const(truth.into()));
+                sizes.extend(self.element_named(name).or_else(truth));
             }
             if sizes.is_empty() {
                 let is_anchored = engine.settings.anchors.iter().any(|anchor| anchor.name == name);

@@ -6,7 +6,7 @@ use shapecheck_types::internal::*;
 
 use super::Reader;
 use crate::walk::log::ClaimKind;
-use crate::walk::store::{Constant, Slot};
+use crate::walk::store::{Constant, Elements, Slot};
 use crate::{Error, Formula, Type};
 
 impl Reader<'_> {
@@ -28,14 +28,16 @@ impl Reader<'_> {
         Ok(pins)
     }
 
-    /// Makes an input a constant if it has a value, and says whether it has.
+    /// Gives an input what is known of its elements, and says whether anything is.
     pub(super) fn fix_elements(&self, input: ValueId, ty: &Type<Dim>) -> Result<bool, Error> {
+        let (engine, name) = (self.engine, self.engine.model.value_name(input));
+        if let Some((_, ends)) = engine.settings.feed.iter().flatten().find(|fed| fed.0 == name) {
+            let content = Elements::Extremes(engine.store.borrow_mut().list(&ends.map(Dim::Const)));
+            engine.set_slot(input, Slot { content, ..engine.slot(input) });
+            return Ok(true);
+        }
         let Some((_, tensor)) = self.inputs.values.iter().find(|value| value.0 == input) else { return Ok(false) };
-        let engine = self.engine;
-        let (name, own) = (
-            engine.model.value_name(input),
-            tensor.ty().map_sizes(|it| it.constant().map_or(Dim::Unknown, Dim::Const)),
-        );
+        let own = tensor.ty().map_sizes(|it| it.constant().map_or(Dim::Unknown, Dim::Const));
         for (declared, length) in ty.sizes().into_iter().zip(own.sizes()) {
             let shown = format!("{name}: {}", tensor.ty());
             self.learn(engine.solver().equal(declared, length), "the length of a value that the user gave", &shown)?;
@@ -46,7 +48,9 @@ impl Reader<'_> {
             Slot { constant: Some(Constant::Given(given.len() as u32)), ..Slot::of(engine.intern(&own)) },
         );
         given.push(tensor.raw().clone());
-        engine.claim(ClaimKind::Proviso, Cond::UNKNOWN, None, format!("the input {name} is {}", tensor.spelled()));
+        if engine.settings.feed.is_none() {
+            engine.claim(ClaimKind::Proviso, Cond::UNKNOWN, None, format!("the input {name} is {}", tensor.spelled()));
+        }
         Ok(true)
     }
 }
