@@ -8,10 +8,17 @@ use super::{Run, Scratch, run};
 const GRAPH: &str = "<ir_version: 10, opset_import: [\"\": 21]>
     g (float[n, 12] x, float[16, 4] w) => (y) { [fc] y = MatMul(x, w) }";
 
-fn run_with(record: impl FnOnce(&mut NodeProto), flags: &[&str]) -> Run {
-    let bytes = shapecheck::Model::from_text(GRAPH).unwrap().to_bytes().unwrap();
+const BAKED: &str = "<ir_version: 10, opset_import: [\"\": 21]>
+    g (float[n, 4] x) => (y, z) <int64[1] target = {8}> { [a] y = Reshape(x, target) [b] z = Reshape(x, target) }";
+
+fn run_with(record: impl FnMut(&mut NodeProto), flags: &[&str]) -> Run {
+    run_on(GRAPH, record, flags)
+}
+
+fn run_on(graph: &str, record: impl FnMut(&mut NodeProto), flags: &[&str]) -> Run {
+    let bytes = shapecheck::Model::from_text(graph).unwrap().to_bytes().unwrap();
     let mut model = ModelProto::decode(&*bytes).unwrap();
-    record(&mut model.graph.as_mut().unwrap().node[0]);
+    model.graph.as_mut().unwrap().node.iter_mut().for_each(record);
     let scratch = Scratch::new();
     std::fs::write(scratch.path("m.onnx"), model.encode_to_vec()).unwrap();
     run(&[&[scratch.path("m.onnx").as_str()], flags].concat())
@@ -45,4 +52,12 @@ fn a_doc_string_is_shown_only_if_it_is_a_trace() {
     let shown = |doc: &str| run_with(|node| node.doc_string = Some(doc.into()), &["--quiet"]).err.contains(doc);
     assert!(shown("net.py(31): forward"));
     assert!(!shown("The last layer."));
+}
+
+#[test]
+fn each_further_holder_of_a_frozen_size_has_its_module_and_its_line() {
+    let shown = run_on(BAKED, record_as_dynamo, &["--quiet"]).err;
+    assert!(shown.contains("--> node b, module encoder.fc, exported from File \"net.py\", line 31"), "{shown}");
+    let related = &run_on(BAKED, record_as_dynamo, &["--json"]).json()["diagnostics"][0]["related"][0];
+    assert_eq!((&related["node"], &related["module"]), (&"b".into(), &"encoder.fc".into()));
 }

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 use serde::Serialize;
+use shapecheck_types::internal::GivenValue;
 
 use self::contract::Contract;
 use self::cost::Cost;
@@ -99,6 +100,7 @@ impl Source<'_> {
         let settings = self.findings.facts().settings();
         let dims = settings.dims.iter().map(|(name, size)| format!("{name} = {size}"));
         let inputs = settings.inputs.iter().map(|(name, ty)| format!("{name}: {ty}"));
-        dims.chain(inputs).chain(settings.assumptions.iter().map(ToString::to_string)).collect()
+        let values = settings.values.iter().map(|(name, value)| format!("{name} = {}", value.spelled()));
+        dims.chain(inputs).chain(values).chain(settings.assumptions.iter().map(ToString::to_string)).collect()
     }
 }
