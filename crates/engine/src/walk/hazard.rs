@@ -1,8 +1,11 @@
 //! Places where better declarations would change what a runtime does. The walk only notes them: see
 //! [`Hazard`] for why, and the crate `shapecheck-analysis` for what follows from them.
 
-use shapecheck_onnx::{GraphId, NodeId};
+use shapecheck_dim::Cond;
+use shapecheck_onnx::{GraphId, NodeId, Owner};
 
+use super::Engine;
+use super::log::{Claim, ClaimKind};
 use crate::rule::{Hazard, Node};
 
 /// A hazard and its node.
@@ -50,5 +53,24 @@ impl HazardKind {
 impl Node<'_> {
     pub(crate) fn log_hazard(&self, kind: HazardKind) {
         self.engine.log.borrow_mut().hazards.push(NotedHazard { node: self.id, kind });
+    }
+}
+
+impl Engine {
+    /// The requirements of subgraphs that a later node has made false, as a MatMul that needs `n == 4` does to a
+    /// branch that squeezes `n`.
+    pub(super) fn broken_by_late_facts(&self) -> Vec<Claim> {
+        let is_guarded = |claim: &&Claim| claim.kind == ClaimKind::Requirement && claim.guard != Cond::TRUE;
+        let is_broken = |cond| cond != Cond::FALSE && self.solver().resolve_cond(cond) == Cond::FALSE;
+        self.log.borrow().claims.iter().filter(is_guarded).filter(|claim| is_broken(claim.cond)).cloned().collect()
+    }
+
+    /// Another walk finds such a subgraph failing, unless the late fact is about an unknown, which it would make anew.
+    pub(super) fn note_late_hazards(&self) {
+        for graph in self.broken_by_late_facts().iter().filter_map(|it| Some(self.model.node_graph(it.node?))) {
+            if let Owner::Attribute(node, _) = self.model.graph(graph).owner {
+                self.log.borrow_mut().hazards.push(NotedHazard { node, kind: HazardKind::FailsAtLoad(graph) });
+            }
+        }
     }
 }

@@ -170,12 +170,14 @@ impl Engine {
         let remade = Locals(engine.solver().next_symbol());
         engine.walk();
         for _ in 0..MAX_REVISITS {
+            engine.broken_by_late_facts().iter().for_each(|claim| engine.doubt(claim.cond.indicator()));
             if !engine.has_settled_doubt(remade) {
                 break;
             }
             engine.log.borrow_mut().start_again();
             engine.walk();
         }
+        engine.note_late_hazards();
         engine.restore_names().map(|()| engine)
     }
 
