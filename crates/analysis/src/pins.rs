@@ -10,8 +10,7 @@ pub(crate) fn remarks(facts: &Facts) -> Vec<Diagnostic> {
     let (inputs, pins) = (facts.inputs(), &facts.settings().dims);
     let (mut remarks, mut latest) = (Vec::new(), FxHashMap::default());
     for (name, size) in pins {
-        let own = inputs.aliases.iter().find(|alias| alias.original == *name).map_or(name, |alias| &alias.name);
-        if let Some(earlier) = latest.insert(own, size).filter(|&earlier| earlier != size) {
+        if let Some(earlier) = latest.insert(inputs.in_formulas(name), size).filter(|&earlier| earlier != size) {
             let message = format!("{name} is pinned to {earlier} and to {size}; the later pin counts");
             remarks.push(Diagnostic::new(Severity::Warning, Code::ConflictingPins, message));
         }

@@ -123,7 +123,7 @@ impl<'f> Space<'f> {
 /// The free sizes that a user means by a name, of which there is at least one.
 pub(crate) fn free_sizes_named(facts: &Facts, name: &str) -> Result<Vec<String>, Error> {
     let (inputs, free) = (facts.inputs(), facts.free_sizes());
-    let own = inputs.aliases.iter().find(|alias| alias.original == name).map_or(name, |alias| &alias.name);
+    let own = inputs.in_formulas(name);
     let names: Vec<String> = inputs.meant_by(own).into_iter().map(Into::into).collect();
     match names.iter().all(|name| free.contains(name)) {
         true if names.is_empty() => Err(Error::no_such_name("free input size", name, free.iter().map(String::as_str))),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use shapecheck::document::{Documents, Summary};
-use shapecheck::{Analysis, Clause, Code, Diagnostic, Formula, Precision, Role, Unknown, Value, printable};
+use shapecheck::{Analysis, Clause, Code, Diagnostic, Formula, Precision, Role, Value, printable};
 use wildmatch::WildMatch;
 
 use super::{bounded, name_rows, site};
@@ -73,18 +73,10 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
         document.diagnostics = diagnostics.iter().map(Into::into).collect();
         json::print(console, document);
     } else if !flags.quiet {
-        let (mut unknowns, is_narrowed) = (analysis.unknowns(), flags.io || !flags.only.is_empty());
-        let values = if flags.output.is_none() { selected(flags, &analysis, &documents) } else { Vec::new() };
-        if flags.output.is_none() {
-            print_values(flags, &values, console);
-        }
-        print_counts(&analysis, documents.source().summary(), unknowns.len(), console);
-        if is_narrowed && flags.output.is_none() {
-            let sizes: Vec<Formula> = values.iter().flat_map(|(value, _)| value.ty().sizes()).collect();
-            let used: HashSet<&str> = sizes.iter().flat_map(Formula::names).collect();
-            unknowns.retain(|unknown| used.contains(&*unknown.name));
-        }
-        print_legend(&analysis, &unknowns, &assumptions(), console);
+        let table = flags.output.is_none().then(|| selected(flags, &analysis, &documents));
+        table.iter().for_each(|values| print_values(flags, values, console));
+        let narrowed = table.filter(|_| flags.io || !flags.only.is_empty());
+        print_summary(&analysis, documents.source().summary(), narrowed.as_deref(), &assumptions(), console);
     }
     console.diagnostics(&diagnostics);
     if let Some(skipped) = flags.output.as_ref().filter(|_| has_error) {
@@ -156,20 +148,27 @@ fn print_values(flags: &Flags, values: &[(Value, bool)], console: &mut Console) 
     console.line(if shown.is_empty() { "no value matches\n" } else { "" });
 }
 
-fn is_partial(value: &Value) -> bool {
-    value.role() == Role::Computed && value.precision() == Precision::Partial
-}
-
-fn print_counts(analysis: &Analysis, summary: Summary, unknowns: usize, console: &mut Console) {
-    let (Summary { computed: all, exact, .. }, partial) = (summary, analysis.values().filter(is_partial).count());
+/// Under a table that is `narrowed` to some values, only their unknowns are listed.
+fn print_summary(
+    analysis: &Analysis,
+    summary: Summary,
+    narrowed: Option<&[(Value, bool)]>,
+    assumptions: &[Clause],
+    console: &mut Console,
+) {
+    let (Summary { computed: all, exact, .. }, mut unknowns) = (summary, analysis.unknowns());
+    let is_partial = |value: &Value| value.role() == Role::Computed && value.precision() == Precision::Partial;
+    let partial = analysis.values().filter(is_partial).count();
     let style = if exact == all { GOOD } else { DOUBTFUL };
-    let gaps = [(unknowns, count(unknowns, "unknown size")), (partial, format!("{partial} without a full type"))];
+    let gaps =
+        [(unknowns.len(), count(unknowns.len(), "unknown size")), (partial, format!("{partial} without a full type"))];
     let gaps: String = gaps.into_iter().filter(|gap| gap.0 > 0).map(|gap| format!(", {}", gap.1)).collect();
     console.line(format_args!("{style}{exact} of {} exact{style:#}{gaps}", count(all, "computed value")));
-}
-
-/// What the names in the types stand for, and what the types take for granted.
-fn print_legend(analysis: &Analysis, unknowns: &[Unknown], assumptions: &[Clause], console: &mut Console) {
+    if let Some(values) = narrowed {
+        let sizes: Vec<Formula> = values.iter().flat_map(|(value, _)| value.ty().sizes()).collect();
+        let used: HashSet<&str> = sizes.iter().flat_map(Formula::names).collect();
+        unknowns.retain(|unknown| used.contains(&*unknown.name));
+    }
     let mut table = Table::default();
     name_rows(&mut table, analysis);
     for unknown in unknowns.iter().take(MAX_LISTED) {
@@ -187,7 +186,7 @@ fn print_legend(analysis: &Analysis, unknowns: &[Unknown], assumptions: &[Clause
             console.line(format_args!("and {}; --json lists them all", count(listed - MAX_LISTED, noun)));
         }
     }
-    if analysis.values().any(|value| is_partial(&value)) {
+    if partial > 0 {
         console.line(format_args!("{FAINT}`shapecheck explain` shows where knowledge was lost{FAINT:#}"));
     }
 }

@@ -95,6 +95,11 @@ impl Inputs {
         is_placeholder(name) || self.dropped.iter().any(|dropped| dropped.name == name)
     }
 
+    /// What formulas call the size that the model calls so: its alias, if it has one.
+    pub fn in_formulas<'n>(&'n self, name: &'n str) -> &'n str {
+        self.aliases.iter().find(|alias| alias.original == name).map_or(name, |alias| &alias.name)
+    }
+
     /// The names of the sizes that the user means by this one: itself, and each axis that it was dropped from.
     pub fn meant_by<'n>(&'n self, name: &'n str) -> Vec<&'n str> {
         let dropped = self.dropped.iter().filter(|dropped| dropped.name == name);
@@ -203,9 +208,8 @@ impl Reader<'_> {
         for (name, size) in implied.iter().chain(&self.engine.settings.dims) {
             let size =
                 size.expr().cloned().ok_or_else(|| Error::Invalid(format!("{name} cannot be pinned to an unknown")))?;
-            let name =
-                self.inputs.aliases.iter().find(|alias| alias.original == *name).map_or(name, |alias| &alias.name);
-            match self.formulas.get(name.as_str()) {
+            let name = self.inputs.in_formulas(name);
+            match self.formulas.get(name) {
                 Some(formula) => {
                     equations.push((
                         Expr::compare(formula.clone(), shapecheck_dim::Comparison::Eq, size),
