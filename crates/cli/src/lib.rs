@@ -15,7 +15,7 @@ use std::io::Write;
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal_size::terminal_size_of;
 
-use crate::commands::{check, cost, explain, fold, infer, ops, profile, report};
+use crate::commands::{check, cost, explain, fold, infer, ops, profile, report, simplify};
 use crate::console::{Console, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -27,6 +27,7 @@ Examples:
   shapecheck profile model.onnx --range n=1..8   shapes for TensorRT that are proved to run
   shapecheck explain model.onnx logits           where a value's sizes come from
   shapecheck fold model.onnx -o folded.onnx      the model with its constants folded
+  shapecheck simplify model.onnx -o out.onnx     the model with fewer nodes
   shapecheck cost model.onnx                     FLOPs and memory as formulas
   shapecheck report model.onnx -o page.html      all of it as a page to explore
 
@@ -54,6 +55,8 @@ enum Command {
     Explain(explain::Flags),
     /// Write the model with constants for all that is known ahead of time
     Fold(fold::Flags),
+    /// Write the model folded, and with fewer nodes
+    Simplify(simplify::Flags),
     /// Show parameters, FLOPs and memory as formulas of the input sizes, or at given ones
     Cost(cost::Flags),
     /// Write a web page on which to explore shapes and costs at any input sizes
@@ -100,6 +103,7 @@ fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Statu
         Command::Profile(flags) => profile::run(&flags, console),
         Command::Explain(flags) => explain::run(&flags, console),
         Command::Fold(flags) => fold::run(&flags, console),
+        Command::Simplify(flags) => simplify::run(&flags, console),
         Command::Cost(flags) => cost::run(&flags, console),
         Command::Report(flags) => report::run(&flags, console),
         Command::Ops(flags) => ops::run(&flags, console),

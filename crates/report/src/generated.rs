@@ -35,6 +35,7 @@ fn the_schema_is_current() {
         ("profile", forms!(Profile, ProfileRefusal)),
         ("explain", forms!(Explain)),
         ("fold", forms!(Fold, FoldRefusal)),
+        ("simplify", forms!(Simplify, FoldRefusal)),
         ("cost", forms!(Cost, CostRefusal, Several<CostOutcome>)),
         ("report", forms!(Report)),
         ("ops", forms!(KnownOperators, UsedOperators)),

@@ -9,16 +9,19 @@
 //! | 3 | `evaluate` | Runs the kernels of the needed nodes whose inputs are constants, which gives more changes |
 //! | 4 | `apply` | Carries the changes out in the draft |
 //!
-//! A command such as [`fold`] is a list of passes, and runs rounds until one changes nothing.
+//! [`fold`] runs rounds until one changes nothing. [`simplify`] does the same, and gives each round in which there is
+//! nothing to fold to passes of its own, which put new nodes in the place of old ones.
 
 mod apply;
 mod census;
 mod changes;
 mod evaluate;
 mod exposure;
-mod fold;
 mod passes;
 mod plan;
+mod rounds;
+mod simplify;
 
 pub use census::Census;
-pub use fold::{FoldOptions, Folded, Progress, Stage, fold};
+pub use rounds::{FoldOptions, Folded, Progress, Stage, fold};
+pub use simplify::{Pass, PassTally, Simplified, SimplifyOptions, simplify};

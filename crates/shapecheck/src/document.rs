@@ -23,15 +23,15 @@ use shapecheck_report::Source;
 pub use shapecheck_report::document::{
     Alias, Answer, Caveat, Census, Check, Choice, Clause, Cost, CostOutcome, CostRefusal, Dependence, Diagnostic,
     Document, DroppedName, Explain, ExplainedNode, ExplainedValue, Figures, Fit, Fold, FoldRefusal, Gap, Hole, Infer,
-    InputShapes, LargestOutput, Located, NamedType, Nearest, Operand, Overview, Part, Peak, Point, Profile,
-    ProfileRefusal, ProfileSize, RangeCheck, Rejection, Related, Report, Size, Step, Summary, Typed, Unknown, Value,
-    ValueCounts, Work,
+    InputShapes, LargestOutput, Located, NamedType, Nearest, Operand, Overview, Part, Pass, Peak, Point, Profile,
+    ProfileRefusal, ProfileSize, RangeCheck, Rejection, Related, Report, Simplify, Size, Step, Summary, Typed, Unknown,
+    Value, ValueCounts, Work,
 };
 // Only the command puts these together.
 #[doc(hidden)]
 pub use shapecheck_report::document::{KnownOperators, Outcome, Several, UsedOperators};
 
-use crate::{Analysis, Folded};
+use crate::{Analysis, Folded, Simplified};
 
 /// Makes the documents about one analysis.
 #[derive(Debug)]
@@ -88,7 +88,12 @@ impl<'a> Documents<'a> {
         self.source.fold(&folded.result, output, data_file)
     }
 
-    /// Why a fold was refused, from the diagnostics of its [error](crate::Error::Inconsistent).
+    /// The same for a simplified model, with what each pass has done.
+    pub fn simplify(&self, simplified: &Simplified, output: &Path, data_file: Option<&Path>) -> Simplify {
+        Simplify::new(self.fold(simplified, output, data_file), simplified.passes())
+    }
+
+    /// Why a fold or a simplification was refused, from the diagnostics of its [error](crate::Error::Inconsistent).
     pub fn fold_refusal(&self, diagnostics: &[crate::Diagnostic]) -> FoldRefusal {
         self.source.fold_refusal(diagnostics)
     }

@@ -25,8 +25,7 @@ impl Analysis {
     /// # Ok::<(), shapecheck::Error>(())
     /// ```
     pub fn fold(&self, options: &FoldOptions) -> Result<Folded, Error> {
-        let result = shapecheck_rewrite::fold(&self.findings, options)?;
-        Ok(Folded { model: Model(result.model.clone()), result })
+        shapecheck_rewrite::fold(&self.findings, options).map(Folded::new)
     }
 }
 
@@ -38,6 +37,10 @@ pub struct Folded {
 }
 
 impl Folded {
+    pub(crate) fn new(result: shapecheck_rewrite::Folded) -> Self {
+        Self { model: Model(result.model.clone()), result }
+    }
+
     /// The result, to analyse, to edit or to encode.
     pub fn model(&self) -> &Model {
         &self.model

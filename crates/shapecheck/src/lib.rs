@@ -38,6 +38,7 @@ mod model;
 pub mod operators;
 mod options;
 pub mod rule;
+pub mod simplify;
 
 /// Which input sizes a model accepts, and why it refuses others.
 pub mod contract {
@@ -95,5 +96,6 @@ pub use self::{
     fold::{Census, FoldOptions, Folded, Progress, Stage},
     formula::{Condition, ConditionKind, Formula, FormulaKind, Solver},
     operators::{KnownOperator, Support, UsedOperator, known_operators},
+    simplify::{Pass, PassTally, Simplified, SimplifyOptions},
     types::{Conflict, ElemType, MapType, OptionalType, SequenceType, Shape, Tensor, TensorType, Type},
 };

@@ -8,6 +8,8 @@ pub mod infer;
 pub mod ops;
 pub mod profile;
 pub mod report;
+pub mod simplify;
+mod writing;
 
 use shapecheck::{Analysis, Location, Unknown};
 

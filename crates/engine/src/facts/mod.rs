@@ -4,6 +4,7 @@
 //! that two sizes are equal or the elements of a constant, is one of the [`Questions`]. A question may add terms to the
 //! solver and give an unknown its name. It never adds a fact, so no question changes the answer to another.
 
+mod arithmetic;
 mod describe;
 mod questions;
 mod replay;
@@ -12,6 +13,7 @@ mod unknowns;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use arithmetic::{Calculation, Operation};
 use describe::Descriptions;
 pub use describe::Precision;
 pub use questions::{Questions, Tracer};

@@ -39,7 +39,17 @@ impl<'f> Questions<'f> {
 
     /// Whether a dim can be proved to be 1 or more.
     pub fn is_positive(&self, size: Dim) -> bool {
-        self.holds(self.engine.solver().at_least(size, Dim::Const(1)))
+        self.is_at_least(size, Dim::Const(1))
+    }
+
+    /// Whether `a >= b` can be proved.
+    pub fn is_at_least(&self, a: Dim, b: Dim) -> bool {
+        self.holds(self.engine.solver().at_least(a, b))
+    }
+
+    /// Whether a node is standard, has no subgraph, and gives the same results whenever it has the same inputs.
+    pub fn is_repeatable(&self, node: NodeId) -> bool {
+        self.engine.is_repeatable(node)
     }
 
     fn holds(&self, cond: Cond) -> bool {

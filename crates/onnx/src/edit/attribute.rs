@@ -128,7 +128,7 @@ impl Draft {
         let encoded = proto.encode_to_vec().into();
         let held = held.unwrap_or_else(|| self.pin_captures(graph, &encoded));
         if matches!(held, Held::Graph(_) | Held::Captures(_)) {
-            self.enclosing(graph).collect::<Vec<_>>().into_iter().for_each(|graph| self.unsort(graph));
+            self.unsort_around(graph);
         }
         self.nodes[node].attributes.push(AttributeData { encoded, held });
         (self.nodes[node].edited, self.edited) = (true, true);

@@ -54,6 +54,10 @@ impl TensorData {
         Some(Self { encoded, sparse: false, elem: ElemType::from_code(proto.data_type().into()), dims: proto.dims })
     }
 
+    fn checked(encoded: Bytes) -> Result<Self> {
+        Self::of_encoded(encoded).ok_or(EditError::Invalid("the tensor is not valid protobuf"))
+    }
+
     fn ty(&self) -> TypeProto {
         let dim = |&size: &i64| Dimension { value: Some(dimension::Value::DimValue(size)), denotation: None };
         let shape = Some(TensorShapeProto { dim: self.dims.iter().map(dim).collect() });
@@ -78,6 +82,11 @@ impl Draft {
         self.add_stored(graph, name, TensorData::dense(tensor)?)
     }
 
+    /// The same, with an encoded `TensorProto`, which is shared.
+    pub fn add_encoded_constant(&mut self, graph: DraftGraph, name: &str, encoded: Bytes) -> Result<DraftValue> {
+        self.add_stored(graph, name, TensorData::checked(encoded)?)
+    }
+
     /// Makes a value a constant under the same name. A node that made it stays, without it, until it is found dead.
     ///
     /// The constant is an initializer, and for an input its default. Within a function it is a Constant node. Below IR
@@ -90,8 +99,7 @@ impl Draft {
 
     /// Like [`Self::set_constant`], with an encoded `TensorProto`, which is shared.
     pub fn set_encoded_constant(&mut self, value: DraftValue, encoded: Bytes) -> Result<()> {
-        let tensor = TensorData::of_encoded(encoded).ok_or(EditError::Invalid("the tensor is not valid protobuf"))?;
-        self.set_stored(value, tensor)
+        self.set_stored(value, TensorData::checked(encoded)?)
     }
 
     fn set_stored(&mut self, value: DraftValue, tensor: TensorData) -> Result<()> {
@@ -191,7 +199,7 @@ impl Draft {
     }
 
     /// Gives the node that makes a value a new, unused output in its place.
-    fn disown(&mut self, value: DraftValue) {
+    pub(super) fn disown(&mut self, value: DraftValue) {
         self.values[value].info = None;
         let Some(node) = self.values[value].producer.take() else { return };
         let name = self.fresh(self.values[value].name.clone());

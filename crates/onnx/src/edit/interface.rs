@@ -39,6 +39,35 @@ impl Draft {
         Ok(value)
     }
 
+    /// Makes a value the last input of its graph, in the place of whatever defined it. An input keeps its entry.
+    pub fn make_input(&mut self, value: DraftValue, ty: Option<&TypeProto>) -> Result<()> {
+        let data = self.value(value)?;
+        let is_fed = data.tensor.is_none() || self.ir_version >= INITIALIZERS_ALONE;
+        match data.input.is_some() && is_fed {
+            true => self.graphs[self.values[value].graph].inputs.push(value),
+            false => {
+                self.disown(value);
+                self.values[value].tensor = None;
+                self.push_input(value, ty);
+            }
+        }
+        self.edited = true;
+        Ok(())
+    }
+
+    /// Gives a graph these outputs, which must be its own values. One that it has already keeps its entry.
+    pub fn set_outputs(&mut self, graph: DraftGraph, outputs: &[(DraftValue, Option<TypeProto>)]) -> Result<()> {
+        outputs.iter().try_for_each(|&(value, _)| self.check_visible(value, graph))?;
+        let old = std::mem::take(&mut self.graphs[graph].outputs);
+        old.iter().for_each(|&(port, _)| self.ports[port].listed -= 1);
+        for (value, ty) in outputs {
+            let entry = old.iter().find(|&&(port, _)| self.ports[port].value == *value).map(|it| it.1.clone());
+            self.push_output(graph, *value, entry.unwrap_or_else(|| retyped(&Bytes::new(), ty.as_ref())));
+        }
+        self.edited = true;
+        Ok(())
+    }
+
     /// Removes an input. One that has a default stays as a constant initializer, which raises the IR version to 4.
     pub fn remove_input(&mut self, value: DraftValue) -> Result<()> {
         self.input_entry(value)?;

@@ -19,6 +19,7 @@
 mod attribute;
 mod clean;
 mod constant;
+mod copy;
 mod encode;
 mod error;
 mod functions;

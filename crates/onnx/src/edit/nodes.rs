@@ -99,6 +99,25 @@ impl Draft {
         self.insert_node(graph, node, &inputs)
     }
 
+    /// Adds a standard node that reads these values. Its outputs get fresh names like `stem`.
+    pub fn add_reader(
+        &mut self,
+        graph: DraftGraph,
+        op_type: &str,
+        inputs: &[Option<DraftValue>],
+        (stem, count): (&str, usize),
+    ) -> Result<DraftNode> {
+        self.graph(graph)?;
+        inputs.iter().flatten().try_for_each(|&input| self.check_visible(input, graph))?;
+        let mut output = |_| {
+            let name = self.fresh_name(stem);
+            Some(self.push_value(graph, name.into()))
+        };
+        let outputs: Vec<_> = (0..count).map(&mut output).collect();
+        self.unsort_around(graph);
+        Ok(self.push_node(graph, functions::operator("", op_type, ""), inputs, &outputs))
+    }
+
     /// Puts a new node in the place of another. Outputs of the same name keep their uses, but not their value_info.
     pub fn replace_node(&mut self, old: DraftNode, new: NewNode) -> Result<DraftNode> {
         let NodeData { graph, position, .. } = *self.node(old)?;

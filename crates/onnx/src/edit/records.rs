@@ -197,4 +197,9 @@ impl Draft {
         self.graphs[graph].sorted = false;
         self.edited = true;
     }
+
+    /// The same for the graphs around it too, whose values a new node may read.
+    pub(super) fn unsort_around(&mut self, graph: DraftGraph) {
+        self.enclosing(graph).collect::<Vec<_>>().into_iter().for_each(|graph| self.unsort(graph));
+    }
 }

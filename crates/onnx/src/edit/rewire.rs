@@ -40,6 +40,24 @@ impl Draft {
         Ok(moved || moves_output)
     }
 
+    /// Like [`Self::rewire`], for a `new` value of the same graph that also takes the name and the entries of `old`.
+    pub fn hand_over(&mut self, old: DraftValue, new: DraftValue) -> Result<()> {
+        let ValueData { name, graph, pinned, .. } = self.value(old)?.clone();
+        if pinned {
+            return Err(EditError::Pinned(text(&name).into()));
+        }
+        self.rewire(old, new)?;
+        if self.values[old].name == name && self.can_be_output(new, old) {
+            self.rename_freshly(old);
+            self.rebind(new, graph, name);
+            (self.values[new].info, self.values[new].quantization) =
+                (self.values[old].info.take(), self.values[old].quantization.take());
+            self.graphs[graph].described.push(new);
+            self.graphs[graph].quantized.push(new);
+        }
+        Ok(())
+    }
+
     pub(super) fn uses(&self, value: DraftValue) -> usize {
         let data = &self.values[value];
         self.wires.uses(data.wire) + data.port.map_or(0, |port| self.ports[port].listed)

@@ -1,5 +1,6 @@
 //! Running the kernels on each needed node whose inputs are constants.
 
+mod lasting;
 mod operands;
 
 pub(crate) use operands::TensorSource;
@@ -12,6 +13,7 @@ use shapecheck_onnx::{Attribute, ElemType, Model, NodeId, Source, Tensor, Tensor
 use shapecheck_types::Error;
 use shapecheck_types::internal::*;
 
+use self::lasting::Lasting;
 use self::operands::Operands;
 use crate::changes::{Replacement, Rewrite};
 use crate::passes::Scene;
@@ -23,6 +25,9 @@ const LEAST_ELEMENTS: usize = 1 << 20;
 
 /// How many times larger than the model and the size limit together the results of one node may be.
 const MAX_GROWTH: u64 = 16;
+
+/// A result may repeat a constant that stays only if one of the two is smaller than the size limit by this factor.
+const COPY_SHARE: usize = 64;
 
 /// What evaluation may make, and what it has met with in all rounds.
 pub(crate) struct Budget {
@@ -56,7 +61,8 @@ pub(crate) fn evaluate(
     let (model, steps, is_trainable) = (scene.model, plan.steps.clone(), draft.is_trainable());
     let fed = scene.facts.inputs().types.iter().map(|&(input, _)| input).collect();
     let constants = ConstantValues { model, draft, is_trainable, fed };
-    let mut evaluator = Evaluator { scene, constants, plan, shelf, budget, options, operands: Operands::default() };
+    let (lasting, operands) = (Lasting::new(scene, &constants, plan), Operands::default());
+    let mut evaluator = Evaluator { scene, constants, lasting, plan, shelf, budget, options, operands };
     for (done, &node) in (0..).zip(&steps) {
         if evaluator.visit(node)? && options.report(Stage::Evaluating, done, steps.len() as u64).is_break() {
             return Err(Error::Cancelled);
@@ -107,9 +113,24 @@ pub(crate) fn held_tensor(model: &Model, node: NodeId) -> Option<TensorId> {
     }
 }
 
+/// Whether a node is folded once its inputs are constants. Runtimes fuse a DequantizeLinear with its reader, and its
+/// result would undo the quantization.
+fn is_foldable(scene: &Scene, node: NodeId) -> bool {
+    let operator = scene.model.standard_name(node);
+    operator != "DequantizeLinear" && eval::has_kernel(operator) && !scene.is_hidden(node)
+}
+
+/// The bytes of a node's first result as the analysis has them, which spares reading the inputs of one that is too large.
+fn foreseen_size(scene: &Scene, node: NodeId) -> Option<usize> {
+    let (facts, result) =
+        (scene.facts, (*scene.model.node_outputs(node).first()?).filter(|_| scene.is_described(node))?);
+    Some(facts.element_count(result)?.saturating_mul(facts.elem(result)?.bits()? as usize) / 8)
+}
+
 struct Evaluator<'a> {
     scene: &'a Scene<'a>,
     constants: ConstantValues<'a>,
+    lasting: Lasting,
     plan: &'a mut Plan,
     shelf: &'a mut Shelf,
     budget: &'a mut Budget,
@@ -132,9 +153,7 @@ impl Evaluator<'_> {
             // A target that has just become a constant is read in the next round.
             _ if self.plan.changes.nodes.contains_key(&node) => Ok(false),
             "If" => self.decide(node, &inputs),
-            // Runtimes fuse it with its reader, and its result would undo the quantization.
-            "DequantizeLinear" => Ok(false),
-            _ if !eval::has_kernel(operator) || held_tensor(model, node).is_some() => Ok(false),
+            _ if !is_foldable(self.scene, node) || held_tensor(model, node).is_some() => Ok(false),
             _ => self.fold(node, operator, &inputs),
         }
     }
@@ -165,7 +184,7 @@ impl Evaluator<'_> {
             _ => (inputs, None),
         };
         let Some(allowed) = self.allowance(operator, read) else { return Ok(false) };
-        if is_described && self.foreseen_size(node).is_some_and(|size| !self.budget.admits(size, allowed)) {
+        if foreseen_size(self.scene, node).is_some_and(|size| !self.budget.admits(size, allowed)) {
             return Ok(false);
         }
         let Some(results) = self.run(node, read, like, allowed)? else { return Ok(false) };
@@ -188,21 +207,22 @@ impl Evaluator<'_> {
 
     /// The bytes that the results may take, if all the inputs are constants.
     fn allowance(&self, operator: &str, inputs: &[Option<ValueId>]) -> Option<usize> {
-        let (mut seen, mut bytes) = (FxHashSet::default(), 0usize);
-        for &input in inputs.iter().flatten() {
-            let size = self.constants.find(self.plan, input)?.size(self.constants.model);
-            bytes = bytes.saturating_add(if seen.insert(input) { size } else { 0 });
-        }
-        // A chain of doublings must not pass. A Cast can only widen the elements that there are.
-        let most = bytes.saturating_add(if matches!(operator, "Cast" | "CastLike") { bytes } else { bytes / 2 });
         let limit = if operator == "Constant" { u64::MAX } else { self.options.size_limit };
-        Some(most.max(limit.try_into().unwrap_or(usize::MAX)).min(MAX_CONSTANT_SIZE))
-    }
-
-    /// The bytes of the results as the analysis has them, which spares reading the inputs of one that is too large.
-    fn foreseen_size(&self, node: NodeId) -> Option<usize> {
-        let (facts, result) = (self.scene.facts, (*self.scene.model.node_outputs(node).first()?)?);
-        Some(facts.element_count(result)?.saturating_mul(facts.elem(result)?.bits()? as usize) / 8)
+        let limit = limit.try_into().unwrap_or(usize::MAX);
+        // A chain of doublings must not pass. A Cast can only widen the elements that there are.
+        let grown = |bytes: usize| {
+            bytes.saturating_add(if matches!(operator, "Cast" | "CastLike") { bytes } else { bytes / 2 })
+        };
+        let (mut seen, mut freed, mut least) = (FxHashSet::default(), 0usize, limit);
+        for &input in inputs.iter().flatten().filter(|&&input| seen.insert(input)) {
+            let size = self.constants.find(self.plan, input)?.size(self.constants.model);
+            if !self.lasting.contains(input, grown(size)) {
+                freed = freed.saturating_add(size);
+            } else if size > limit / COPY_SHARE {
+                least = limit / COPY_SHARE;
+            }
+        }
+        Some(grown(freed).max(least).min(MAX_CONSTANT_SIZE))
     }
 
     /// The node's results, unless an operand cannot be had or the kernel declines.

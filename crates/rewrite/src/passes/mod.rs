@@ -80,7 +80,12 @@ impl<'a> Scene<'a> {
 
     /// Whether the facts describe every run of a node.
     pub fn is_described(&self, node: NodeId) -> bool {
-        self.is_described[self.model.node_graph(node).index()]
+        self.describes(self.model.node_graph(node))
+    }
+
+    /// The same for a graph.
+    pub fn describes(&self, graph: GraphId) -> bool {
+        self.is_described[graph.index()]
     }
 
     /// The nodes of which that is so, in order.

@@ -39,7 +39,7 @@ fn constant_target(scene: &Scene, changes: &Changes, node: NodeId) -> Option<Vec
 }
 
 /// A Reshape's target, without `allowzero`: 0 copies the input's size, and -1 takes what is left.
-fn of_reshape(questions: &Questions, input: Option<&[Dim]>, output: &[Dim]) -> Option<Vec<i64>> {
+pub(crate) fn of_reshape(questions: &Questions, input: Option<&[Dim]>, output: &[Dim]) -> Option<Vec<i64>> {
     let entry = |(axis, &size): (usize, &Dim)| match size.constant() {
         Some(size @ 1..) => size,
         _ if input.and_then(|input| input.get(axis)).is_some_and(|&old| questions.are_equal(old, size)) => 0,

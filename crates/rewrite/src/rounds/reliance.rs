@@ -11,8 +11,6 @@ use shapecheck_engine::Settings;
 use shapecheck_engine::facts::{ClaimKind, Facts, Questions};
 use shapecheck_onnx::Model;
 
-use super::PASSES;
-use crate::changes::Changes;
 use crate::passes::Scene;
 
 /// The most analyses that are spent on dropping assumptions. Those that are not tried stay listed.
@@ -29,7 +27,8 @@ pub(crate) struct Reliance {
 struct Round {
     model: Arc<Model>,
     settings: Settings,
-    proofs: Changes,
+    /// Whether another analysis of the model leads to the same changes.
+    is_repeated: Box<dyn Fn(&Scene) -> bool>,
     premises: Vec<Premise>,
 }
 
@@ -69,16 +68,17 @@ impl Reliance {
         merge(&mut self.of_types, analysis.undeclared_choices().into_iter().map(belief).collect());
     }
 
-    pub fn note_proofs(&mut self, scene: &Scene, proofs: Changes) {
+    /// Notes a round that changed the model. It `has_proofs` unless it only evaluated constants.
+    pub fn note_proofs(&mut self, scene: &Scene, has_proofs: bool, is_repeated: impl Fn(&Scene) -> bool + 'static) {
         let assumed = assumptions(&scene.questions).into_iter().map(|clause| Premise { clause, shared_name: None });
-        let shared = if proofs.is_empty() { Vec::new() } else { shared_names(scene.facts) };
+        let shared = if has_proofs { shared_names(scene.facts) } else { Vec::new() };
         let shared = shared.into_iter().map(|(name, clause)| Premise { clause, shared_name: Some(name) });
         let premises: Vec<_> = assumed.chain(shared).collect();
         if !premises.is_empty() {
             self.rounds.push(Round {
                 model: scene.facts.model().clone(),
                 settings: scene.facts.settings().clone(),
-                proofs,
+                is_repeated: Box::new(is_repeated),
                 premises,
             });
         }
@@ -131,6 +131,6 @@ impl Round {
         let separated = self.those(kept, false).filter_map(|premise| premise.shared_name.clone());
         settings.dropped_names.get_or_insert_default().extend(separated);
         let findings = Facts::attempt(&self.model, &settings, true).map(Findings::from);
-        findings.is_ok_and(|it| it.facts().is_consistent() && Scene::new(&it, true).run(PASSES).includes(&self.proofs))
+        findings.is_ok_and(|it| it.facts().is_consistent() && (self.is_repeated)(&Scene::new(&it, true)))
     }
 }

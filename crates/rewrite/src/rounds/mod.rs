@@ -1,8 +1,9 @@
-//! Constant folding. Rounds go on until one changes nothing, not even a type, which is why a second fold changes
-//! nothing either.
+//! The rounds of `fold` and `simplify`. They go on until one changes nothing, not even a type, which is why a second
+//! run changes nothing either.
 
 mod folded;
 mod options;
+mod refiner;
 mod reliance;
 mod settings;
 
@@ -19,8 +20,10 @@ use shapecheck_onnx::tensor::Shelf;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Error, Severity};
 
+pub(crate) use self::refiner::Refiner;
+use self::refiner::Types;
 use self::reliance::Reliance;
-use self::settings::{after_annotation, empty_sizes, without_stored_values};
+use self::settings::{after_annotation, empty_sizes, for_remaining_inputs};
 use crate::evaluate::{Budget, evaluate};
 use crate::passes::{Pass, Scene, branches, copies, known_values, targets};
 use crate::plan::Plan;
@@ -29,32 +32,37 @@ use crate::{Census, apply};
 /// A target is only made constant if no pass before has replaced it, so `targets` comes after the passes on values.
 const PASSES: &[Pass] = &[copies::bypass, known_values::replace, targets::make_constant, branches::inline];
 
-/// The most rounds that may edit the model. Exported models need a handful.
-const MAX_ROUNDS: usize = 64;
-/// The rounds after those, which only write the types.
+/// The rounds that only write the types, after the last one that may edit the model.
 const TYPING_ROUNDS: usize = 2;
 
 /// Replaces what is known ahead of time by constants, and removes what does nothing. A model in error is refused.
 pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
-    refuse_errors(first, first.diagnostics())?;
+    Ok(run(first, options, ())?.0)
+}
+
+/// Runs the rounds, with what a refiner adds to them.
+pub(crate) fn run<R: Refiner>(first: &Findings, options: &FoldOptions, refiner: R) -> Result<(Folded, R), Error> {
     let shelf = Shelf::new(options.scratch_folder());
     let before = Census::of(first.facts().model());
     let budget = Budget::new(before.bytes, options.size_limit);
-    let mut folder = Folder { options, shelf, reliance: Reliance::default(), budget };
+    let (mut work, mut working) = (Work { options, shelf, reliance: Reliance::default(), budget }, refiner.clone());
+    let part = working.choose_part(first, &mut work)?;
+    let start = part.as_ref().unwrap_or(first);
+    refuse_errors(start, start.diagnostics())?;
     let mut diagnostics = Vec::new();
     let mut latest: Option<Findings> = None;
-    for round in 1..=MAX_ROUNDS + TYPING_ROUNDS {
-        let Some(next) = folder.round(latest.as_ref().unwrap_or(first), round)? else { break };
+    for round in 1..=R::MAX_ROUNDS + TYPING_ROUNDS {
+        let Some(next) = work.round(latest.as_ref().unwrap_or(start), round, &mut working)? else { break };
         refuse_errors(&next, next.facts().diagnostics())?;
         latest = Some(next);
-        if round == MAX_ROUNDS {
-            let message = format!("folding stopped after {MAX_ROUNDS} rounds, so another fold may do more");
+        if round == R::MAX_ROUNDS {
+            let message = format!("folding stopped after {round} rounds, so another run may do more");
             diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
         }
     }
-    let last = latest.as_ref().unwrap_or(first);
+    let last = latest.as_ref().unwrap_or(start);
     if let Some(again) = without_refuted_names(first, last.facts())? {
-        return fold(&again, options);
+        return run(&again, options, refiner);
     }
     let model = last.facts().model();
     diagnostics.extend(last.withheld());
@@ -64,23 +72,23 @@ pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
             .note("as a constant, it might change what a runtime does as it loads the model")
     }));
     diagnostics.extend(files::missing_data(model, "are not folded, and keep their references"));
-    if folder.budget.reached_ceiling {
-        let message =
-            format!("folding stopped at constants of {} bytes, far more than the model", folder.budget.ceiling);
+    if work.budget.reached_ceiling {
+        let message = format!("folding stopped at constants of {} bytes, far more than the model", work.budget.ceiling);
         diagnostics.push(Diagnostic::new(Severity::Note, Code::Budget, message));
     }
-    let diagnostics = [first.diagnostics(), &first.facts().settings().levels.judge_all(diagnostics)].concat();
-    refuse_errors(first, &diagnostics)?;
-    Ok(Folded {
+    let diagnostics = [start.diagnostics(), &first.facts().settings().levels.judge_all(diagnostics)].concat();
+    refuse_errors(start, &diagnostics)?;
+    let folded = Folded {
         model: model.clone(),
         original: first.facts().model().clone(),
         before,
         after: Census::of(model),
-        assumptions: folder.reliance.needed(last),
+        assumptions: work.reliance.needed(last),
         diagnostics,
         options: options.clone(),
-        prefers_data_file: folder.budget.read_external_data,
-    })
+        prefers_data_file: work.budget.read_external_data,
+    };
+    Ok((folded, working))
 }
 
 /// A folded model has plainer requirements, which may show a name to be untrue that the first analysis believed. Then
@@ -106,29 +114,32 @@ fn without_refuted_names(first: &Findings, folded: &Facts) -> Result<Option<Find
 }
 
 /// What lasts from round to round.
-struct Folder<'a> {
-    options: &'a FoldOptions,
-    shelf: Shelf,
-    reliance: Reliance,
-    budget: Budget,
+pub(crate) struct Work<'a> {
+    pub options: &'a FoldOptions,
+    pub shelf: Shelf,
+    pub reliance: Reliance,
+    pub budget: Budget,
 }
 
-impl Folder<'_> {
+impl Work<'_> {
     /// The analysis of the model after one more round, unless that changes nothing.
-    fn round(&mut self, findings: &Findings, round: usize) -> Result<Option<Findings>, Error> {
+    fn round<R: Refiner>(
+        &mut self,
+        findings: &Findings,
+        round: usize,
+        refiner: &mut R,
+    ) -> Result<Option<Findings>, Error> {
         let (facts, model) = (findings.facts(), findings.facts().model());
         let mut draft = Draft::from_model(model);
-        // Once the nodes that showed a name to be untrue are gone, it must still stay dropped.
-        let mut settings = Settings { strict: false, require_loadable: false, ..facts.settings().clone() };
+        let mut settings = carried(facts);
         let empty = empty_sizes(facts);
         // An input that keeps its declaration could not show such a pin.
-        let may_edit = round <= MAX_ROUNDS && (empty.is_empty() || findings.hidden_values().is_empty());
-        if may_edit && self.edit(findings, &mut draft)? {
+        let may_edit = round <= R::MAX_ROUNDS && (empty.is_empty() || findings.hidden_values().is_empty());
+        if may_edit && self.edit(findings, &mut draft, refiner)? {
             settings.dims.extend(empty.into_iter().map(|name| (name, 0.into())));
-            let edited = encoded(draft.to_model())?;
-            return analyze(&edited, &without_stored_values(facts, &edited, settings)?);
+            return analyze_edited(facts, draft, settings);
         } else {
-            let types = findings.annotations();
+            let types = Types::new(findings, refiner);
             if model.has_annotations(&types) {
                 return Ok(None);
             }
@@ -145,17 +156,28 @@ impl Folder<'_> {
     }
 
     /// Says whether the draft has changed.
-    fn edit(&mut self, findings: &Findings, draft: &mut Draft) -> Result<bool, Error> {
+    fn edit(&mut self, findings: &Findings, draft: &mut Draft, refiner: &mut impl Refiner) -> Result<bool, Error> {
         let scene = Scene::new(findings, !draft.is_trainable());
         let mut plan = Plan::new(scene.model, scene.run(PASSES));
         let proofs = plan.proofs(scene.model);
         evaluate(&scene, draft, &mut plan, &mut self.shelf, &mut self.budget, self.options)?;
-        let has_changed = apply::apply(&scene, plan, draft);
-        if has_changed {
-            self.reliance.note_proofs(&scene, proofs);
+        if !apply::apply(&scene, plan, draft) {
+            return refiner.refine(&scene, draft, self);
         }
-        Ok(has_changed)
+        self.reliance.note_proofs(&scene, !proofs.is_empty(), move |scene| scene.run(PASSES).includes(&proofs));
+        Ok(true)
     }
+}
+
+/// The settings for the next round. Once the nodes that showed a name to be untrue are gone, it must still stay dropped.
+pub(crate) fn carried(facts: &Facts) -> Settings {
+    Settings { strict: false, require_loadable: false, ..facts.settings().clone() }
+}
+
+/// The analysis of a draft of the model of these facts.
+pub(crate) fn analyze_edited(facts: &Facts, mut draft: Draft, settings: Settings) -> Result<Option<Findings>, Error> {
+    let edited = encoded(draft.to_model())?;
+    analyze(&edited, &for_remaining_inputs(facts, &edited, settings)?)
 }
 
 fn encoded(made: Result<Model, impl ToString>) -> Result<Arc<Model>, Error> {
@@ -168,7 +190,7 @@ fn analyze(model: &Arc<Model>, settings: &Settings) -> Result<Option<Findings>, 
     Ok(Some(Facts::infer(model, settings)?.into()))
 }
 
-fn refuse_errors(findings: &Findings, diagnostics: &[Diagnostic]) -> Result<(), Error> {
+pub(crate) fn refuse_errors(findings: &Findings, diagnostics: &[Diagnostic]) -> Result<(), Error> {
     let Some(first) = diagnostics.iter().find(|found| found.is_error()) else { return Ok(()) };
     let broken = findings.rejection().and_then(|rejection| rejection.broken.into_iter().next()?.condition);
     let reason = broken.map_or_else(|| first.message.clone(), |condition| format!("it requires {condition}"));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use shapecheck_dim::identifier;
 use shapecheck_engine::Settings;
 use shapecheck_engine::facts::{ClaimKind, Facts, Unknown};
@@ -18,27 +19,29 @@ pub(super) fn empty_sizes(facts: &Facts) -> Vec<String> {
     facts.free_sizes().iter().filter(is_zero).cloned().collect()
 }
 
-/// The settings for an `edited` model, in which inputs that had values may have become constants. Such an input takes
+/// The settings for an `edited` model, from which inputs may be gone: cut off, or made constants. Such an input takes
 /// along the sizes that only it had, and the pins that its length implied must be spelled out.
-pub(super) fn without_stored_values(
+pub(super) fn for_remaining_inputs(
     facts: &Facts,
     edited: &Arc<Model>,
     mut settings: Settings,
 ) -> Result<Settings, Error> {
-    let is_input = |name: &str| {
-        let is_fed = |value| edited.has_overridable_initializers() || edited.value_source(value) == Source::Input;
-        edited.graph(edited.main_graph()).inputs.iter().any(|&it| edited.value_name(it) == name && is_fed(it))
-    };
-    let stored: Vec<String> = settings.values.extract_if(.., |(name, _)| !is_input(name)).map(|it| it.0).collect();
-    if stored.is_empty() {
+    let inputs = edited.graph(edited.main_graph()).inputs.iter();
+    let listed: FxHashMap<&str, Source> = inputs.map(|&it| (edited.value_name(it), edited.value_source(it))).collect();
+    let is_input =
+        |name: &str| listed.get(name).is_some_and(|&it| edited.has_overridable_initializers() || it == Source::Input);
+    let mut gone: Vec<String> = settings.values.extract_if(.., |(name, _)| !is_input(name)).map(|it| it.0).collect();
+    let earlier = facts.inputs().types.iter().map(|&(input, _)| facts.model().value_name(input));
+    gone.extend(earlier.filter(|name| !listed.contains_key(name)).map(String::from));
+    if gone.is_empty() {
         return Ok(settings);
     }
-    settings.inputs.retain(|(name, _)| !stored.contains(name));
+    settings.inputs.retain(|(name, _)| !gone.contains(name));
     let pins = std::mem::take(&mut settings.dims);
     let bare = Facts::attempt(edited, &Settings { assumptions: Vec::new(), ..settings.clone() }, false)?;
     let number = |name: &str| facts.inputs().size(name)?.constant().map(Formula::from);
     let numbers = bare.free_sizes().iter().filter_map(|name| Some((name.clone(), number(name)?)));
-    let formulas = pins.iter().filter(|(name, _)| number(name).is_none() && !facts.inputs().meant_by(name).is_empty());
+    let formulas = pins.iter().filter(|(name, _)| number(name).is_none() && !bare.inputs().meant_by(name).is_empty());
     let dims = formulas.map(|(name, size)| (name.clone(), size.substitute(number))).chain(numbers).collect();
     Ok(Settings { dims, assumptions: users_assumptions(facts), ..settings })
 }

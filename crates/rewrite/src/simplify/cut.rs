@@ -1,0 +1,103 @@
+//! Cutting a part out of a model.
+//!
+//! The outputs are cut first. What lies behind them then has no say in the types of the new inputs, and may even be in
+//! error.
+
+use shapecheck_analysis::Findings;
+use shapecheck_onnx::edit::{Draft, EditError};
+use shapecheck_onnx::proto::TypeProto;
+use shapecheck_onnx::{Annotations, Source, ValueId};
+use shapecheck_types::Error;
+use shapecheck_types::internal::*;
+
+use super::SimplifyOptions;
+use crate::rounds::{Work, analyze_edited, carried, refuse_errors};
+
+/// The analysis of the part, if the options ask for one.
+pub(super) fn cut(whole: &Findings, options: &SimplifyOptions, work: &mut Work) -> Result<Option<Findings>, Error> {
+    let inputs = find(whole, &options.inputs)?;
+    let front = if options.outputs.is_empty() { None } else { with_outputs(whole, options)? };
+    if inputs.is_empty() {
+        return Ok(front);
+    }
+    let findings = front.as_ref().unwrap_or(whole);
+    refuse_errors(findings, findings.diagnostics())?;
+    work.reliance.note_types(findings);
+    with_inputs(findings, options)
+}
+
+fn with_outputs(findings: &Findings, options: &SimplifyOptions) -> Result<Option<Findings>, Error> {
+    let (facts, mut draft) = (findings.facts(), Draft::from_model(findings.facts().model()));
+    // Their sizes are written with all the other types, once it is known what the part alone requires.
+    let entry = |value: ValueId| {
+        let declared = wire::declared(facts.model().declared_type(value));
+        let bare = || facts.ty(value).skeleton(&Spelled::Anonymous);
+        (value.into(), wire::to_proto(&declared.unwrap_or_else(bare)))
+    };
+    let outputs: Vec<_> = find(findings, &options.outputs)?.into_iter().map(entry).collect();
+    draft.set_outputs(draft.main_graph(), &outputs).map_err(refused)?;
+    draft.remove_unused();
+    analyze_edited(facts, draft, facts.settings().clone())
+}
+
+fn with_inputs(findings: &Findings, options: &SimplifyOptions) -> Result<Option<Findings>, Error> {
+    let (facts, model, types) = (findings.facts(), findings.facts().model(), findings.annotations());
+    let mut draft = Draft::from_model(model);
+    let main = draft.main_graph();
+    let old = draft.inputs(main).map_err(refused)?;
+    let mut settings = carried(facts);
+    for name in &options.inputs {
+        let unread = || Error::Invalid(format!("no output depends on `{name}`, so it cannot be an input"));
+        let value = model.values_of(model.main_graph()).find(|&it| model.value_name(it) == name).ok_or_else(unread)?;
+        let ty = input_type(findings, &types, value)
+            .ok_or_else(|| Error::Invalid(format!("`{name}` cannot be an input, since its element type is unknown")))?;
+        draft.make_input(value.into(), Some(&ty)).map_err(refused)?;
+    }
+    for input in old {
+        let is_named = draft.value_name(input).is_ok_and(|name| options.inputs.iter().any(|it| it == name));
+        let is_fed = |&it: &ValueId| model.value_source(it) == Source::Input || model.has_overridable_initializers();
+        if !is_named && model.graph(model.main_graph()).inputs.iter().any(|it| input == (*it).into() && is_fed(it)) {
+            draft.make_input(input, None).map_err(refused)?;
+        }
+    }
+    draft.remove_unused();
+    drop_unread_inputs(&mut draft, options);
+    // The names in the new types have not been judged yet.
+    settings.dropped_names = settings.dropped_names.filter(|names| !names.is_empty());
+    analyze_edited(facts, draft, settings)
+}
+
+/// The inferred type, unless a runtime must not learn it.
+fn input_type(findings: &Findings, types: &impl Annotations, value: ValueId) -> Option<TypeProto> {
+    let (facts, ty) = (findings.facts(), findings.facts().ty(value));
+    wire::to_proto(&match types.keeps(value) && facts.producer(value).is_some() {
+        true => wire::declared(facts.model().declared_type(value))
+            .unwrap_or_else(|| shapecheck_types::Type::tensor(ty.elem(), None)),
+        false => wire::declared(types.value_type(value)).unwrap_or_else(|| ty.map_sizes(|size| size.into())),
+    })
+}
+
+/// In a part of a model, removes the inputs that nothing reads and that the user has not named. Says whether it has.
+pub(super) fn drop_unread_inputs(draft: &mut Draft, options: &SimplifyOptions) -> bool {
+    if options.inputs.is_empty() && options.outputs.is_empty() {
+        return false;
+    }
+    let is_named = |input| draft.value_name(input).is_ok_and(|name| options.inputs.iter().any(|it| it == name));
+    let mut unread = draft.inputs(draft.main_graph()).unwrap_or_default();
+    unread.retain(|&input| matches!(draft.use_count(input), Ok(0)) && !draft.is_pinned(input) && !is_named(input));
+    unread.into_iter().filter(|&input| draft.remove_input(input).is_ok()).count() > 0
+}
+
+fn find(findings: &Findings, names: &[String]) -> Result<Vec<ValueId>, Error> {
+    let model = findings.facts().model();
+    let values = || model.values_of(model.main_graph());
+    let find = |name: &String| {
+        let missing = || Error::no_such_name("value of the main graph", name, values().map(|it| model.value_name(it)));
+        values().find(|&it| model.value_name(it) == name).ok_or_else(missing)
+    };
+    names.iter().map(find).collect()
+}
+
+fn refused(error: EditError) -> Error {
+    Error::Invalid(format!("the part cannot be cut out: {error}"))
+}

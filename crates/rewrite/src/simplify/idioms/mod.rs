@@ -1,0 +1,56 @@
+//! The groups of nodes that runtimes know by their exact form, and that the passes leave as they are.
+//!
+//! onnxruntime makes one kernel of an attention only if each projection has its bias, even one of zeros. Such a fusion
+//! is worth far more than the node that a pass could save.
+
+mod attention;
+mod layers;
+
+use rustc_hash::FxHashSet;
+use shapecheck_onnx::NodeId;
+
+use super::view::{Node, View};
+
+#[derive(Default)]
+pub(super) struct Idioms {
+    fused: FxHashSet<NodeId>,
+    /// Each QuantizeLinear and DequantizeLinear, and the nodes next to them, which a runtime runs on integers.
+    quantized: FxHashSet<NodeId>,
+}
+
+impl Idioms {
+    pub fn find(view: &View) -> Self {
+        let mut idioms = Self::default();
+        for node in view.nodes() {
+            let found = match node.view.model.operator_of(node.id).name.as_str() {
+                "QuantizeLinear" | "DequantizeLinear" => {
+                    idioms.quantized.extend(around_quantization(node).map(|it| it.id));
+                    None
+                }
+                "Softmax" => attention::attention(node),
+                "Sqrt" => layers::spelled_out_norm(node),
+                "LayerNormalization" | "RMSNormalization" => node.input(0).map(layers::sum_before_norm),
+                "InstanceNormalization" => layers::group_norm(node),
+                "Erf" | "Tanh" => layers::spelled_out_gelu(node),
+                "Gelu" | "FastGelu" => node.input(0).map(layers::projection_bias).map(Vec::from_iter),
+                _ => None,
+            };
+            idioms.fused.extend(found.into_iter().flatten().map(|it| it.id));
+        }
+        idioms
+    }
+
+    pub fn holds(&self, node: NodeId) -> bool {
+        self.is_fused(node) || self.quantized.contains(&node)
+    }
+
+    /// Whether even the nodes that compute its sizes may be a part of the form.
+    pub fn is_fused(&self, node: NodeId) -> bool {
+        self.fused.contains(&node)
+    }
+}
+
+fn around_quantization(node: Node) -> impl Iterator<Item = Node> {
+    let before = node.input(0).and_then(|input| input.producer());
+    node.outputs().flat_map(|output| output.readers()).chain(before).chain([node])
+}

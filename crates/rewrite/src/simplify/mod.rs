@@ -1,0 +1,118 @@
+//! `simplify`: the rounds of a fold, and in each round that finds nothing to fold, the passes of this module.
+//!
+//! A pass reads the model through a [`View`] and proposes [patches](patch). A patch gives a value another way to be
+//! computed, from values that come before it. No value ever changes its elements. So each patch is right by itself,
+//! whatever the others do, and no set of them makes a cycle.
+
+mod apply;
+mod cut;
+mod idioms;
+mod options;
+mod passes;
+mod patch;
+mod proposals;
+mod reshaping;
+mod view;
+
+use std::sync::Arc;
+
+pub use options::SimplifyOptions;
+pub use passes::Pass;
+use rustc_hash::FxHashMap;
+use shapecheck_analysis::Findings;
+use shapecheck_onnx::edit::Draft;
+use shapecheck_onnx::{Model, ValueId};
+use shapecheck_types::internal::*;
+use shapecheck_types::{Error, Type};
+
+use self::passes::STAGES;
+use self::proposals::Proposals;
+use self::view::View;
+use crate::Folded;
+use crate::passes::Scene;
+use crate::rounds::{self, Refiner, Work};
+
+/// What stands behind `shapecheck::Simplified`.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Simplified {
+    pub folded: Folded,
+    pub passes: Vec<PassTally>,
+}
+
+/// What one pass has done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassTally {
+    /// The pass.
+    pub pass: Pass,
+    /// Whether it was left out.
+    pub skipped: bool,
+    /// The number of places that it rewrote.
+    pub rewrites: usize,
+}
+
+/// Folds a model, and rewrites it with fewer nodes. A model in error is refused.
+pub fn simplify(first: &Findings, options: &SimplifyOptions) -> Result<Simplified, Error> {
+    let tally = |pass| PassTally { pass, skipped: options.skips(pass), rewrites: 0 };
+    let simplifier = Simplifier { options, original: first.facts().model(), passes: Pass::all().map(tally).collect() };
+    let (folded, Simplifier { passes, .. }) = rounds::run(first, &options.fold, simplifier)?;
+    Ok(Simplified { folded, passes })
+}
+
+#[derive(Clone)]
+struct Simplifier<'a> {
+    options: &'a SimplifyOptions,
+    original: &'a Arc<Model>,
+    passes: Vec<PassTally>,
+}
+
+impl Refiner for Simplifier<'_> {
+    /// Functions and loops take a few rounds for each level of their nesting.
+    const MAX_ROUNDS: usize = 256;
+
+    fn choose_part(&mut self, whole: &Findings, work: &mut Work) -> Result<Option<Findings>, Error> {
+        cut::cut(whole, self.options, work)
+    }
+
+    fn refine(&mut self, scene: &Scene, draft: &mut Draft, work: &mut Work) -> Result<bool, Error> {
+        if cut::drop_unread_inputs(draft, self.options) {
+            return Ok(true);
+        }
+        let Some(view) = View::new(scene) else { return Ok(false) };
+        for stage in STAGES {
+            let passes: Vec<Pass> = stage.iter().copied().filter(|&pass| !self.options.skips(pass)).collect();
+            let applied = apply::apply(scene, Proposals::of(&view, &passes).into_patches(), draft, work)?;
+            if applied.is_empty() {
+                continue;
+            }
+            for tally in &mut self.passes {
+                tally.rewrites += applied.iter().filter(|it| it.0 == tally.pass).map(|it| it.1.places()).sum::<usize>();
+            }
+            work.reliance.note_proofs(scene, true, move |scene| {
+                let again = View::new(scene).map(|view| Proposals::of(&view, &passes).into_patches());
+                let again: FxHashMap<_, _> = again.iter().flatten().map(|(_, patch)| (patch.key(), patch)).collect();
+                applied.iter().all(|(_, patch)| again.get(&patch.key()) == Some(&patch))
+            });
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    fn output_type(&self, name: &str, inferred: &[u8]) -> Option<Vec<u8>> {
+        let (model, main) = (self.original, self.original.main_graph());
+        let is_named = |&output: &ValueId| self.options.keep_output_names && model.value_name(output) == name;
+        let declared = model.declared_output_type(main, model.graph(main).outputs.iter().position(is_named)?);
+        wire::encode(&with_names_of(&wire::declared(declared)?, wire::decode(inferred).ok()?)?)
+    }
+}
+
+/// The inferred type of a tensor, with each size that the declared type names under that name.
+fn with_names_of(declared: &Type<Spelled>, mut inferred: Type<Spelled>) -> Option<Type<Spelled>> {
+    let Type::Tensor(tensor) = &mut inferred else { return None };
+    let (sizes, names) = (tensor.shape.as_mut()?, declared.shape()?);
+    (sizes.len() == names.len()).then_some(())?;
+    let named = sizes.iter_mut().zip(names.iter()).filter(|(_, name)| matches!(name, Spelled::Text(_)));
+    named.for_each(|(size, name)| *size = name.clone());
+    Some(inferred)
+}

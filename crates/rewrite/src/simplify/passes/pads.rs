@@ -1,0 +1,63 @@
+//! Moving a Pad into the Conv or the pool after it.
+
+use shapecheck_onnx::edit::AttributeValue;
+
+use crate::simplify::patch::Patch;
+use crate::simplify::proposals::Proposals;
+use crate::simplify::view::{Node, Value, from_front};
+
+pub(super) fn absorb(proposals: &mut Proposals) {
+    proposals.at_each(&["AveragePool", "Conv", "MaxPool"], padded);
+}
+
+/// What a Pad with a constant adds at the start of each axis and then at its end, and that constant.
+pub(super) fn margins(pad: Node) -> Option<Vec<i64>> {
+    let (rank, listed) = (pad.input(0)?.rank()?, pad.list("pads", 1, [])?);
+    let axes = pad.list("axes", 3, 0..rank as i64).filter(|axes| 2 * axes.len() == listed.len())?;
+    let mut margins = vec![0; 2 * rank];
+    for (position, &axis) in axes.iter().enumerate() {
+        let axis = from_front(axis, rank)?;
+        (margins[axis], margins[rank + axis]) = (listed[position], listed[axes.len() + position]);
+    }
+    Some(margins)
+}
+
+fn padded(node: Node) -> Option<Patch> {
+    let pad =
+        node.input(0)?.private_maker(&["Pad"]).filter(|pad| matches!(pad.text("mode"), None | Some(b"constant")))?;
+    let (input, margins) = (pad.input(0)?, margins(pad)?);
+    let filling = pad.input(2).map_or(Some(pad.float("value").unwrap_or(0.0)), Value::float)?;
+    let (before, after) = margins.split_at(input.rank().filter(|&rank| rank > 2)?);
+    let is_spatial = [before, after].iter().all(|side| side[..2] == [0, 0] && side.iter().all(|&it| it >= 0));
+    let own = match node.text("auto_pad") {
+        None | Some(b"NOTSET") => node.ints("pads").unwrap_or_default(),
+        Some(b"VALID") if node.ints("pads").is_none() => &[],
+        _ => return None,
+    };
+    let added = before[2..].iter().chain(&after[2..]).zip(own.iter().chain(std::iter::repeat(&0)));
+    let pads: Vec<i64> = added.map(|(added, own)| added.checked_add(*own)).collect::<Option<_>>()?;
+    let pads_alike = match node.name() {
+        "Conv" => filling == 0.0,
+        "AveragePool" => filling == 0.0 && (node.int("count_include_pad") == Some(1) || own.iter().all(|&it| it == 0)),
+        // A MaxPool passes over its padding. That is the same only if no element is less than the filling.
+        _ => filling == 0.0 && input.producer().is_some_and(|it| it.name() == "Relu") || filling == f64::NEG_INFINITY,
+    };
+    (is_spatial && pads_alike && (node.name() == "Conv" || pool_takes(node, input, &pads)?)).then_some(())?;
+
+    let mut patch = Patch::at(node);
+    let result = patch.copy(node, [(0, input.into())]);
+    patch.set("auto_pad", None);
+    patch.set("pads", AttributeValue::Ints(pads));
+    if node.name() == "AveragePool" {
+        patch.set("count_include_pad", AttributeValue::Int(1));
+    }
+    patch.finish(node.output()?, result, [pad])
+}
+
+/// A pool refuses an empty axis and padding as wide as its window, and drops a last window that starts in the padding.
+fn pool_takes(pool: Node, input: Value, pads: &[i64]) -> Option<bool> {
+    let is_narrow = pads.iter().zip(pool.ints("kernel_shape")?.iter().cycle()).all(|(pad, window)| pad < window);
+    let is_dense = pool.ints("dilations").unwrap_or_default().iter().all(|&dilation| dilation == 1);
+    let has_elements = input.shape()?[2..].iter().all(|&size| pool.view.questions.is_positive(size));
+    Some(is_narrow && is_dense && has_elements && pool.int("ceil_mode").unwrap_or(0) == 0)
+}
