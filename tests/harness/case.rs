@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use crate::expectation;
 
 /// The lines that test something. `runtime/` checks those that start with `run`.
-const ASSERTIONS: [&str; 7] = ["expect", "says", "never", "reports", "requires", "assumes", "run"];
+const ASSERTIONS: [&str; 9] = ["expect", "says", "never", "reports", "requires", "assumes", "run", "leaves", "passes"];
 
 struct Run {
     status: u8,
@@ -69,6 +69,27 @@ fn block_faults(path: &Path, block: &str) -> Result<Vec<String>, String> {
         .collect())
 }
 
+/// Holds what `simplify` does against the `leaves` and `passes` lines.
+fn simplify_faults(path: &Path, flags: &[String], head: &str) -> Result<Vec<String>, String> {
+    let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
+    let target = ["-o".into(), scratch.path().join("out.onnx").to_string_lossy().into_owned()];
+    let done = run_json("simplify", path, &[flags, &target].concat())?;
+    let operators = done["after"]["operators"].as_object().into_iter().flatten();
+    let left = operators.flat_map(|(name, count)| vec![name.as_str(); count.as_u64().unwrap_or(0) as usize]);
+    let busy = done["passes"].as_array().into_iter().flatten().filter(|pass| pass["rewrites"] != 0);
+    let found =
+        [("leaves", left.collect::<Vec<_>>()), ("passes", busy.filter_map(|pass| pass["name"].as_str()).collect())];
+    let fault = |(word, mut found): (&str, Vec<&str>)| {
+        let lines = Some(lines_of(head, word)).filter(|lines| !lines.is_empty())?;
+        let mut expected: Vec<_> =
+            lines.iter().flat_map(|line| line.split(' ')).filter(|&it| it != "nothing").collect();
+        found.sort_unstable();
+        expected.sort_unstable();
+        (found != expected).then(|| format!("{word} {found:?}, expected {expected:?}"))
+    };
+    Ok(found.into_iter().filter_map(fault).collect())
+}
+
 pub fn check(path: &Path) -> Result<(), String> {
     let source = format!("\n{}", fs::read_to_string(path).map_err(|error| error.to_string())?);
     let mut parts = source.split("\n# shapecheck ");
@@ -103,6 +124,9 @@ pub fn check(path: &Path) -> Result<(), String> {
             let found: BTreeSet<&str> = texts(&contract[key], "condition").into_iter().collect();
             faults.extend((found != expected).then(|| format!("{word} {found:?}, expected {expected:?}")));
         }
+    }
+    if !lines("leaves").is_empty() || !lines("passes").is_empty() {
+        faults.extend(simplify_faults(path, &flags, head)?);
     }
     let snapshot = path.with_extension("out");
     if snapshot.exists() && std::env::var_os("BLESS").is_some() {

@@ -49,7 +49,7 @@ def analyze(case: Case) -> Analysis:
 
 
 def written(case: Case, command: str, scratch: Path) -> onnx.ModelProto:
-    """The model that `infer -o` or `fold` makes of a case."""
+    """The model that `infer -o`, `fold` or `simplify` makes of a case."""
     source, result = scratch / "original.onnx", scratch / f"{command}.onnx"
     source.write_bytes(case.model.SerializeToString())
     said = report(command, source, "-o", result, *case.flags, folder=case.path.parent)

@@ -39,7 +39,7 @@ def test_types_hold_on_runs(case, runner):
 @cases(lambda case: case.runs and not case.uses_reference)
 def test_written_models_give_the_same_outputs(case, runner, tmp_path):
     _, feeds = prepared(case)
-    models = {command: written(case, command, tmp_path) for command in ("infer", "fold")}
+    models = {command: written(case, command, tmp_path) for command in ("infer", "fold", "simplify")}
     faults = []
     for optimized in [False] if case.lines("refused-if-optimized") else [False, True]:
         original = runner(run, case.model, feeds, optimized, case.buffers)

@@ -54,7 +54,7 @@ def test_the_sizes_of_a_long_split_stay_in_the_model(tmp_path):
     assert shape_of_run(tmp_path / "out.onnx") == (1, 6)
 
 
-@pytest.mark.parametrize("command", ["infer", "fold"])
+@pytest.mark.parametrize("command", ["infer", "fold", "simplify"])
 def test_a_rank_is_not_declared_beside_an_external_operand(command, tmp_path):
     model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 21]>
         g (float[6] x) => (y) <int32[1] narrow = {0}> {
