@@ -18,6 +18,7 @@ from ._records import (
     Choice,
     Clause,
     Diagnostic,
+    Difference,
     Explanation,
     Gap,
     Location,
@@ -25,12 +26,14 @@ from ._records import (
     Nearest,
     NodeValues,
     Operand,
+    PassTally,
     Rejection,
     Step,
     Unknown,
     Verification,
 )
 from ._rules import Node
+from ._simplify import Simplified, simplify
 from ._types import Type
 from ._verify import verify
 
@@ -45,6 +48,7 @@ __all__ = [
     "Condition",
     "Cost",
     "Diagnostic",
+    "Difference",
     "Dim",
     "Dynamism",
     "Error",
@@ -66,10 +70,12 @@ __all__ = [
     "NodeValues",
     "Operand",
     "Options",
+    "PassTally",
     "Peak",
     "Profile",
     "RangeCheck",
     "Rejection",
+    "Simplified",
     "Step",
     "Type",
     "Unknown",
@@ -79,5 +85,6 @@ __all__ = [
     "analyze",
     "cost",
     "fold",
+    "simplify",
     "verify",
 ]

@@ -22,9 +22,13 @@ def fold(model: _options.Model, *, size_limit: int | None = None, **options: Unp
     A node stays if its results take more than `size_limit` bytes, by default 1 MiB, and over 1.5 times those of its
     inputs (for a Cast, twice). The options are those of `analyze`. A model in error raises `ModelError`.
     """
+    return Folded(rewritten(checked(Analysis(_options.run(model, options))), size_limit, None))
+
+
+def rewritten(analysis: Analysis, size_limit: int | None, simplifying: dict[str, object] | None) -> _native.Folded:
     if size_limit is not None and size_limit < 0:
         raise InputError("size_limit cannot be negative")
-    return Folded(_native.Folded(checked(Analysis(_options.run(model, options)))._native, size_limit))
+    return _native.Folded(analysis._native, size_limit, simplifying)
 
 
 class Folded:
@@ -56,6 +60,7 @@ class Folded:
 
     def __repr__(self) -> str:
         before, after = self.before, self.after
-        headline = f"Folded: {before.nodes} to {after.nodes} nodes, {before.bytes:,} to {after.bytes:,} bytes"
+        sizes = f"{before.nodes} to {after.nodes} nodes, {before.bytes:,} to {after.bytes:,} bytes"
+        headline = f"{type(self).__name__}: {sizes}"
         assumptions = listed(f"assumes  {clause}" for clause in self.assumptions)
         return "\n".join(filter(None, [headline, assumptions, listed(self.diagnostics)]))

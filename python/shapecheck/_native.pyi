@@ -3,7 +3,19 @@ from typing import NoReturn, final
 
 from . import _cost, _deploy
 from ._dims import Dim, Scope
-from ._records import Census, Choice, Clause, Content, Diagnostic, Explanation, Gap, Location, Rejection, Unknown
+from ._records import (
+    Census,
+    Choice,
+    Clause,
+    Content,
+    Diagnostic,
+    Explanation,
+    Gap,
+    Location,
+    PassTally,
+    Rejection,
+    Unknown,
+)
 from ._types import Type
 
 __all__ = [
@@ -114,7 +126,8 @@ class Analysis:
 
 @final
 class Folded:
-    def __new__(cls, analysis: Analysis, size_limit: int | None) -> Folded: ...
+    def __new__(cls, analysis: Analysis, size_limit: int | None, simplifying: dict[str, object] | None) -> Folded: ...
+    def passes(self) -> tuple[PassTally, ...]: ...
     def censuses(self) -> tuple[Census, Census]: ...
     def assumptions(self) -> tuple[Clause, ...]: ...
     def diagnostics(self) -> tuple[Diagnostic, ...]: ...

@@ -106,7 +106,7 @@ def _rules(given: Any) -> Iterator[str | tuple[str, str, object]]:
             raise TypeError(f'rules are paths of rule files, or mappings such as {{"my.Op": function}}, not {source!r}')
 
 
-def _codes(given: str | Iterable[str] | None) -> list[str]:
+def names(given: str | Iterable[str] | None) -> list[str]:
     return [given] if isinstance(given, str) else list(given or ())
 
 
@@ -123,8 +123,8 @@ def _settings(options: Options) -> dict[str, object]:
         "dims": [(name, as_dim(size)._tree) for name, size in (options.get("dims") or {}).items()],
         "inputs": [(name, str(type)) for name, type in (options.get("inputs") or {}).items()],
         "values": [(name, flattened(value)) for name, value in (options.get("values") or {}).items()],
-        "deny": _codes(options.get("deny")),
-        "allow": _codes(options.get("allow")),
+        "deny": names(options.get("deny")),
+        "allow": names(options.get("allow")),
         "assume": [as_condition(condition)._tree for condition in conditions if condition is not True],
         "rules": list(_rules(options.get("rules") or ())),
         "max_passes": passes,

@@ -219,6 +219,39 @@ class Census:
     """Those of the encoded model and its external data."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class PassTally:
+    """What one pass of `simplify` has done."""
+
+    name: str
+    summary: str
+    """What the pass does, in a few words."""
+    rewrites: int
+    """The number of places that it rewrote."""
+    skipped: bool
+    changes_rounding: bool
+    """Whether its rewrites may change the last digits of a float."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Difference(Readable):
+    """How an output of a rewritten model compares with that value in the original."""
+
+    output: str
+    largest: float
+    """The largest difference of two elements. It is infinite if the types or the shapes differ."""
+    allowed: float
+
+    def __bool__(self) -> bool:
+        """Whether the two differ by more than is allowed."""
+        return self.largest > self.allowed
+
+    def __str__(self) -> str:
+        return printable(
+            f"{self.output} differs from the original by {self.largest:.3g}; {self.allowed:.3g} is allowed"
+        )
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Mismatch(Readable):
     """A value whose inferred type a run contradicts."""
@@ -233,7 +266,7 @@ class Mismatch(Readable):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verification(Readable):
-    """How the inferred types compare with a run. It is true if none is contradicted."""
+    """How the inferred types compare with a run. It is true if none is contradicted, and no output differs."""
 
     confirmed: tuple[str, ...]
     """The values whose types are as inferred."""
@@ -244,11 +277,17 @@ class Verification(Readable):
     """The assumptions that these feeds do not meet. Nothing is promised for such a run."""
     sizes: dict[str, int]
     """The value that the run gave each name."""
+    differences: tuple[Difference, ...] = ()
+    """One for each output, if the model was compared with an original."""
 
     def __bool__(self) -> bool:
-        return not self.mismatches
+        return not self.mismatches and not any(self.differences)
 
     def __str__(self) -> str:
         counts = f"{len(self.confirmed)} confirmed, {len(self.mismatches)} wrong, {len(self.unchecked)} unchecked"
         broken = [f"the feeds break the assumption {clause}" for clause in self.broken_assumptions]
-        return listed([counts, *broken, *self.mismatches])
+        if self.differences:
+            counts += (
+                f"; {sum(not it for it in self.differences)} of {len(self.differences)} outputs as in the original"
+            )
+        return listed([counts, *broken, *self.mismatches, *filter(None, self.differences)])

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from . import _options
 from ._analysis import Analysis, checked
 from ._arrays import dtype_of, element_of
+from ._difference import difference
 from ._dims import UNKNOWN, Dim
 from ._errors import InputError, MismatchError
+from ._fold import Folded
 from ._records import Clause, Mismatch, Verification
 from ._types import Type
 
@@ -43,15 +45,30 @@ class _Claim(NamedTuple):
 
 
 def verify(
-    model: _options.Model, feeds: Mapping[str, Any], *, check: bool = True, **options: Unpack[_options.Options]
+    model: _options.Model | Folded,
+    feeds: Mapping[str, Any],
+    *,
+    check: bool = True,
+    original: _options.Model | None = None,
+    tolerance: float | None = None,
+    **options: Unpack[_options.Options],
 ) -> Verification:
     """Runs a model in onnxruntime, and compares the type of each value of the main graph with the real one.
 
-    A contradiction raises `MismatchError`, unless `check` is false. The options are those of `analyze`.
+    With `original`, the feeds are that model's, and each output must also equal its value there. A float may differ by
+    `tolerance` times the largest element: by default 1e-4, or 1e-2 for float16. A contradiction raises
+    `MismatchError`, unless `check` is false. The options are those of `analyze`, for `model` alone.
     """
-    analysis = checked(Analysis(_options.run(model, options)))
-    folder = os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
+    # A result in memory still refers to the external data of its original.
+    folder = _folder(original if isinstance(model, Folded) else model)
+    analysis = checked(Analysis(_options.run(model.to_bytes() if isinstance(model, Folded) else model, options)))
+    wanted: dict[str, Any] = {}
+    if original is not None:
+        wanted, _ = _run(Analysis(_options.run(original, {})), feeds, _folder(original))
+        feeds = {name: fed for name, fed in {**feeds, **wanted}.items() if name in analysis.inputs}
     real, fed_sizes = _run(analysis, feeds, folder)
+    compared_outputs = analysis.outputs if original is not None else ()
+    differences = tuple(difference(name, real.get(name), wanted.get(name), tolerance) for name in compared_outputs)
     claims = {name: list(_claims_of(analysis, name, value)) for name, value in real.items()}
     elements = {unknown.name: unknown.element for unknown in analysis.unknowns if unknown.element}
     sizes = {name: int(real[value].flat[at]) for name, (value, at) in elements.items() if _has(real.get(value), at)}
@@ -78,12 +95,17 @@ def verify(
         ),
         broken_assumptions=tuple(clause for clause in analysis.assumptions if _is_broken(clause, sizes)),
         sizes=sizes,
+        differences=differences,
     )
-    if check and mismatches:
+    if check and not verification:
         error = MismatchError(str(verification))
         error.verification, error.diagnostics = verification, analysis.diagnostics
         raise error
     return verification
+
+
+def _folder(model: object) -> str | None:
+    return os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
 
 
 def _run(analysis: Analysis, feeds: Mapping[str, Any], folder: str | None) -> tuple[dict[str, Any], dict[str, int]]:

@@ -12,6 +12,7 @@ mod index;
 mod layout;
 mod logic;
 mod matrix;
+mod normalize;
 mod number;
 mod pad;
 mod quantize;
@@ -129,6 +130,7 @@ fn kernel(operator: &str) -> Option<Kernel> {
         "Identity" => |call| call.input(0).cloned(),
         "IsInf" => unary::is_inf,
         "IsNaN" => |call| unary::predicate(call, &f64::is_nan),
+        "LayerNormalization" => normalize::layer,
         "Less" => |call| logic::compare(call, &[Less]),
         "LessOrEqual" => |call| logic::compare(call, &[Less, Equal]),
         "Log" => |call| unary::float(call, libm::log),
@@ -164,6 +166,7 @@ fn kernel(operator: &str) -> Option<Kernel> {
         "Sin" => |call| unary::float(call, libm::sin),
         "Size" => reshape::size,
         "Slice" => layout::slice,
+        "Softmax" => normalize::softmax,
         "Split" => return Some(Kernel::Many(layout::split)),
         "Sqrt" => |call| unary::float(call, f64::sqrt),
         "Squeeze" => reshape::squeeze,

@@ -89,6 +89,10 @@ records! { "shapecheck._records", |it|
     Nearest { name, refused, below, above }
     Rejection { broken, nearest, offers_are_checked; together = BTreeMap::from_iter(it.together.clone()) }
     Census { nodes, operators, bytes }
+    PassTally {
+        rewrites, skipped;
+        name = it.pass.to_string(), summary = it.pass.summary().to_string(), changes_rounding = it.pass.changes_rounding()
+    }
     Choice { node; answers = it.answers.to_vec() }
     Answer { condition; types = InOrder(it.types.clone()) }
 }

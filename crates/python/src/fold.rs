@@ -1,4 +1,4 @@
-//! A folded model.
+//! A folded or simplified model.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use shapecheck::{FoldOptions, Progress};
+use shapecheck::{FoldOptions, PassTally, Progress, SimplifyOptions};
 
 use crate::analysis::Analysis;
 use crate::convert::{Convert, Object};
@@ -19,7 +19,28 @@ const LOOKS_PER_SECOND: f64 = 10.0;
 #[pyclass(frozen, module = "shapecheck._native")]
 pub struct Folded {
     inner: shapecheck::Folded,
+    passes: Vec<PassTally>,
     original: Py<Analysis>,
+}
+
+/// The arguments that `simplify` has beside those of `fold`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Simplifying {
+    skip: Vec<String>,
+    exact: bool,
+    keep_output_names: bool,
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+}
+
+impl Simplifying {
+    fn options(self, fold: FoldOptions) -> Result<SimplifyOptions, shapecheck::Error> {
+        let options = SimplifyOptions::new().fold(fold).exact(self.exact).keep_output_names(self.keep_output_names);
+        let options = self.inputs.into_iter().fold(options, SimplifyOptions::input);
+        let options = self.outputs.into_iter().fold(options, SimplifyOptions::output);
+        self.skip.iter().try_fold(options, |options, name| Ok(options.skip(name.parse()?)))
+    }
 }
 
 /// Cancels the work when a signal's handler raises.
@@ -40,10 +61,23 @@ fn watch_signals(raised: Raised) -> impl Fn(Progress) -> ControlFlow<()> + Send 
 #[pymethods]
 impl Folded {
     #[new]
-    fn new(py: Python, analysis: Py<Analysis>, size_limit: Option<u64>) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        analysis: Py<Analysis>,
+        size_limit: Option<u64>,
+        simplifying: Option<Simplifying>,
+    ) -> PyResult<Self> {
         let options = FoldOptions::new().progress(watch_signals(analysis.get().raised.clone()));
         let options = size_limit.into_iter().fold(options, FoldOptions::size_limit);
-        Ok(Self { inner: analysis.get().work(py, |analysis| analysis.fold(&options))?, original: analysis })
+        let (inner, passes) = analysis.get().work(py, |analysis| match simplifying {
+            Some(how) => analysis.simplify(&how.options(options)?).map(|it| ((*it).clone(), it.passes().to_vec())),
+            None => Ok((analysis.fold(&options)?, Vec::new())),
+        })?;
+        Ok(Self { inner, passes, original: analysis })
+    }
+
+    fn passes<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        self.passes.convert(self.original.bind(py))
     }
 
     fn censuses<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {

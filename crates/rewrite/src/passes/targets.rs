@@ -17,7 +17,11 @@ pub(crate) fn make_constant(scene: &Scene, changes: &mut Changes) {
 fn constant_target(scene: &Scene, changes: &Changes, node: NodeId) -> Option<Vec<i64>> {
     let (model, facts, operator) = (scene.model, scene.facts, scene.model.standard_name(node));
     let find = match operator {
-        "Reshape" => of_reshape,
+        "Reshape" => |questions: &Questions, input: Option<&[Dim]>, output: &[Dim]| {
+            let is_copied =
+                |axis, size| input.and_then(|it| it.get(axis)).is_some_and(|&old| questions.are_equal(old, size));
+            of_reshape(questions, is_copied, output)
+        },
         "Expand" => of_expand,
         _ => return None,
     };
@@ -39,10 +43,14 @@ fn constant_target(scene: &Scene, changes: &Changes, node: NodeId) -> Option<Vec
 }
 
 /// A Reshape's target, without `allowzero`: 0 copies the input's size, and -1 takes what is left.
-pub(crate) fn of_reshape(questions: &Questions, input: Option<&[Dim]>, output: &[Dim]) -> Option<Vec<i64>> {
+pub(crate) fn of_reshape(
+    questions: &Questions,
+    is_copied: impl Fn(usize, Dim) -> bool,
+    output: &[Dim],
+) -> Option<Vec<i64>> {
     let entry = |(axis, &size): (usize, &Dim)| match size.constant() {
         Some(size @ 1..) => size,
-        _ if input.and_then(|input| input.get(axis)).is_some_and(|&old| questions.are_equal(old, size)) => 0,
+        _ if is_copied(axis, size) => 0,
         _ => -1,
     };
     let target: Vec<i64> = output.iter().enumerate().map(entry).collect();

@@ -39,7 +39,9 @@ pub(super) fn reshape(view: &View, patch: &mut Patch, input: Operand, from: &[Di
     } else if let Some(axes) = added_ones(view, to, from) {
         Some(patch.add_with_list("Squeeze", input, &axes))
     } else {
-        Some(patch.add("Reshape", [input, Operand::list(&of_reshape(view.questions, Some(from), to)?)]))
+        let target =
+            of_reshape(view.questions, |axis, size| from.get(axis).is_some_and(|&old| view.are_equal(old, size)), to)?;
+        Some(patch.add("Reshape", [input, Operand::list(&target)]))
     }
 }
 
@@ -47,7 +49,7 @@ pub(super) fn reshape(view: &View, patch: &mut Patch, input: Operand, from: &[Di
 pub(super) fn added_ones(view: &View, short: &[Dim], long: &[Dim]) -> Option<Vec<i64>> {
     let (mut rest, mut added) = (short.iter().peekable(), Vec::new());
     for (axis, &size) in (0..).zip(long) {
-        if rest.next_if(|&&next| view.questions.are_equal(next, size)).is_none() {
+        if rest.next_if(|&&next| view.are_equal(next, size)).is_none() {
             added.push((size == ONE).then_some(axis)?);
         }
     }

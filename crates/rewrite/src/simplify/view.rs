@@ -4,9 +4,9 @@
 //! nothing, or belong to an [idiom](super::idioms). [`Value::maker`] and [`Value::only_reader`] give open nodes only, so
 //! a pass that keeps to them cannot harm the rest.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::Questions;
 use shapecheck_onnx::{Attribute, ElemType, GraphId, Model, NodeId, Source, Tensor, TensorId, ValueId};
@@ -30,6 +30,7 @@ pub(super) struct View<'s> {
     /// The values that some graph returns.
     returned: FxHashSet<ValueId>,
     idioms: OnceCell<Idioms>,
+    samples: RefCell<FxHashMap<Dim, Option<i64>>>,
 }
 
 impl<'s> View<'s> {
@@ -38,7 +39,8 @@ impl<'s> View<'s> {
         let imports = model.functions().iter().flat_map(|function| &function.opsets).chain(model.opsets());
         let opset = imports.rev().find(|it| it.domain.is_empty())?.version;
         let returned = model.graphs().flat_map(|graph| &model.graph(graph).outputs).copied().collect();
-        let view = Self { scene, model, questions: &scene.questions, opset, returned, idioms: OnceCell::new() };
+        let (idioms, samples) = Default::default();
+        let view = Self { scene, model, questions: &scene.questions, opset, returned, idioms, samples };
         (opset >= OLDEST_OPSET).then_some(view)
     }
 
@@ -63,9 +65,20 @@ impl<'s> View<'s> {
         self.idioms.get_or_init(|| Idioms::find(self))
     }
 
-    /// Whether two shapes are proved equal.
+    /// A size where each symbol is some large number.
+    pub fn sample(&self, size: Dim) -> Option<i64> {
+        size.constant()
+            .or_else(|| *self.samples.borrow_mut().entry(size).or_insert_with(|| self.questions.sample(size)))
+    }
+
+    /// Whether two sizes are proved equal. Most that a pass asks about are not, which samples show far sooner.
+    pub fn are_equal(&self, a: Dim, b: Dim) -> bool {
+        a == b || self.sample(a) == self.sample(b) && self.questions.are_equal(a, b)
+    }
+
+    /// The same for two shapes.
     pub fn are_same(&self, a: &[Dim], b: &[Dim]) -> bool {
-        a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.questions.are_equal(a, b))
+        a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.are_equal(a, b))
     }
 }
 

@@ -57,7 +57,7 @@ fn batch(value: Value<'_>, last: usize) -> Option<&[Dim]> {
 fn is_reached(node: Node, result: &[Dim], shapes: &[&[Dim]]) -> bool {
     let is_given = |(from_end, &size): (usize, &Dim)| {
         let mut sizes = shapes.iter().filter_map(|shape| shape.iter().nth_back(from_end));
-        sizes.any(|&own| size == ONE || node.view.questions.are_equal(own, size))
+        sizes.any(|&own| size == ONE || node.view.are_equal(own, size))
     };
     result.iter().rev().enumerate().all(is_given)
 }

@@ -63,13 +63,15 @@ fn may_inline(view: &View, id: FunctionId) -> bool {
         })
 }
 
-/// Whether a node is the same version of its operator under the model's imports as under its function's.
+/// Whether a node is the same version of its operator under its function's imports as under the model's. Where the
+/// model does not import its domain, any function may come to decide the version.
 fn keeps_its_meaning(model: &Model, node: NodeId, own: &[Opset]) -> bool {
     let operator = model.operator_of(node);
     let version = |imports: &[Opset]| imports.iter().rfind(|it| it.domain == operator.domain).map(|it| it.version);
     let since = |opset| Some(signature::lookup(&operator.domain, &operator.name, opset)?.since);
-    match (version(own), version(model.opsets())) {
-        (Some(inner), Some(outer)) => inner == outer || since(inner).is_some_and(|it| Some(it) == since(outer)),
-        _ => true,
+    let Some(inner) = version(own) else { return true };
+    match version(model.opsets()) {
+        Some(outer) => inner == outer || since(inner).is_some_and(|it| Some(it) == since(outer)),
+        None => model.functions().iter().filter_map(|it| version(&it.opsets)).all(|other| other == inner),
     }
 }

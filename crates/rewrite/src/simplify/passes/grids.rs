@@ -48,7 +48,7 @@ fn counter(value: Value<'_>, steps: usize) -> Option<Counter<'_>> {
         node.view.are_same(&sizes(from, &old), &sizes(to, &new)).then_some(())?;
         new[old.iter().position(|&own| own == axis)?]
     };
-    node.view.questions.are_equal(from[axis], to[new_axis]).then_some(Counter::Along(new_axis, limit))
+    node.view.are_equal(from[axis], to[new_axis]).then_some(Counter::Along(new_axis, limit))
 }
 
 fn long_axes(shape: &[Dim]) -> Vec<usize> {
@@ -83,7 +83,9 @@ fn gathered(node: Node) -> Option<Patch> {
     (node.int("batch_dims").unwrap_or(0) == 0).then_some(())?;
     let (mut shape, mut part) = (data.shape()?.to_vec(), Operand::from(data));
     for (axis, (count, limit)) in corner.into_iter().enumerate() {
-        if !questions.are_equal(std::mem::replace(shape.get_mut(axis)?, count), count) {
+        let size = std::mem::replace(shape.get_mut(axis)?, count);
+        if !node.view.are_equal(size, count) {
+            questions.is_at_least(size, count).then_some(())?;
             // A Range to a negative limit is empty, where a Slice would count from the end.
             let is_count = |limit: &Value| {
                 limit.rank() == Some(0) && limit.sizes().is_some_and(|it| node.view.are_same(&it, &[count]))

@@ -1,6 +1,7 @@
 //! Unrolling a Loop that makes the same few trips on every run.
 
 use shapecheck_onnx::{ElemType, GraphId, Tensor, ValueId};
+use shapecheck_types::Type;
 
 use crate::simplify::patch::{Kind, Operand, Patch};
 use crate::simplify::proposals::Proposals;
@@ -21,7 +22,15 @@ fn unrolled(node: Node) -> Option<Patch> {
     let (&[trips @ 1..=MAX_TRIPS], body) = (&node.input(0)?.ints()?[..], model.graph(id)) else { return None };
     let ([counter, going, ..], [goes_on, ..]) = (&body.inputs[..], &body.outputs[..]) else { return None };
     let starts = node.input(1).is_none_or(|condition| condition.ints() == Some(vec![1]));
-    if !starts || !stays_true(view, *goes_on, *going) || copyable_nodes(view, id)? * trips as usize > MAX_NODES {
+    // A Loop wraps a state into an optional by itself, and a copy of its body would not.
+    let is_optional = |&value: &ValueId| matches!(view.scene.facts.ty(value), Type::Optional(_) | Type::Unknown);
+    let outer = node.inputs().chain(node.outputs()).map(|it| it.id).collect::<Vec<_>>();
+    let has_optional = [&outer, &body.inputs, &body.outputs].into_iter().flatten().any(is_optional);
+    if !starts
+        || has_optional
+        || !stays_true(view, *goes_on, *going)
+        || copyable_nodes(view, id)? * trips as usize > MAX_NODES
+    {
         return None;
     }
 

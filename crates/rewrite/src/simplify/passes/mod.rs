@@ -3,6 +3,7 @@
 mod activations;
 mod casts;
 mod concats;
+mod detours;
 mod equal_nodes;
 mod equal_weights;
 mod expands;
@@ -67,8 +68,10 @@ pub(super) const STAGES: &[&[Pass]] = &[
         exact("squeezes", squeezes::give_axes, "gives a Squeeze its axes"),
         exact("grids", grids::remove, "removes a GatherND or ScatterND whose indices only count"),
         exact("expands", expands::remove, "removes an Expand that its reader would do anyway"),
+        rounding("transposed-sums", transposes::cancel_across_sums, "cancels Transposes across sums and means"),
         exact("transposes", transposes::cancel, "cancels Transposes across the nodes between them"),
         exact("reshapes", reshapes::shorten, "shortens chains of Reshape, Squeeze, Unsqueeze, Flatten and Transpose"),
+        exact("detours", detours::remove, "merges two Reshapes across the elementwise nodes between them"),
         exact("reductions", reductions::keep_axes, "merges a reduction with the Squeeze or Unsqueeze after it"),
         exact("concats", concats::merge, "merges Concats of Concats"),
         exact("splits", splits::gather, "makes one Split of the Slices or Gathers that share out an axis"),

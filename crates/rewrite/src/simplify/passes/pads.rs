@@ -10,7 +10,7 @@ pub(super) fn absorb(proposals: &mut Proposals) {
     proposals.at_each(&["AveragePool", "Conv", "MaxPool"], padded);
 }
 
-/// What a Pad with a constant adds at the start of each axis and then at its end, and that constant.
+/// What a Pad adds at the start of each axis, and then at the end of each.
 pub(super) fn margins(pad: Node) -> Option<Vec<i64>> {
     let (rank, listed) = (pad.input(0)?.rank()?, pad.list("pads", 1, [])?);
     let axes = pad.list("axes", 3, 0..rank as i64).filter(|axes| 2 * axes.len() == listed.len())?;
@@ -54,10 +54,14 @@ fn padded(node: Node) -> Option<Patch> {
     patch.finish(node.output()?, result, [pad])
 }
 
-/// A pool refuses an empty axis and padding as wide as its window, and drops a last window that starts in the padding.
+/// A pool refuses an empty axis and padding as wide as its window. It treats a window that sticks out in its own way.
 fn pool_takes(pool: Node, input: Value, pads: &[i64]) -> Option<bool> {
     let is_narrow = pads.iter().zip(pool.ints("kernel_shape")?.iter().cycle()).all(|(pad, window)| pad < window);
     let is_dense = pool.ints("dilations").unwrap_or_default().iter().all(|&dilation| dilation == 1);
-    let has_elements = input.shape()?[2..].iter().all(|&size| pool.view.questions.is_positive(size));
-    Some(is_narrow && is_dense && has_elements && pool.int("ceil_mode").unwrap_or(0) == 0)
+    let (starts, ends) = pads.split_at(pads.len() / 2);
+    let least =
+        pool.ints("kernel_shape")?.iter().zip(starts).zip(ends).map(|((window, start), end)| window - start - end);
+    let mut sizes = input.shape()?[2..].iter().zip(least);
+    let fits = is_narrow && sizes.all(|(&size, least)| pool.view.questions.is_at_least(size, least.max(1).into()));
+    Some(fits && is_dense && pool.int("ceil_mode").unwrap_or(0) == 0)
 }

@@ -27,6 +27,14 @@ pub(super) fn is_modest(number: f64) -> bool {
     number.abs() <= MAX_MAGNITUDE
 }
 
+/// Whether one small number is added after far greater terms. That is an epsilon, which their sum would round away.
+pub(super) fn is_epsilon(terms: &[f64], earlier: &[f64]) -> bool {
+    let Some(&term) = terms.first().filter(|&&first| first != 0.0 && terms.iter().all(|&it| it == first)) else {
+        return false;
+    };
+    earlier.iter().any(|it| !is_modest(it / term))
+}
+
 fn merged(inner: Node, outer: Node) -> Option<Patch> {
     let ((input, first), (_, second)) = (inner.with_constant()?, outer.with_constant()?);
     let elem = input.elem().filter(|elem| matches!(elem, ElemType::Float | ElemType::Double))?;
@@ -43,7 +51,9 @@ fn merged(inner: Node, outer: Node) -> Option<Patch> {
         let inverse = |it: f64| if is_product { it.recip() } else { -it };
         Some(if node.is(&["Div", "Sub"]) { numbers.into_iter().map(inverse).collect() } else { numbers })
     };
-    let pairs = operands(inner, &first)?.into_iter().zip(operands(outer, &second)?);
+    let (earlier, later) = (operands(inner, &first)?, operands(outer, &second)?);
+    (is_product || !is_epsilon(&later, &earlier)).then_some(())?;
+    let pairs = earlier.into_iter().zip(later);
     let both = Tensor::from_rounded(
         elem,
         shape,

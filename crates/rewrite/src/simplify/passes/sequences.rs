@@ -53,7 +53,7 @@ fn joined(node: Node) -> Option<Patch> {
 
 /// Each reader of a SplitToSequence with its place, if all are a SequenceAt with a constant one.
 fn reads(node: Node<'_>) -> Option<Vec<(Value<'_>, i64)>> {
-    let sequence = node.output().filter(|it| !it.is_returned())?;
+    let sequence = node.output().filter(|it| !it.is_returned() && (!drops_axis(node) || step(node) == Some(1)))?;
     let read = |reader: Node<'_>| {
         (reader.name() == "SequenceAt" && reader.is_open() && reader.graph() == node.graph()).then(|| place(reader))?
     };
@@ -62,7 +62,8 @@ fn reads(node: Node<'_>) -> Option<Vec<(Value<'_>, i64)>> {
 
 /// Whether the parts lose the axis.
 fn drops_axis(node: Node) -> bool {
-    node.input(1).is_none() && node.int("keepdims") == Some(0)
+    // onnxruntime, unlike the standard, lets them lose it after a scalar `split` too.
+    node.input(1).is_none_or(|it| it.rank() == Some(0)) && node.int("keepdims") == Some(0)
 }
 
 /// The length of all parts but the last, unless each part has its own.

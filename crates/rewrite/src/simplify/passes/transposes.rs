@@ -4,6 +4,8 @@
 //! a Transpose feeds may just as well run before it. Then the Transposes at its border change: those that bring that
 //! order or undo it go, and a border that had none gets one. It is done if fewer are left, and none is larger.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_onnx::edit::AttributeValue;
@@ -16,7 +18,7 @@ use crate::simplify::proposals::Proposals;
 use crate::simplify::view::{Node, Value};
 
 #[rustfmt::skip]
-const ELEMENTWISE: &[&str] = &[
+pub(super) const ELEMENTWISE: &[&str] = &[
     "Abs", "Add", "And", "Cast", "Ceil", "Celu", "Clip", "Cos", "Div", "Elu", "Equal", "Erf", "Exp", "Floor", "Gelu",
     "Greater", "GreaterOrEqual", "HardSigmoid", "HardSwish", "IsInf", "IsNaN", "LeakyRelu", "Less", "LessOrEqual",
     "Log", "Max", "Min", "Mish", "Mul", "Neg", "Not", "Or", "PRelu", "Pow", "Reciprocal", "Relu", "Round", "Selu",
@@ -24,17 +26,33 @@ const ELEMENTWISE: &[&str] = &[
 ];
 
 pub(super) fn cancel(proposals: &mut Proposals) {
+    cancel_in_regions(proposals, false);
+}
+
+/// A runtime adds up the elements of another axis in another order, so these regions have a pass of their own.
+pub(super) fn cancel_across_sums(proposals: &mut Proposals) {
+    cancel_in_regions(proposals, true);
+}
+
+fn cancel_in_regions(proposals: &mut Proposals, with_sums: bool) {
     let view = proposals.view;
-    let places: FxHashMap<NodeId, usize> = view.scene.nodes.iter().copied().zip(0..).collect();
+    let places = LazyCell::new(|| view.scene.nodes.iter().copied().zip(0..).collect::<FxHashMap<NodeId, usize>>());
     let mut visited = FxHashSet::default();
-    for transpose in view.open_nodes().filter(|node| node.name() == "Transpose") {
+    for transpose in view.nodes().filter(|node| node.name() == "Transpose" && node.is_open()) {
         let Some((order, output)) = transpose.order().zip(transpose.output()) else { continue };
-        for seed in output.readers().filter(|&reader| is_movable(reader, order.len())) {
-            let mut nodes = region(seed, order.len(), &mut visited);
-            nodes.sort_by_key(|node| places[&node.id]);
-            moved(&nodes, &order).into_iter().for_each(|patch| _ = proposals.add(patch));
+        let belongs = |node: Node| is_movable(node, order.len()) && (with_sums || !is_sum(node));
+        for seed in output.readers() {
+            let mut nodes = region(seed, order.len(), belongs, &mut visited);
+            if with_sums == nodes.iter().any(|&node| is_sum(node)) {
+                nodes.sort_by_key(|node| places[&node.id]);
+                moved(&nodes, &order).into_iter().for_each(|patch| _ = proposals.add(patch));
+            }
         }
     }
+}
+
+fn is_sum(node: Node) -> bool {
+    node.is(REDUCTIONS) && !node.is(&["ReduceMax", "ReduceMin"])
 }
 
 /// The inputs of a node that have the axes of its result.
@@ -54,10 +72,15 @@ fn is_movable(node: Node, rank: usize) -> bool {
 }
 
 /// The nodes of the seed's region, unless that has been visited.
-fn region<'v>(seed: Node<'v>, rank: usize, visited: &mut FxHashSet<NodeId>) -> Vec<Node<'v>> {
+fn region<'v>(
+    seed: Node<'v>,
+    rank: usize,
+    belongs: impl Fn(Node) -> bool,
+    visited: &mut FxHashSet<NodeId>,
+) -> Vec<Node<'v>> {
     let (mut nodes, mut pending, mut passed) = (Vec::new(), vec![seed], FxHashSet::default());
     while let Some(node) = pending.pop() {
-        if node.graph() == seed.graph() && !visited.contains(&node.id) && is_movable(node, rank) {
+        if node.graph() == seed.graph() && !visited.contains(&node.id) && belongs(node) {
             visited.insert(node.id);
             nodes.push(node);
             let shared = data_inputs(node).filter(|input| input.rank() == Some(rank) && !input.is_stored());

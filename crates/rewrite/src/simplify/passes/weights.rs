@@ -6,7 +6,7 @@
 use shapecheck_onnx::tensor::Overflow;
 use shapecheck_onnx::{ElemType, Tensor};
 
-use super::scales::is_modest;
+use super::scales::{is_epsilon, is_modest};
 use crate::simplify::patch::{Operand, Patch, Scaled};
 use crate::simplify::proposals::Proposals;
 use crate::simplify::view::{Node, Value};
@@ -17,8 +17,11 @@ const LEAST_HALF_FACTOR: f64 = 1.0 / 64.0;
 /// The most channels. Their shifts are stored, so a size that a model merely declares must not decide their number.
 const MAX_CHANNELS: i64 = 1 << 16;
 
+/// Each has a factor for each channel in its second input, and may have a bias as its third.
+const HEADS: &[&str] = &["BatchNormalization", "Conv", "ConvTranspose", "Gemm", "InstanceNormalization", "MatMul"];
+
 pub(super) fn absorb(proposals: &mut Proposals) {
-    proposals.at_each(&["Conv", "ConvTranspose", "Gemm", "MatMul"], absorbed);
+    proposals.at_each(HEADS, absorbed);
 }
 
 /// `x*scale + shift`.
@@ -92,7 +95,12 @@ fn absorbed(head: Node) -> Option<Patch> {
     let (weights, mut last) = (head.input(1)?, head.output()?);
     let (elem, rank) = (last.elem().filter(|elem| elem.is_float())?, last.rank()?);
     let is_product = head.name() == "MatMul";
-    (!is_product || weights.rank()? == 2).then_some(())?;
+    let has_usual_rank = match head.name() {
+        "MatMul" => weights.rank()? == 2,
+        "BatchNormalization" => weights.rank()? == 1,
+        _ => true,
+    };
+    (has_usual_rank && head.outputs().count() == 1 && weights.elem()? == elem).then_some(())?;
     let axis = if is_product { rank.checked_sub(1)? } else { 1 };
     let count = last.size(axis).filter(|count| (1..=MAX_CHANNELS).contains(count))? as usize;
     let channels = Channels { count, axis, rank };
@@ -104,13 +112,15 @@ fn absorbed(head: Node) -> Option<Patch> {
         None => vec![0.0; count],
     };
 
-    // A copy of weights that another node reads too would make the model grow.
-    let may_scale =
-        weights.is_stored() && weights.readers().len() == 1 && !weights.is_returned() && !weights.is_hidden();
+    // A copy of a matrix that another node reads too would make the model grow.
+    let is_private = weights.readers().len() == 1 && !weights.is_returned() || weights.rank() == Some(1);
+    let may_scale = weights.is_stored() && is_private && !weights.is_hidden();
     let is_safe = |factor: f64| elem != ElemType::Float16 || factor == 0.0 || factor.abs() >= LEAST_HALF_FACTOR;
     let (mut whole, mut chain) = (Affine { scale: vec![1.0; count], shift }, vec![head]);
     while let Some(next) = last.only_reader(&["Add", "BatchNormalization", "Div", "Mul", "Sub"])
-        && let Some((longer, output)) = channels.affine(next, last).map(|step| whole.then(&step)).zip(next.output())
+        && let Some((step, output)) = channels.affine(next, last).zip(next.output())
+        && (step.scales() || !is_epsilon(&step.shift, &whole.shift))
+        && let longer = whole.then(&step)
         && (!longer.scales() || may_scale && longer.scale.iter().copied().all(is_safe))
     {
         (whole, last) = (longer, output);

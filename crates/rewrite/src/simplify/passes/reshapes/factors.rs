@@ -4,14 +4,15 @@
 //! have no factor, so they come and go freely.
 
 use shapecheck_dim::Dim;
-use shapecheck_engine::facts::{Operation, Questions};
+use shapecheck_engine::facts::Operation;
 
 use crate::simplify::reshaping::ONE;
+use crate::simplify::view::View;
 
 /// The factors of a tensor's sizes, and the order that a chain has brought them in.
 #[derive(Clone)]
 pub(super) struct Factors<'q> {
-    questions: &'q Questions<'q>,
+    view: &'q View<'q>,
     /// In the order of the input.
     sizes: Vec<Dim>,
     /// Positions in `sizes`, in the order of the result so far.
@@ -22,17 +23,19 @@ pub(super) struct Factors<'q> {
 pub(super) type Move = (Vec<Dim>, Vec<usize>);
 
 impl<'q> Factors<'q> {
-    pub fn of(questions: &'q Questions<'q>, shape: &[Dim]) -> Option<Self> {
+    pub fn of(view: &'q View<'q>, shape: &[Dim]) -> Option<Self> {
         let sizes: Vec<_> = shape.iter().copied().filter(|&size| size != ONE).collect();
-        (!sizes.contains(&Dim::Const(0))).then(|| Self { questions, order: (0..sizes.len()).collect(), sizes })
+        (!sizes.contains(&Dim::Const(0))).then(|| Self { view, order: (0..sizes.len()).collect(), sizes })
     }
 
     fn quotient(&self, whole: Dim, part: Dim) -> Option<Dim> {
-        if self.questions.are_equal(whole, part) {
+        let (view, questions) = (self.view, self.view.questions);
+        if view.are_equal(whole, part) {
             return Some(ONE);
         }
-        let quotient = Some(self.questions.compute(Operation::Div, whole, part)).filter(|it| it.is_known())?;
-        self.questions.are_equal(self.questions.compute(Operation::Mul, quotient, part), whole).then_some(quotient)
+        (view.sample(whole)?.checked_rem(view.sample(part)?)? == 0).then_some(())?;
+        let quotient = Some(questions.compute(Operation::Div, whole, part)).filter(|it| it.is_known())?;
+        view.are_equal(questions.compute(Operation::Mul, quotient, part), whole).then_some(quotient)
     }
 
     /// The factors in each axis of a shape that the result has now. One that straddles two axes is split.
@@ -89,7 +92,7 @@ impl<'q> Factors<'q> {
     /// A Transpose of the longest runs of factors that stay together.
     pub fn on_runs(&self) -> Option<Move> {
         let runs: Vec<_> = self.order.chunk_by(|a, b| a + 1 == *b).map(<[usize]>::to_vec).collect();
-        let size = |run: &Vec<usize>| self.questions.product(&self.sizes[run[0]..][..run.len()]);
+        let size = |run: &Vec<usize>| self.view.questions.product(&self.sizes[run[0]..][..run.len()]);
         Some(runs.iter().map(size).collect::<Vec<_>>())
             .filter(|sizes| sizes.iter().all(|it| it.is_known()))
             .map(|sizes| arranged(&runs, &sizes))

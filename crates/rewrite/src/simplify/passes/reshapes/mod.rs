@@ -65,7 +65,7 @@ fn shortest(chain: &[Node]) -> Option<Patch> {
     let (&last, input) = (chain.last()?, chain.first()?.input(0)?);
     let (view, output) = (last.view, last.output()?);
     let (from, to) = (input.shape()?, output.shape()?);
-    let mut factors = Factors::of(view.questions, from)?;
+    let mut factors = Factors::of(view, from)?;
     for &node in chain.iter().filter(|node| node.name() == "Transpose") {
         factors.transpose(node.input(0)?.shape()?, &node.order()?)?;
     }
@@ -86,7 +86,7 @@ fn shortest(chain: &[Node]) -> Option<Patch> {
 fn with_old_target(view: &View, last: Node, patch: &mut Patch, input: Operand, shape: &[Dim]) -> Option<Operand> {
     let (old, target) = (last.input(0)?.shape()?, last.input(1).filter(|_| last.name() == "Reshape")?.sizes()?);
     let is_unchanged = |(axis, &entry): (usize, &Dim)| {
-        let copies_alike = || old.get(axis).zip(shape.get(axis)).is_some_and(|(&a, &b)| view.questions.are_equal(a, b));
+        let copies_alike = || old.get(axis).zip(shape.get(axis)).is_some_and(|(&a, &b)| view.are_equal(a, b));
         entry == Dim::Const(-1) || view.questions.is_positive(entry) || copies_alike()
     };
     (last.int("allowzero") == Some(1) || target.iter().enumerate().all(is_unchanged))

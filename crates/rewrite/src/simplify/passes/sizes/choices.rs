@@ -24,7 +24,8 @@ pub(super) fn choices(node: Node, position: usize, old: Value) -> Option<Vec<Cho
         _ if old.rank() != Some(1) => None,
         ("Reshape", 1) => of_reshape(node),
         ("Expand", 1) => of_expand(node),
-        ("Slice", 1 | 2) => of_slice(node, &sizes),
+        ("Slice", 1) => of_slice(node, &sizes).map(|starts| vec![starts]),
+        ("Slice", 2) => Some(of_slice(node, &sizes).into_iter().chain(ends_from_result(node)).collect()),
         _ => None,
     };
     let others = others.into_iter().flatten().map(|sizes| Choice { sizes, drops_allowzero: node.name() == "Reshape" });
@@ -35,7 +36,7 @@ pub(super) fn choices(node: Node, position: usize, old: Value) -> Option<Vec<Cho
 fn of_reshape(node: Node) -> Option<Vec<Vec<Dim>>> {
     let (questions, from, to) =
         (node.view.questions, node.input(0)?.shape().unwrap_or_default(), node.output()?.shape()?);
-    let is_copied = |axis: usize| from.get(axis).is_some_and(|&old| questions.are_equal(old, to[axis]));
+    let is_copied = |axis: usize| from.get(axis).is_some_and(|&old| node.view.are_equal(old, to[axis]));
     let is_positive: Vec<bool> = to.iter().map(|&size| questions.is_positive(size)).collect();
     // A computed entry that comes to 0 would copy.
     let are_safe = (0..to.len()).all(|axis| is_positive[axis] || is_copied(axis));
@@ -56,14 +57,14 @@ fn of_reshape(node: Node) -> Option<Vec<Vec<Dim>>> {
 fn of_expand(node: Node) -> Option<Vec<Vec<Dim>>> {
     let (from, to) = (node.input(0)?.shape()?, node.output()?.shape()?);
     let added = to.len().checked_sub(from.len())?;
-    let is_kept = |axis: usize| axis >= added && node.view.questions.are_equal(from[axis - added], to[axis]);
+    let is_kept = |axis: usize| axis >= added && node.view.are_equal(from[axis - added], to[axis]);
     let sparse: Vec<Dim> = (0..to.len()).map(|axis| if is_kept(axis) { ONE } else { to[axis] }).collect();
     let start = sparse.iter().position(|&size| added > 0 || size != ONE)?;
     Some(vec![to.to_vec(), sparse[start..].to_vec(), sparse])
 }
 
 /// The bounds of a forward Slice, with a number for each that is at the end of its axis or a fixed way before it.
-fn of_slice(node: Node, bounds: &[Dim]) -> Option<Vec<Vec<Dim>>> {
+fn of_slice(node: Node, bounds: &[Dim]) -> Option<Vec<Dim>> {
     let (questions, shape) = (node.view.questions, node.input(0)?.shape()?);
     let bound =
         |(&bound, (axis, step)): (&Dim, (usize, i64))| match questions.compute(Operation::Sub, bound, shape[axis]) {
@@ -72,5 +73,12 @@ fn of_slice(node: Node, bounds: &[Dim]) -> Option<Vec<Vec<Dim>>> {
             offset @ Dim::Const(..0) if questions.is_at_least(bound, ZERO) => offset,
             _ => bound,
         };
-    Some(vec![bounds.iter().zip(axes_and_steps(node)?).map(bound).collect()])
+    Some(bounds.iter().zip(axes_and_steps(node)?).map(bound).collect())
+}
+
+/// A Slice that takes each element from the first one on ends at the sizes of its result.
+fn ends_from_result(node: Node) -> Option<Vec<Dim>> {
+    let (starts, to) = (node.input(1)?.ints()?, node.output()?.shape()?);
+    let end = |(start, (axis, step)): (i64, (usize, i64))| ((start, step) == (0, 1)).then_some(to[axis]);
+    starts.into_iter().zip(axes_and_steps(node)?).map(end).collect()
 }

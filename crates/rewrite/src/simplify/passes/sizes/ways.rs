@@ -16,6 +16,8 @@ const MAX_COMPARED: usize = 48;
 /// The greatest constant by which two sizes are suspected to differ.
 const MAX_CONSTANT: u64 = 4096;
 
+const MAX_FACTOR: u64 = 1 << 24;
+
 pub(super) struct Ways<'v> {
     view: &'v View<'v>,
     classes: FxHashMap<Dim, Vec<Calculation>>,
@@ -55,7 +57,7 @@ impl<'v> Ways<'v> {
     /// Notes a size that can be had without a calculation.
     pub fn note_at_hand(&mut self, size: Dim) {
         if size.constant().is_none() && self.listed.insert(size) {
-            self.at_hand.extend(self.view.questions.sample(size).filter(|&it| it > 0).map(|sample| (size, sample)));
+            self.at_hand.extend(self.view.sample(size).filter(|&it| it > 0).map(|sample| (size, sample)));
         }
     }
 
@@ -87,7 +89,9 @@ impl<'v> Ways<'v> {
         const FIRST_INTEGER_EXTREMES: i64 = 12;
         let (questions, opset) = (self.view.questions, self.view.opset);
         match operation {
-            Operation::Add | Operation::Sub | Operation::Mul => true,
+            // The solver may write "0 or the largest integer" as a product, which no later analysis could follow.
+            Operation::Mul => [a, b].iter().all(|it| it.constant().is_none_or(|it| it.unsigned_abs() <= MAX_FACTOR)),
+            Operation::Add | Operation::Sub => true,
             Operation::Div => questions.is_positive(b) && questions.is_at_least(a, Dim::Const(0)),
             Operation::Mod => opset >= FIRST_MOD && questions.is_positive(b),
             // onnxruntime has them for int64 from this opset on.
@@ -97,7 +101,7 @@ impl<'v> Ways<'v> {
 
     /// Guesses at single steps from the sizes at hand by their samples, and keeps those that the solver proves.
     fn relate(&mut self, size: Dim, first_new: usize) -> Option<()> {
-        let (questions, goal) = (self.view.questions, self.view.questions.sample(size).filter(|&it| it > 0)?);
+        let (questions, goal) = (self.view.questions, self.view.sample(size).filter(|&it| it > 0)?);
         let latest = self.at_hand.len().saturating_sub(MAX_COMPARED);
         let operand = |sample: Option<i64>| {
             let (sample, mut others) = (sample?, self.at_hand[latest..].iter());
