@@ -15,6 +15,7 @@ from .inference import judge_answer
 from .recipes import RECIPES
 from .save import save
 from .shrink import shrink
+from .simplifying import judge_simplify
 from .summary import Summary
 from .trial import RUNTIME, trial
 
@@ -26,9 +27,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0, help="the first graph's seed; the others count up from it")
     parser.add_argument("--count", type=int, default=1000, help="graphs to build (%(default)s)")
     parser.add_argument("--only", metavar="OPERATOR", help="build every graph around this, such as com.microsoft.Pad")
-    parser.add_argument(
-        "--fold", action="store_true", help="check the outputs of folded models, in place of infer and check"
-    )
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--fold", action="store_true", help="check folded models, in place of infer and check")
+    mode.add_argument("--simplify", action="store_true", help="check simplified models, of graphs made for the passes")
     parser.add_argument("--jobs", type=int, default=1, help="graphs to test at a time (%(default)s)")
     parser.add_argument("--keep", type=int, default=1, metavar="N", help="failures of each group to save (%(default)s)")
     parser.add_argument("--out", type=Path, default=Path("target/differential"), help="where to (%(default)s)")
@@ -45,16 +46,16 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     args, summary = arguments(), Summary()
     engine, seeds = Engine(Path(args.shapecheck).absolute()), range(args.seed, args.seed + args.count)
-    judge = judge_fold if args.fold else judge_answer
+    judge = judge_simplify if args.simplify else judge_fold if args.fold else judge_answer
+    flags = f" --only {args.only}" * bool(args.only) + " --fold" * args.fold + " --simplify" * args.simplify
     pool = ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"))
     try:
-        for done in pool.map(partial(trial, judge, engine, args.only), seeds, chunksize=10):
+        for done in pool.map(partial(trial, judge, engine, args.only, patterns=args.simplify), seeds, chunksize=10):
             summary.add(done)
             if done.failed and len(summary.failures[done.failed[1].group]) <= args.keep:
                 case, failure = shrink(RUNTIME, engine, judge, *done.failed)
                 path = args.out / f"{failure.group.replace(' ', '-')}-{done.seed}.onnxtxt"
-                origin = f"--seed {done.seed}" + f" --only {args.only}" * bool(args.only) + " --fold" * args.fold
-                save(RUNTIME, case, failure, origin, path)
+                save(RUNTIME, case, failure, f"--seed {done.seed}{flags}", path)
                 print(f"{path}\n    claimed {failure.claimed.strip()}\n    seen    {failure.seen}", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -21,9 +21,11 @@ FIRST_SIZES = [1, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, 9, 10, 12]
 
 
 class Builder(Draft):
-    def __init__(self, runtime: Runtime, opset: int, draw: random.Random) -> None:
+    def __init__(self, runtime: Runtime, opset: int, draw: random.Random, has_patterns: bool = False) -> None:
         super().__init__(runtime, opset)
         self.draw = draw
+        self.has_patterns = has_patterns
+        """Whether the graph also grows by the recipes that aim at the passes of `simplify`."""
         self.depth = 0
         self._sizes: Sizes = {}
         self._feeds: dict[str, Feed] = {}

@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 
 from .case import Run
-from .graphs import descendants, operator
-from .limits import passes_wrong_on_empty
+from .graphs import descendants, operator, walk
+from .limits import passes_wrong_on_empty, passes_wrong_on_integers
 from .runtime import Arrays, Results, RunError, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
@@ -30,6 +30,8 @@ class Rewrite:
     form: str
     original: onnx.ModelProto
     result: bytes
+    is_exact: bool = False
+    """Whether floats must keep every bit. That can hold only without optimisations."""
 
     @cached_property
     def serialized(self) -> bytes:
@@ -43,12 +45,21 @@ class Rewrite:
         """Recipes pass on only the difference of such a value with itself, so no later value is random."""
         return {node.output[0] for node in self.original.graph.node if node.op_type.startswith(RANDOM)}
 
+    @cached_property
+    def after_where(self) -> set[str]:
+        """core/providers/cpu/tensor/where_op.cc merges both sides by a test for 0, which can turn a -0 into 0."""
+        nodes = walk(self.original.graph.node, self.original.functions)
+        return descendants(self.original, (node for node in nodes if node.op_type == "Where"))
 
-def _is_close(got: Any, wanted: Any) -> bool:
+
+def _is_close(rewrite: Rewrite, name: str, got: Any, wanted: Any) -> bool:
     if isinstance(wanted, list):
-        return all(map(_is_close, got, wanted))
+        return all(_is_close(rewrite, name, *pair) for pair in zip(got, wanted, strict=True))
     if not isinstance(wanted, np.ndarray) or wanted.dtype.kind != "f":
         return np.array_equal(got, wanted)
+    if rewrite.is_exact:
+        has_signs = name in rewrite.after_where or not (np.signbit(got) != np.signbit(wanted))[wanted == 0].any()
+        return has_signs and np.array_equal(got, wanted, equal_nan=True)
     tolerance = 1e-2 if wanted.dtype == np.float16 else 1e-4
     return np.allclose(got, wanted, tolerance, tolerance, equal_nan=True)
 
@@ -59,7 +70,7 @@ def _differences(rewrite: Rewrite, got: Results, wanted: Results) -> list[str]:
         for name, (kind, data) in wanted.items()
         if name not in got
         or describe(*got[name]) != describe(kind, data)
-        or not (name in rewrite.random_values or _is_close(got[name][1], data))
+        or not (name in rewrite.random_values or _is_close(rewrite, name, got[name][1], data))
     ]
 
 
@@ -95,9 +106,9 @@ def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, 
     name = names[0]
     if optimised and _differences(rewrite, wanted, runtime.compute(rewrite.serialized, feeds, False, ALLOWANCE)):
         raise ExemptError("the optimiser changes the original's own outputs")
-    if rewrite.command == "fold" and set(names) <= _after_rounded_halves(rewrite, run):
+    if rewrite.command != "written" and set(names) <= _after_rounded_halves(rewrite, run):
         raise ExemptError("a float16 is rounded to a whole number")
-    maker = next(operator(node) for node in rewrite.original.graph.node if name in node.output)
+    maker = next((operator(node) for node in rewrite.original.graph.node if name in node.output), "")
     claimed, seen = (
         f"{describe(*results[name])} {' '.join(str(results[name][1]).split())[:200]}" if name in results else "nothing"
         for results in (got, wanted)
@@ -109,21 +120,25 @@ def _compare_within_limits(hearing: Hearing, rewrite: Rewrite, run: Run, optimis
     try:
         _compare_run(hearing, rewrite, run, optimised)
     except BrokenPromiseError as broken:
-        if not optimised or not (passes := passes_wrong_on_empty(run)):
+        on_integers = passes_wrong_on_integers(run) if rewrite.command == "simplify" else ()
+        if not optimised or not (passes := (*passes_wrong_on_empty(run), *on_integers)):
             raise
         _compare_run(hearing, rewrite, run, optimised, passes)
-        raise ExemptError(f"{' or '.join(passes)} is wrong on an empty tensor") from broken
+        operands = "integers or an empty tensor" if on_integers else "an empty tensor"
+        raise ExemptError(f"{' or '.join(passes)} is wrong on {operands}") from broken
 
 
 def compare(hearing: Hearing, rewrite: Rewrite, runs: list[Run]) -> None:
     """Runs both models without optimisations, and then with onnxruntime's default ones."""
     feeds = list(map(rewrite.feeds, runs))
-    for optimised in (False,) if needs_reference(rewrite.original) else (False, True):
+    for optimised in (False,) if rewrite.is_exact or needs_reference(rewrite.original) else (False, True):
         repeated = hearing.runtime.repeats(rewrite.serialized, rewrite.result, feeds, optimised)
         for run, is_repeated in zip(runs, repeated, strict=True):
             try:
                 if not is_repeated:
                     _compare_within_limits(hearing, rewrite, run, optimised)
-                hearing.tally["outputs compared" + " with optimisations" * optimised] += 1
+                hearing.tally[
+                    "outputs compared" + " with optimisations" * optimised + " bit for bit" * rewrite.is_exact
+                ] += 1
             except ExemptError as reason:
                 hearing.tally[f"comparisons exempt: {reason}"] += 1

@@ -49,13 +49,15 @@ class Check:
 
 @dataclass(frozen=True)
 class Written:
-    """What `infer -o` or `fold` made of a model."""
+    """What `infer -o`, `fold` or `simplify` made of a model."""
 
     model: bytes | None
     """None if it was refused."""
     assumptions: list[Entry] = field(default_factory=list)
     nodes_removed: int = 0
     errors: list[Entry] = field(default_factory=list)
+    rewrites: dict[str, int] = field(default_factory=dict)
+    """By the name of each pass of `simplify`."""
 
 
 def _errors(report: Entry) -> list[Entry]:
@@ -89,14 +91,21 @@ class Engine:
         return Check(_errors(report), list(filter(None, offers)), dropped, report.get("unchecked", []))
 
     def fold(self, model: bytes, pins: Sizes) -> Written:
-        report, folded = self._write("fold", model, pins)
-        removed = report["before"]["nodes"] - report["after"]["nodes"] if folded else 0
-        return Written(folded, report.get("assumptions", []), removed, _errors(report))
+        return self._shrink("fold", model, pins)
 
-    def _write(self, command: str, model: bytes, pins: Sizes) -> tuple[Entry, bytes | None]:
+    def simplify(self, model: bytes, pins: Sizes, exact: bool = False) -> Written:
+        return self._shrink("simplify", model, pins, *["--exact"] * exact)
+
+    def _shrink(self, command: str, model: bytes, pins: Sizes, *flags: str) -> Written:
+        report, result = self._write(command, model, pins, *flags)
+        removed = report["before"]["nodes"] - report["after"]["nodes"] if result else 0
+        rewrites = {each["name"]: each["rewrites"] for each in report.get("passes", [])}
+        return Written(result, report.get("assumptions", []), removed, _errors(report), rewrites)
+
+    def _write(self, command: str, model: bytes, pins: Sizes, *flags: str) -> tuple[Entry, bytes | None]:
         with tempfile.TemporaryDirectory() as folder:
             target = Path(folder, "out.onnx")
-            report = self._report(command, model, pins, "-o", str(target))
+            report = self._report(command, model, pins, "-o", str(target), *flags)
             if target.exists() != report["consistent"]:
                 raise EngineError(f"{command} must write a model exactly if it finds no error")
             return report, target.read_bytes() if target.exists() else None

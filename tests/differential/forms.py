@@ -9,10 +9,11 @@ from .case import Case, Run, Sizes
 from .comparison import Rewrite, compare
 from .engine import Written
 from .exemptions import checked_by_runtime, fitting_attention, meeting
-from .graphs import with_last_outputs
+from .graphs import with_last_outputs, with_some_outputs
 from .verdict import BrokenPromiseError, Hearing
 
 EVERY_OUTPUT = "every value an output"
+SOME_OUTPUTS = "some outputs"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ def last_outputs(case: Case, runs: list[Run]) -> list[Form]:
     """Like the other forms, it is left out where it would be the case itself."""
     model = with_last_outputs(case.model)
     return [Form("last outputs", model, runs)] if len(model.graph.output) < len(case.model.graph.output) else []
+
+
+def some_outputs(case: Case, runs: list[Run]) -> list[Form]:
+    model = with_some_outputs(case.model)
+    is_new = model.graph.output not in (case.model.graph.output, with_last_outputs(case.model).graph.output)
+    return [Form(SOME_OUTPUTS, model, runs)] if is_new else []
 
 
 def pinned(case: Case, run: Run) -> list[Form]:

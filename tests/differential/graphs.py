@@ -1,7 +1,8 @@
 """Walks and tidies ONNX graphs."""
 
 import copy
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import onnx
@@ -126,11 +127,17 @@ def tidy(model: ModelProto) -> None:
     graph.output.extend(declared.get(name, onnx.ValueInfoProto(name=name)) for name in computed)
 
 
-def with_last_outputs(model: ModelProto) -> ModelProto:
+def with_last_outputs(model: ModelProto, also: Container[str] = ()) -> ModelProto:
     """A copy whose outputs are the values that nothing reads. Only the others can be folded or optimised away."""
     model = copy.deepcopy(model)
     graph = model.graph
-    read = {name for node in graph.node for name in reads(node)}
+    read = {name for node in graph.node for name in reads(node) if name not in also}
     graph.value_info.extend(value for value in graph.output if value.name in read and value.HasField("type"))
     retain(graph.output, (value.name not in read for value in graph.output))
     return model
+
+
+def with_some_outputs(model: ModelProto) -> ModelProto:
+    """The last values and a fifth of the others. Names decide which, so that the choice stays as a case shrinks."""
+    names = (value.name for value in model.graph.output)
+    return with_last_outputs(model, {name for name in names if zlib.crc32(name.encode()) % 5 == 0})

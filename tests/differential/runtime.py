@@ -23,7 +23,7 @@ import onnx
 import onnxruntime
 from onnx.reference import ReferenceEvaluator
 
-from .graphs import standard_opset
+from .graphs import retain, standard_opset
 
 NEWEST_ONNXRUNTIME_OPSET = 28
 PROCESSOR_SECONDS = 2
@@ -143,6 +143,13 @@ def _is_same(got: Any, wanted: Any) -> bool:
     )
 
 
+def _check(serialized: bytes, is_strict: bool) -> None:
+    model = onnx.load_from_string(serialized)
+    # The checker wants a shape for each output, which few of our graphs declare.
+    retain(model.graph.output, [value.type.tensor_type.HasField("shape") for value in model.graph.output])
+    onnx.checker.check_model(model, full_check=is_strict)
+
+
 def _profile(model: bytes, runs: list[Arrays], marker: str, folder: Path) -> list[list[Event]]:
     session = _session(model, False, profile=folder / "profile")
     for feeds in runs:
@@ -177,7 +184,8 @@ def _limited(allowance: int) -> Iterator[None]:
 
 def _serve(pipe: Connection) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # A crash is an outcome like any other.
+    for stream in (1, 2):  # A crash is an outcome like any other, and onnx's checker prints warnings.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     warnings.simplefilter("ignore")
     onnxruntime.set_default_logger_severity(4)
     with contextlib.suppress(EOFError):
@@ -213,6 +221,14 @@ class Runtime:
             return list(self._ask(_repeats, original, copy, runs, optimised))
         except RunError:
             return [False] * len(runs)
+
+    def objection(self, model: bytes, is_strict: bool) -> str | None:
+        """What onnx's checker holds against a model. A strict one also runs onnx's own inference."""
+        try:
+            self._ask(_check, model, is_strict)
+        except RunError as error:
+            return str(error)
+        return None
 
     def profile(self, model: bytes, runs: list[Arrays], marker: str) -> list[list[Event]]:
         """For each run, the nodes at any depth whose names hold `marker`, in the order in which they finished."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import onnx
 
 from .case import Case, Run
-from .forms import EVERY_OUTPUT
+from .forms import EVERY_OUTPUT, SOME_OUTPUTS
 from .formulas import evaluate
-from .graphs import with_last_outputs
+from .graphs import with_last_outputs, with_some_outputs
 from .runtime import Runtime
 from .verdict import Failure
 
@@ -34,7 +34,8 @@ def _expectation(case: Case, runs: list[Run], name: str) -> str:
 def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path) -> None:
     runs, _ = case.explore(runtime, random.Random(0), attempts=200)
     # What a runtime does with a written model can depend on which values are outputs.
-    model = case.model if failure.claimed.startswith(EVERY_OUTPUT) else with_last_outputs(case.model)
+    narrowed = with_some_outputs if failure.claimed.startswith(SOME_OUTPUTS) else with_last_outputs
+    model = case.model if failure.claimed.startswith(EVERY_OUTPUT) else narrowed(case.model)
     head = [
         f"{failure.group}, from {origin}",
         "sizes: " + ", ".join(f"{name} = {case.sizes[name]}" for name in case.symbols),

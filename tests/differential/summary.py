@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter, defaultdict
 
+from .simplifying import REWRITES
 from .trial import Trial
 
 
@@ -23,6 +24,12 @@ class Summary:
         lines = [textwrap.fill(f"{len(self.operators)} operators, by checked graphs: {covered}", 120)]
         if missed := sorted(wanted - self.operators.keys()):
             lines.append(textwrap.fill(f"Not reached: {' '.join(missed)}", 120))
+        if idle := [
+            what.removeprefix(REWRITES)
+            for what, count in sorted(self.tally.items())
+            if what.startswith(REWRITES) and not count
+        ]:
+            lines.append(textwrap.fill(f"Passes not reached: {' '.join(idle)}", 120))
         lines += ["", *(f"{count:8} {what}" for what, count in sorted(self.tally.items())), ""]
         for group, seeds in sorted(self.failures.items(), key=lambda item: -len(item[1])):
             lines.append(f"{len(seeds):8} {group} (seeds {', '.join(map(str, seeds[:5]))})")

@@ -37,9 +37,10 @@ def test_a_seed_fixes_a_graph_and_most_graphs_run():
 
 
 SEARCHES = [f"com.microsoft.{name}" for name in ("BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch")]
+SECOND_RECIPES = [name for name, each in RECIPES.items() if "/" in name and not each.is_pattern]
 
 
-@pytest.mark.parametrize("name", [*SEARCHES, *(name for name in RECIPES if "/" in name and name != "Cast/fed")])
+@pytest.mark.parametrize("name", [*SEARCHES, *(name for name in SECOND_RECIPES if name != "Cast/fed")])
 def test_a_special_recipe_runs_and_its_scopes_are_seen(name):
     """A recipe whose nodes never run would be dropped without a word."""
     for seed in range(3):

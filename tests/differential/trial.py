@@ -27,8 +27,8 @@ class Trial:
     failed: tuple[Case, Failure] | None
 
 
-def prepare(runtime: Runtime, engine: Engine, only: str | None, seed: int) -> Hearing:
-    case, draw = generate(runtime, seed, only), random.Random(seed)
+def prepare(runtime: Runtime, engine: Engine, only: str | None, seed: int, patterns: bool = False) -> Hearing:
+    case, draw = generate(runtime, seed, only, patterns), random.Random(seed)
     hearing = Hearing(runtime, engine, case, *case.explore(runtime, draw, ATTEMPTS))
     if hearing.runs and draw.random() < (0.4 if has_scopes(case.model) else 0.1):
         declared = declare(case, hearing.runs, draw)
@@ -38,9 +38,9 @@ def prepare(runtime: Runtime, engine: Engine, only: str | None, seed: int) -> He
     return hearing
 
 
-def _judged(judge: Judge, engine: Engine, only: str | None, seed: int) -> Trial:
+def _judged(judge: Judge, engine: Engine, only: str | None, seed: int, patterns: bool) -> Trial:
     crashes = RUNTIME.crashes
-    hearing = prepare(RUNTIME, engine, only, seed)
+    hearing = prepare(RUNTIME, engine, only, seed, patterns)
     failure, model, tally = verdict(judge, hearing), hearing.case.model, hearing.tally
     nodes = list(walk(model.graph.node, model.functions))
     runner = "the reference evaluator" if needs_reference(model) else "onnxruntime"
@@ -50,13 +50,13 @@ def _judged(judge: Judge, engine: Engine, only: str | None, seed: int) -> Trial:
     return Trial(seed, tally, operators, (hearing.case, failure) if failure else None)
 
 
-def trial(judge: Judge, engine: Engine, only: str | None, seed: int) -> Trial:
+def trial(judge: Judge, engine: Engine, only: str | None, seed: int, patterns: bool = False) -> Trial:
     """A failure counts only if it happens again in a new process, which no earlier model can have damaged."""
-    first = _judged(judge, engine, only, seed)
+    first = _judged(judge, engine, only, seed, patterns)
     if not first.failed:
         return first
     RUNTIME.restart()
-    second = _judged(judge, engine, only, seed)
+    second = _judged(judge, engine, only, seed, patterns)
     return (
         second if second.failed else replace(second, tally=second.tally + Counter({"failures that did not repeat": 1}))
     )

@@ -12,6 +12,7 @@ from . import (
     layout,
     linear,
     ml,
+    patterns,
     quantized,
     scoped,
     sequences,
@@ -23,5 +24,6 @@ from .registry import RECIPES, apply, grow
 
 __all__ = [
     "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "generation", "grow", "idioms",
-    "indexing", "layout", "linear", "ml", "quantized", "scoped", "sequences", "signal", "stateful", "windows",
+    "indexing", "layout", "linear", "ml", "patterns", "quantized", "scoped", "sequences", "signal", "stateful",
+    "windows",
 ]  # fmt: skip

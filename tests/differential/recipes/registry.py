@@ -21,6 +21,7 @@ class Recipe:
     weight: float
     reference: bool
     since: int
+    is_pattern: bool
 
     def fits(self, opset: int) -> bool:
         runnable = self.reference and "." not in self.operator if opset > NEWEST_ONNXRUNTIME_OPSET else True
@@ -32,7 +33,13 @@ RECIPES: dict[str, Recipe] = {}
 
 
 def recipe(
-    operators: str = "", *, ms: str = "", weight: float = 1, reference: bool = False, since: int = 1
+    operators: str = "",
+    *,
+    ms: str = "",
+    weight: float = 1,
+    reference: bool = False,
+    since: int = 1,
+    is_pattern: bool = False,
 ) -> Callable[[B], B]:
     """Registers a recipe for standard `operators` and for those of com.microsoft in `ms`, which share `weight`.
 
@@ -43,10 +50,15 @@ def recipe(
 
     def register(build: B) -> B:
         for name in names:
-            RECIPES[name] = Recipe(name.partition("/")[0], build, weight / len(names), reference, since)
+            RECIPES[name] = Recipe(name.partition("/")[0], build, weight / len(names), reference, since, is_pattern)
         return build
 
     return register
+
+
+def pattern(name: str, *, weight: float = 1, since: int = 7) -> Callable[[B], B]:
+    """Registers a recipe for a pass of `simplify`. The other modes never draw it."""
+    return recipe(name, weight=weight, since=since, is_pattern=True)
 
 
 def apply(g: Builder, chosen: Recipe) -> list[Value]:
@@ -62,11 +74,12 @@ def apply(g: Builder, chosen: Recipe) -> list[Value]:
 
 
 @cache
-def _menu(opset: int) -> tuple[list[Recipe], list[float]]:
-    fitting = [each for each in RECIPES.values() if each.fits(opset)]
+def _menu(opset: int, of_patterns: bool) -> tuple[list[Recipe], list[float]]:
+    fitting = [each for each in RECIPES.values() if each.fits(opset) and each.is_pattern == of_patterns]
     return fitting, [each.weight for each in fitting]
 
 
 def grow(g: Builder, steps: int) -> None:
     for _ in range(steps):
-        any(apply(g, chosen) for chosen in g.draw.choices(*_menu(g.opset), k=3))
+        of_patterns = g.has_patterns and bool(_menu(g.opset, True)[0]) and g.chance(0.75)
+        any(apply(g, chosen) for chosen in g.draw.choices(*_menu(g.opset, of_patterns), k=3))
