@@ -129,6 +129,7 @@ COMMANDS = {
     "check": ["check"],
     "explain": ["explain"],
     "fold": ["fold", "-o", "out.onnx"],
+    "simplify": ["simplify", "-o", "out.onnx"],
     "cost": ["cost"],
     "report": ["report", "-o", "out.html"],
 }

@@ -8,6 +8,7 @@ mod fold;
 mod questions;
 mod rule_files;
 mod rules;
+mod simplify;
 mod single_node;
 mod subgraph_rules;
 mod trees;

@@ -94,6 +94,8 @@ codes! {
     BadFormat = "bad-format",
     /// A written model keeps some declarations as they were, since a runtime would act on better ones.
     KeptDeclarations = "kept-declarations",
+    /// A part that is cut out of a model needs an input beside those that the user has named.
+    KeptInput = "kept-input",
     /// An input size is declared free, and the model runs at only one value of it, or at a few.
     FrozenSize = "frozen-size",
     /// One size was pinned to two different things, or one input was given two values.

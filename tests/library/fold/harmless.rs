@@ -54,8 +54,8 @@ fn a_result_over_the_limit_stays_a_node_if_it_outgrows_its_inputs() {
 fn a_chain_of_doublings_stops_at_the_limit_and_a_weight_of_any_size_folds() {
     let model = model(
         "g () => (d, wide) <float[4] w = {1.0, 2.0, 3.0, 4.0}, int64[1] times = {64}, int64[1] two = {2}> {
-          a = Tile(w, times)  b = Concat<axis = 0>(a, a)  c = Tile(b, two)  d = Concat<axis = 0>(c, c)
-          wide = Cast<to = 11>(b)
+          a = Tile(w, times)  other = Tile(w, times)  b = Concat<axis = 0>(a, a)  c = Tile(b, two)  d = Concat<axis = 0>(c, c)
+          e = Concat<axis = 0>(other, other)  wide = Cast<to = 11>(e)
         }",
     );
     let done = fold_with(&model, &Options::new(), &FoldOptions::new().size_limit(2048));

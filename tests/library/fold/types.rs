@@ -57,9 +57,9 @@ fn strings_fold() {
 fn an_undefined_result_and_an_operator_without_a_kernel_stay_nodes() {
     let done = fold(
         "g () => (a, b, c) <float[1] big = {300.0}, int32[100] z = {ZEROS}>
-        { a = Cast<to = 3>(big)  b = Div(z, z)  c = Softmax(big) }"
+        { a = Cast<to = 3>(big)  b = Div(z, z)  c = Softplus(big) }"
             .replace("ZEROS", &["0"; 100].join(", "))
             .as_str(),
     );
-    assert_eq!(done.nodes(), "a = Cast(big); b = Div(z, z); c = Softmax(big)");
+    assert_eq!(done.nodes(), "a = Cast(big); b = Div(z, z); c = Softplus(big)");
 }

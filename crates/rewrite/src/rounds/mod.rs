@@ -65,7 +65,7 @@ pub(crate) fn run<R: Refiner>(first: &Findings, options: &FoldOptions, refiner: 
         return run(&again, options, refiner);
     }
     let model = last.facts().model();
-    diagnostics.extend(last.withheld());
+    diagnostics.extend(last.withheld().into_iter().chain(working.remarks(last)));
     diagnostics.extend(last.facts().inputs().values.iter().map(|(input, tensor)| {
         let message = format!("{} stays an input, and may only be fed {}", model.value_name(*input), tensor.spelled());
         Diagnostic::new(Severity::Warning, Code::KeptDeclarations, message)

@@ -3,7 +3,7 @@
 use shapecheck_analysis::Findings;
 use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::{Annotations, GraphId, ValueId};
-use shapecheck_types::Error;
+use shapecheck_types::{Diagnostic, Error};
 
 use super::Work;
 use crate::passes::Scene;
@@ -21,6 +21,11 @@ pub(crate) trait Refiner: Clone {
     /// Edits the draft of a model in which there is nothing to fold, and says whether it has.
     fn refine(&mut self, _scene: &Scene, _draft: &mut Draft, _work: &mut Work) -> Result<bool, Error> {
         Ok(false)
+    }
+
+    /// What there is to say of the result.
+    fn remarks(&self, _result: &Findings) -> Vec<Diagnostic> {
+        Vec::new()
     }
 
     /// The encoded type that an output of the model is to declare, if that is not the inferred one.

@@ -63,8 +63,13 @@ fn merge(clauses: &mut Vec<Clause>, more: Vec<Clause>) {
 }
 
 impl Reliance {
+    /// Lists all that an analysis assumes, needed or not.
+    pub fn note_assumptions(&mut self, questions: &Questions) {
+        merge(&mut self.of_types, assumptions(questions));
+    }
+
     pub fn note_types(&mut self, analysis: &Findings) {
-        merge(&mut self.of_types, assumptions(&analysis.facts().ask()));
+        self.note_assumptions(&analysis.facts().ask());
         merge(&mut self.of_types, analysis.undeclared_choices().into_iter().map(belief).collect());
     }
 

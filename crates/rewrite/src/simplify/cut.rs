@@ -7,8 +7,8 @@ use shapecheck_analysis::Findings;
 use shapecheck_onnx::edit::{Draft, EditError};
 use shapecheck_onnx::proto::TypeProto;
 use shapecheck_onnx::{Annotations, Source, ValueId};
-use shapecheck_types::Error;
 use shapecheck_types::internal::*;
+use shapecheck_types::{Code, Diagnostic, Error, Severity, Type};
 
 use super::SimplifyOptions;
 use crate::rounds::{Work, analyze_edited, carried, refuse_errors};
@@ -71,8 +71,7 @@ fn with_inputs(findings: &Findings, options: &SimplifyOptions) -> Result<Option<
 fn input_type(findings: &Findings, types: &impl Annotations, value: ValueId) -> Option<TypeProto> {
     let (facts, ty) = (findings.facts(), findings.facts().ty(value));
     wire::to_proto(&match types.keeps(value) && facts.producer(value).is_some() {
-        true => wire::declared(facts.model().declared_type(value))
-            .unwrap_or_else(|| shapecheck_types::Type::tensor(ty.elem(), None)),
+        true => wire::declared(facts.model().declared_type(value)).unwrap_or_else(|| Type::tensor(ty.elem(), None)),
         false => wire::declared(types.value_type(value)).unwrap_or_else(|| ty.map_sizes(|size| size.into())),
     })
 }
@@ -86,6 +85,17 @@ pub(super) fn drop_unread_inputs(draft: &mut Draft, options: &SimplifyOptions) -
     let mut unread = draft.inputs(draft.main_graph()).unwrap_or_default();
     unread.retain(|&input| matches!(draft.use_count(input), Ok(0)) && !draft.is_pinned(input) && !is_named(input));
     unread.into_iter().filter(|&input| draft.remove_input(input).is_ok()).count() > 0
+}
+
+/// Says which old inputs a part needs beside those that the user has named.
+pub(super) fn unnamed_inputs(result: &Findings, options: &SimplifyOptions) -> Option<Diagnostic> {
+    let facts = result.facts();
+    let inputs = facts.inputs().types.iter().map(|&(input, _)| facts.model().value_name(input).to_string());
+    let others: Vec<_> = inputs.filter(|name| !options.inputs.contains(name)).collect();
+    (!options.inputs.is_empty() && !others.is_empty()).then(|| {
+        let message = format!("the part also reads {}, so the result has more inputs", listed(others.into_iter()));
+        Diagnostic::new(Severity::Warning, Code::KeptInput, message).note("some path to an output goes around the cut")
+    })
 }
 
 fn find(findings: &Findings, names: &[String]) -> Result<Vec<ValueId>, Error> {

@@ -23,7 +23,7 @@ use shapecheck_analysis::Findings;
 use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::{Model, ValueId};
 use shapecheck_types::internal::*;
-use shapecheck_types::{Error, Type};
+use shapecheck_types::{Diagnostic, Error, Type};
 
 use self::passes::STAGES;
 use self::proposals::Proposals;
@@ -86,6 +86,10 @@ impl Refiner for Simplifier<'_> {
             if applied.is_empty() {
                 continue;
             }
+            // What a fold would list stays listed. Finding out whether it is still needed would take many analyses.
+            if self.passes.iter().all(|tally| tally.rewrites == 0) {
+                work.reliance.note_assumptions(&scene.questions);
+            }
             for tally in &mut self.passes {
                 tally.rewrites += applied.iter().filter(|it| it.0 == tally.pass).map(|it| it.1.places()).sum::<usize>();
             }
@@ -97,6 +101,10 @@ impl Refiner for Simplifier<'_> {
             return Ok(true);
         }
         Ok(false)
+    }
+
+    fn remarks(&self, result: &Findings) -> Vec<Diagnostic> {
+        cut::unnamed_inputs(result, self.options).into_iter().collect()
     }
 
     fn output_type(&self, name: &str, inferred: &[u8]) -> Option<Vec<u8>> {

@@ -27,6 +27,7 @@ impl Idioms {
                     idioms.quantized.extend(around_quantization(node).map(|it| it.id));
                     None
                 }
+                "Div" => after_integer_reciprocal(node),
                 "Softmax" => attention::attention(node),
                 "Sqrt" => layers::spelled_out_norm(node),
                 "LayerNormalization" | "RMSNormalization" => node.input(0).map(layers::sum_before_norm),
@@ -53,4 +54,9 @@ impl Idioms {
 fn around_quantization(node: Node) -> impl Iterator<Item = Node> {
     let before = node.input(0).and_then(|input| input.producer());
     node.outputs().flat_map(|output| output.readers()).chain(before).chain([node])
+}
+
+/// onnxruntime's optimiser makes `y/x` of `(1/x)*y`, which is wrong for integers. So what keeps the two apart stays.
+fn after_integer_reciprocal(quotient: Node) -> Option<Vec<Node>> {
+    (quotient.input(0)?.ints()? == [1]).then_some(quotient.output()?.readers().collect())
 }

@@ -61,11 +61,11 @@ fn sizes(shape: &[Dim], axes: &[usize]) -> Vec<Dim> {
 
 /// For each indexed axis, how many of its first entries the indices count through, and the limit of its Range.
 fn corner(indices: Value<'_>) -> Option<Vec<(Dim, Option<Value<'_>>)>> {
-    let (concat, (_, grid)) = (indices.maker(&["Concat"])?, indices.shape()?.split_last()?);
-    let is_column = |column: Value| column.size(grid.len()) == Some(1);
-    (concat.axis(0)? == grid.len() && concat.inputs().all(is_column)).then_some(())?;
+    let (_, grid) = indices.shape()?.split_last()?;
+    let concat = indices.maker(&["Concat"]).filter(|concat| concat.axis(0) == Some(grid.len()));
     let (mut corner, mut counted) = (Vec::new(), Vec::new());
-    for column in concat.inputs() {
+    for column in concat.map_or_else(|| vec![indices], |concat| concat.inputs().collect()) {
+        (column.size(grid.len())? == 1).then_some(())?;
         corner.push(match counter(column, MAX_STEPS)? {
             Counter::Zero => (ONE, None),
             Counter::Along(axis, limit) => {

@@ -76,7 +76,7 @@ pub(super) const STAGES: &[&[Pass]] = &[
         exact("concats", concats::merge, "merges Concats of Concats"),
         exact("splits", splits::gather, "makes one Split of the Slices or Gathers that share out an axis"),
         exact("slices", slices::merge, "merges Slices of Slices"),
-        exact("pads", pads::absorb, "moves a Pad into the Conv or the pool after it"),
+        exact("pads", pads::absorb, "moves a Pad into the Conv, the pool or the Pad after it"),
         exact("resizes", resizes::give_scales, "gives a Resize constant scales for its computed sizes"),
         rounding("zeros", zeros::remove, "removes a bias of zeros, and a sum or mean of one element"),
         rounding("weights", weights::absorb, "moves BatchNormalization, Mul and Add into the weights before them"),

@@ -1,13 +1,14 @@
-//! Moving a Pad into the Conv or the pool after it.
+//! Moving a Pad into the Conv, the pool or the Pad after it.
 
 use shapecheck_onnx::edit::AttributeValue;
 
-use crate::simplify::patch::Patch;
+use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
 use crate::simplify::view::{Node, Value, from_front};
 
 pub(super) fn absorb(proposals: &mut Proposals) {
     proposals.at_each(&["AveragePool", "Conv", "MaxPool"], padded);
+    proposals.at_each(&["Pad"], merged);
 }
 
 /// What a Pad adds at the start of each axis, and then at the end of each.
@@ -22,13 +23,35 @@ pub(super) fn margins(pad: Node) -> Option<Vec<i64>> {
     Some(margins)
 }
 
+/// Gives a copy of a Pad other margins.
+pub(super) fn with_margins(pad: Node, input: Operand, margins: Vec<i64>, patch: &mut Patch) -> Operand {
+    if pad.attribute("pads").is_none() {
+        return patch.copy(pad, [(0, input), (1, Operand::list(&margins)), (3, Operand::Skipped)]);
+    }
+    let result = patch.copy(pad, [(0, input)]);
+    patch.set("pads", AttributeValue::Ints(margins));
+    result
+}
+
+/// The float that a Pad adds, if that is all it does.
+fn filling(pad: Node) -> Option<f64> {
+    (matches!(pad.text("mode"), None | Some(b"constant")) && margins(pad)?.iter().all(|&it| it >= 0)).then_some(())?;
+    pad.input(2).map_or(Some(pad.float("value").unwrap_or(0.0)), Value::float)
+}
+
+fn merged(outer: Node) -> Option<Patch> {
+    let (inner, mut patch) = (outer.input(0)?.private_maker(&["Pad"])?, Patch::at(outer));
+    (filling(inner)?.to_bits() == filling(outer)?.to_bits()).then_some(())?;
+    let sums = margins(inner)?.into_iter().zip(margins(outer)?).map(|(a, b)| a.checked_add(b));
+    let result = with_margins(outer, inner.input(0)?.into(), sums.collect::<Option<_>>()?, &mut patch);
+    patch.finish(outer.output()?, result, [inner])
+}
+
 fn padded(node: Node) -> Option<Patch> {
-    let pad =
-        node.input(0)?.private_maker(&["Pad"]).filter(|pad| matches!(pad.text("mode"), None | Some(b"constant")))?;
-    let (input, margins) = (pad.input(0)?, margins(pad)?);
-    let filling = pad.input(2).map_or(Some(pad.float("value").unwrap_or(0.0)), Value::float)?;
+    let pad = node.input(0)?.private_maker(&["Pad"])?;
+    let (input, margins, filling) = (pad.input(0)?, margins(pad)?, filling(pad)?);
     let (before, after) = margins.split_at(input.rank().filter(|&rank| rank > 2)?);
-    let is_spatial = [before, after].iter().all(|side| side[..2] == [0, 0] && side.iter().all(|&it| it >= 0));
+    let is_spatial = [before, after].iter().all(|side| side[..2] == [0, 0]);
     let own = match node.text("auto_pad") {
         None | Some(b"NOTSET") => node.ints("pads").unwrap_or_default(),
         Some(b"VALID") if node.ints("pads").is_none() => &[],

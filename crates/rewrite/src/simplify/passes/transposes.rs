@@ -11,7 +11,7 @@ use shapecheck_dim::Dim;
 use shapecheck_onnx::edit::AttributeValue;
 use shapecheck_onnx::{NodeId, ValueId};
 
-use super::pads::margins;
+use super::pads::{margins, with_margins};
 use super::reductions::{REDUCTIONS, reduced_axes};
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
@@ -39,7 +39,9 @@ fn cancel_in_regions(proposals: &mut Proposals, with_sums: bool) {
     let places = LazyCell::new(|| view.scene.nodes.iter().copied().zip(0..).collect::<FxHashMap<NodeId, usize>>());
     let mut visited = FxHashSet::default();
     for transpose in view.nodes().filter(|node| node.name() == "Transpose" && node.is_open()) {
-        let Some((order, output)) = transpose.order().zip(transpose.output()) else { continue };
+        let Some((order, output)) = transpose.order().filter(|it| it.len() > 1).zip(transpose.output()) else {
+            continue;
+        };
         let belongs = |node: Node| is_movable(node, order.len()) && (with_sums || !is_sum(node));
         for seed in output.readers() {
             let mut nodes = region(seed, order.len(), belongs, &mut visited);
@@ -163,28 +165,24 @@ impl Move<'_> {
         Some(self.earlier.entry(value.id).or_insert(operand).clone())
     }
 
-    fn copy(&mut self, node: Node, inputs: Vec<Operand>) -> Option<()> {
-        let (mut inputs, rank) = (Vec::from_iter(inputs.into_iter().enumerate()), self.order.len());
-        let list = match node.name() {
-            "Pad" => {
-                let (margins, inverse) = (margins(node)?, self.inverse());
-                inputs.push((3, Operand::Skipped));
-                Some(("pads", margins.chunks(rank).flat_map(|side| inverse.iter().map(|&axis| side[axis])).collect()))
-            }
-            _ if node.is(REDUCTIONS) && !node.list("axes", 1, [])?.is_empty() => {
-                let mut axes: Vec<_> = reduced_axes(node)?.into_iter().map(|axis| self.order[axis] as i64).collect();
-                axes.sort_unstable();
-                Some(("axes", axes))
-            }
-            _ => None,
-        };
-        let (attribute, operand): (Option<_>, Option<_>) = match list {
-            Some((name, list)) if node.attribute(name).is_some() => (Some((name, list)), None),
-            list => (None, list.map(|(_, list): (_, Vec<i64>)| (1, Operand::list(&list)))),
-        };
-        self.patch.copy(node, inputs.into_iter().chain(operand));
-        attribute.into_iter().for_each(|(name, list)| self.patch.set(name, AttributeValue::Ints(list)));
-        if node.is(&["Concat", "Split"]) {
+    /// Adds a node as it is in the new order.
+    fn copy(&mut self, node: Node, mut inputs: Vec<Operand>) -> Option<()> {
+        if node.name() == "Pad" {
+            let (old, inverse) = (margins(node)?, self.inverse());
+            let new = old.chunks(inverse.len()).flat_map(|side| inverse.iter().map(|&axis| side[axis]));
+            with_margins(node, inputs.pop()?, new.collect(), &mut self.patch);
+            return Some(());
+        }
+        let has_axes = node.is(REDUCTIONS) && !node.list("axes", 1, [])?.is_empty();
+        let old_axes = if has_axes { reduced_axes(node)? } else { Vec::new() };
+        let mut axes: Vec<_> = old_axes.into_iter().map(|axis| self.order[axis] as i64).collect();
+        axes.sort_unstable();
+        let is_attribute = node.attribute("axes").is_some();
+        inputs.extend((has_axes && !is_attribute).then(|| Operand::list(&axes)));
+        self.patch.copy(node, inputs.into_iter().enumerate());
+        if has_axes && is_attribute {
+            self.patch.set("axes", AttributeValue::Ints(axes));
+        } else if node.is(&["Concat", "Split"]) {
             self.patch.set_axis(self.order[node.axis(0)?]);
         }
         Some(())

@@ -120,6 +120,7 @@ fn absorbed(head: Node) -> Option<Patch> {
     while let Some(next) = last.only_reader(&["Add", "BatchNormalization", "Div", "Mul", "Sub"])
         && let Some((step, output)) = channels.affine(next, last).zip(next.output())
         && (step.scales() || !is_epsilon(&step.shift, &whole.shift))
+        && !output.readers().any(makes_whole_numbers)
         && let longer = whole.then(&step)
         && (!longer.scales() || may_scale && longer.scale.iter().copied().all(is_safe))
     {
@@ -144,6 +145,12 @@ fn absorbed(head: Node) -> Option<Patch> {
     (patch.nodes.len() < chain.len()).then_some(())?;
     chain.pop();
     patch.finish(last, result, chain)
+}
+
+/// After one of these, as in `floor(x*w / 41)`, another rounding could be another result.
+fn makes_whole_numbers(node: Node) -> bool {
+    node.is(&["Ceil", "Floor", "Round"])
+        || node.name() == "Cast" && node.outputs().all(|it| !it.elem().is_some_and(ElemType::is_float))
 }
 
 fn scaled(head: Node, weights: Value, factors: Vec<f64>) -> Option<Operand> {

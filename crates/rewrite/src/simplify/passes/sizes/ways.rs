@@ -78,7 +78,9 @@ impl<'v> Ways<'v> {
 
     fn add(&mut self, size: Dim, calculation: Calculation) {
         let class = self.classes.entry(size).or_default();
-        if !calculation.1.contains(&size) && !class.contains(&calculation) {
+        // onnxruntime's optimiser makes `y/x` of `(1/x)*y`, also for integers.
+        let is_misread = matches!(calculation, (Operation::Div, [Dim::Const(1), _]));
+        if !is_misread && !calculation.1.contains(&size) && !class.contains(&calculation) {
             class.push(calculation);
         }
     }
