@@ -48,8 +48,16 @@ class Rewrite:
     @cached_property
     def after_where(self) -> set[str]:
         """core/providers/cpu/tensor/where_op.cc merges both sides by a test for 0, which can turn a -0 into 0."""
+        return self._after("Where")
+
+    @cached_property
+    def after_division(self) -> set[str]:
+        """A pass that rounds may change the sign of a zero, and so that of a quotient by it."""
+        return self._after("Div", "Reciprocal") if self.command == "simplify" else set()
+
+    def _after(self, *operators: str) -> set[str]:
         nodes = walk(self.original.graph.node, self.original.functions)
-        return descendants(self.original, (node for node in nodes if node.op_type == "Where"))
+        return descendants(self.original, (node for node in nodes if node.op_type in operators))
 
 
 def _is_close(rewrite: Rewrite, name: str, got: Any, wanted: Any) -> bool:
@@ -60,6 +68,8 @@ def _is_close(rewrite: Rewrite, name: str, got: Any, wanted: Any) -> bool:
     if rewrite.is_exact:
         has_signs = name in rewrite.after_where or not (np.signbit(got) != np.signbit(wanted))[wanted == 0].any()
         return has_signs and np.array_equal(got, wanted, equal_nan=True)
+    if name in rewrite.after_division:
+        got = np.where(np.isinf(got) & np.isinf(wanted), wanted, got)
     tolerance = 1e-2 if wanted.dtype == np.float16 else 1e-4
     return np.allclose(got, wanted, tolerance, tolerance, equal_nan=True)
 

@@ -63,5 +63,6 @@ def judge_simplify(hearing: Hearing) -> None:
             hearing.tally.update({REWRITES + name: count for name, count in written.rewrites.items()})
             _judge_portability(hearing, form, written.model)
             _judge_validity(hearing, form, written.model)
-            if any(written.rewrites.values()):
+            # Without inputs, a pass only hands more nodes to the fold's kernels.
+            if any(written.rewrites.values()) and form.model.graph.input:
                 _judge_exact(hearing, form, runs)

@@ -118,6 +118,7 @@ CHOICE = "t = Equal(x, x) s = Neg(x) y = Where(t, s, x)"
     [
         ("s = Mul(x, a) y = Mul(s, c)", "s = Mul(x, c) y = Mul(s, a)", "exact-differs Mul"),
         ("s = Neg(x) y = Add(s, b)", "s = Neg(x) y = Identity(s)", "exact-differs Add"),
+        ("s = Neg(x) t = Add(s, b) y = Div(c, t)", "s = Neg(x) y = Div(c, s)", "exact-differs Div"),
         (CHOICE, "t = Equal(x, x) s = Neg(x) y = Identity(s)", None),
     ],
 )
