@@ -41,8 +41,11 @@ def nodes(graph: onnx.GraphProto) -> int:
 def fusions(path: Path) -> collections.Counter[str]:
     """What onnxruntime's transformer optimiser makes of a model."""
     model, kind = onnx.load(path), "gpt2" if "gpt2" in path.parent.name else "bert"
-    with contextlib.chdir(path.parent):  # It leaves files behind.
-        fused = optimize_by_fusion(model, kind).model
+    try:
+        with contextlib.chdir(path.parent):  # It leaves files behind.
+            fused = optimize_by_fusion(model, kind).model
+    except (AttributeError, IndexError):  # It fails so on a graph that has only a part of a pattern.
+        return collections.Counter()
     return collections.Counter(node.op_type for node in fused.graph.node if node.domain)
 
 
@@ -91,7 +94,9 @@ def time_runs(results: list[Result], feed: Feed, seconds: float) -> None:
 
 def row(model: str, tool: str, result: Result, original: Result, wanted: collections.Counter[str]) -> str:
     lost = ", ".join(f"{count} {name}" for name, count in (wanted - fusions(result.path)).items()) if wanted else ""
-    size, count = result.path.stat().st_size, nodes(onnx.load(result.path, load_external_data=False).graph)
+    count = nodes(onnx.load(result.path, load_external_data=False).graph)
+    # A tool may put the weights in a file beside the model.
+    size = sum(file.stat().st_size for file in result.path.parent.glob(f"{result.path.name}*"))
     cells = [model, tool, count, f"{size / 1000:,.0f}", f"{result.seconds * 1000:,.0f}" if result.seconds else ""]
     cells += [f"{result.latency / original.latency:.2f}", f"{result.error:.0e}" if result.error else 0, lost]
     return f"| {' | '.join(map(str, cells))} |"

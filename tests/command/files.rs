@@ -116,7 +116,7 @@ fn a_bad_reference_is_an_error_though_no_shape_needs_it() {
 fn no_command_writes_over_external_data() {
     let scratch = Scratch::new();
     let (model, data) = (with_external_weight(&scratch, r#""location": "w.bin""#), scratch.path("w.bin"));
-    for command in ["infer", "fold", "report"] {
+    for command in ["infer", "fold", "simplify", "report"] {
         let done = run(&[command, &model, "-o", &data]);
         assert!(done.status == 2 && done.err.contains("holds the external data"), "{command}: {}", done.err);
         assert_eq!(fs::read(&data).unwrap(), [1; 8]);

@@ -37,3 +37,11 @@ fn every_diagnostic_code_is_listed() {
         assert!(page.contains(&format!("| `{code}` |")), "{code}");
     }
 }
+
+#[test]
+fn every_pass_is_listed_under_what_it_does_to_rounding() {
+    let (exact, rounding) = include_str!("../../docs/simplify.md").split_once("These passes change rounding.").unwrap();
+    for pass in shapecheck::Pass::all() {
+        assert!(if pass.changes_rounding() { rounding } else { exact }.contains(&format!("| `{pass}` |")), "{pass}");
+    }
+}

@@ -10,7 +10,7 @@ import onnx
 
 from .case import Run
 from .graphs import descendants, operator, walk
-from .limits import passes_wrong_on_empty, passes_wrong_on_integers
+from .limits import passes_wrong_on_empty
 from .runtime import Arrays, Results, RunError, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
@@ -130,12 +130,10 @@ def _compare_within_limits(hearing: Hearing, rewrite: Rewrite, run: Run, optimis
     try:
         _compare_run(hearing, rewrite, run, optimised)
     except BrokenPromiseError as broken:
-        on_integers = passes_wrong_on_integers(run) if rewrite.command == "simplify" else ()
-        if not optimised or not (passes := (*passes_wrong_on_empty(run), *on_integers)):
+        if not optimised or not (passes := passes_wrong_on_empty(run)):
             raise
         _compare_run(hearing, rewrite, run, optimised, passes)
-        operands = "integers or an empty tensor" if on_integers else "an empty tensor"
-        raise ExemptError(f"{' or '.join(passes)} is wrong on {operands}") from broken
+        raise ExemptError(f"{' or '.join(passes)} is wrong on an empty tensor") from broken
 
 
 def compare(hearing: Hearing, rewrite: Rewrite, runs: list[Run]) -> None:

@@ -1,4 +1,4 @@
-"""The known ways in which onnxruntime's optimiser makes a written model differ from its original."""
+"""The known way in which a written model may differ from its original. docs/writing.md describes it."""
 
 from .case import Run
 
@@ -13,13 +13,3 @@ def passes_wrong_on_empty(run: Run) -> tuple[str, ...]:
     return tuple(
         name for op, name in passes.items() if any(0 in step.output() for step in run.steps_by_operator.get(op, ()))
     )
-
-
-def passes_wrong_on_integers(run: Run) -> tuple[str, ...]:
-    """The same for a pass that `simplify` can set off, by removing the nodes between a Div and a Mul.
-
-    core/optimizer/div_mul_fusion.cc makes `y / x` of `(1 / x) * y`, even for integers.
-    """
-    divisions = run.steps_by_operator.get("Div", ())
-    is_met = any("int" in step.values[step.node.output[0]].kind and set(step.input(0)) <= {1} for step in divisions)
-    return ("DivMulFusion",) if is_met else ()

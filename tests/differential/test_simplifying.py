@@ -129,16 +129,6 @@ def test_only_exact_must_keep_every_bit(old, new, group):
     assert failure_of(Simplifying(exactly=change), case, {"n": 50}, judge_simplify) == group
 
 
-@pytest.mark.parametrize(("last", "group"), [("Mul", None), ("Add", "simplify-differs Mul")])
-def test_the_optimiser_may_fuse_a_division_of_integers(last, group):
-    nodes = "one = Constant<value_int = 1>() q = Div(one, x) "
-    case = case_of(f"(int64[1] x) => (y) {{ {nodes} u = Neg(q) s = Neg(u) y = Mul(s, x) }}", x=[2])
-    hearing = hearing_of(Simplifying(becoming(f"{nodes} y = {last}(q, x)")), case, {})
-    failure = verdict(judge_simplify, hearing)
-    assert (failure and failure.group) == group
-    assert any("DivMulFusion" in what for what in hearing.tally) == (group is None)
-
-
 def test_the_summary_names_a_pass_that_no_graph_reached():
     hearing, summary = hearing_of(Simplifying(), case_of(JOIN), {"n": 2, "m": 5}), Summary()
     judge_simplify(hearing)

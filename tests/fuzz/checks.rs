@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use shapecheck::rule::Rules;
-use shapecheck::{Analysis, Condition, FoldOptions, Formula, Model, Options, Solver, Type};
+use shapecheck::{Analysis, Condition, FoldOptions, Formula, Model, Options, SimplifyOptions, Solver, Type};
 
 /// A model that is read gives its own bytes back. Where they hold a message in several parts, it gives fewer.
 pub fn reader(bytes: &[u8]) -> bool {
@@ -77,6 +77,9 @@ pub fn analysis(bytes: &[u8]) -> bool {
         Model::from_bytes(analysis.to_bytes().unwrap()).unwrap().analyze(&Options::new()).unwrap();
         if let Ok(folded) = analysis.fold(&FoldOptions::new()) {
             Model::from_bytes(folded.model().to_bytes().unwrap()).unwrap();
+        }
+        if let Ok(simplified) = analysis.simplify(&SimplifyOptions::new()) {
+            Model::from_bytes(simplified.model().to_bytes().unwrap()).unwrap();
         }
     }
     true

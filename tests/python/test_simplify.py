@@ -1,8 +1,9 @@
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 
-from shapecheck import InputError, MismatchError, ModelError, simplify, verify
+from shapecheck import InputError, MismatchError, ModelError, analyze, simplify, verify
 from support import declared, parse
 
 NETWORK = """g (float[n, 2] x) => (float[rows, 3] y)
@@ -88,3 +89,22 @@ def test_weights_in_a_data_file_are_scaled_and_saved(tmp_path):
     (tmp_path / "weights").unlink()
     result = simplify(source)
     assert (result.after.nodes, [it.code for it in result.diagnostics]) == (2, ["external-data"])
+
+
+@pytest.mark.parametrize("was_declared", [False, True])
+def test_onnxruntime_fuses_a_skip_connection_only_where_it_did(tmp_path, was_declared):
+    def fuses(model):
+        options = onnxruntime.SessionOptions()
+        options.optimized_model_filepath = str(tmp_path / "optimized.onnx")
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        onnxruntime.InferenceSession(model, options)
+        return "SkipLayerNormalization" in [node.op_type for node in onnx.load(tmp_path / "optimized.onnx").graph.node]
+
+    model = parse("""g (float[n, m, 2] x) => (y) <float[2] scale = {2, 3}, float[2] bias = {1, -1}> {
+        sizes = Shape(x)  size = Abs(sizes)  ones = ConstantOfShape<value = float[1] {1}>(size)  noise = Sin(ones)
+        sum = Add(noise, x)  y = LayerNormalization(sum, scale, bias)
+    }""")
+    original = analyze(model).to_bytes() if was_declared else model.SerializeToString()
+    result = simplify(original).to_bytes()
+    assert [fuses(original), fuses(result)] == [was_declared] * 2
+    assert simplify(result, strict=True).to_bytes() == result

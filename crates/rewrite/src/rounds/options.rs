@@ -30,7 +30,7 @@ pub struct Progress {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Evaluating constants, counted in nodes. Each round starts again from 0.
+    /// Evaluating constants or rewriting nodes, counted in nodes or rewrites. Each round starts again from 0.
     Evaluating,
     /// Saving the result, counted in bytes.
     Writing,

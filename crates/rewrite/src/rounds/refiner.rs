@@ -1,5 +1,6 @@
 //! What a command may add to the rounds of a fold.
 
+use rustc_hash::FxHashMap;
 use shapecheck_analysis::Findings;
 use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::{Annotations, GraphId, ValueId};
@@ -28,7 +29,12 @@ pub(crate) trait Refiner: Clone {
         Vec::new()
     }
 
-    /// The encoded type that an output of the model is to declare, if that is not the inferred one.
+    /// The encoded type that a computed value is to declare, if that is not the inferred one.
+    fn value_type(&self, _name: &str, _inferred: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The same for an output of the model.
     fn output_type(&self, _name: &str, _inferred: &[u8]) -> Option<Vec<u8>> {
         None
     }
@@ -40,6 +46,7 @@ impl Refiner for () {}
 pub(super) struct Types<'a> {
     inferred: Box<dyn Annotations + 'a>,
     main: GraphId,
+    values: FxHashMap<ValueId, Vec<u8>>,
     outputs: Vec<Option<Vec<u8>>>,
 }
 
@@ -51,13 +58,15 @@ impl<'a> Types<'a> {
             refiner.output_type(model.value_name(output), inferred.output_type(main, position)?)
         };
         let outputs = model.graph(main).outputs.iter().enumerate().map(chosen).collect();
-        Self { inferred: Box::new(inferred), main, outputs }
+        let chosen = |value| Some((value, refiner.value_type(model.value_name(value), inferred.value_type(value)?)?));
+        let values = model.values().filter(|&value| model.producer(value).is_some()).filter_map(chosen).collect();
+        Self { inferred: Box::new(inferred), main, values, outputs }
     }
 }
 
 impl Annotations for Types<'_> {
     fn value_type(&self, value: ValueId) -> Option<&[u8]> {
-        self.inferred.value_type(value)
+        self.values.get(&value).map(Vec::as_slice).or_else(|| self.inferred.value_type(value))
     }
 
     fn keeps(&self, value: ValueId) -> bool {

@@ -6,7 +6,7 @@
 use shapecheck_analysis::Findings;
 use shapecheck_onnx::edit::{Draft, EditError};
 use shapecheck_onnx::proto::TypeProto;
-use shapecheck_onnx::{Annotations, Source, ValueId};
+use shapecheck_onnx::{Annotations, ValueId};
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Error, Severity, Type};
 
@@ -15,6 +15,7 @@ use crate::rounds::{Work, analyze_edited, carried, refuse_errors};
 
 /// The analysis of the part, if the options ask for one.
 pub(super) fn cut(whole: &Findings, options: &SimplifyOptions, work: &mut Work) -> Result<Option<Findings>, Error> {
+    // A name that the model lacks is told from one that the new outputs leave behind.
     let inputs = find(whole, &options.inputs)?;
     let front = if options.outputs.is_empty() { None } else { with_outputs(whole, options)? };
     if inputs.is_empty() {
@@ -43,28 +44,22 @@ fn with_outputs(findings: &Findings, options: &SimplifyOptions) -> Result<Option
 fn with_inputs(findings: &Findings, options: &SimplifyOptions) -> Result<Option<Findings>, Error> {
     let (facts, model, types) = (findings.facts(), findings.facts().model(), findings.annotations());
     let mut draft = Draft::from_model(model);
-    let main = draft.main_graph();
-    let old = draft.inputs(main).map_err(refused)?;
-    let mut settings = carried(facts);
+    let mut named = Vec::new();
     for name in &options.inputs {
         let unread = || Error::Invalid(format!("no output depends on `{name}`, so it cannot be an input"));
         let value = model.values_of(model.main_graph()).find(|&it| model.value_name(it) == name).ok_or_else(unread)?;
         let ty = input_type(findings, &types, value)
             .ok_or_else(|| Error::Invalid(format!("`{name}` cannot be an input, since its element type is unknown")))?;
         draft.make_input(value.into(), Some(&ty)).map_err(refused)?;
+        named.push(value);
     }
-    for input in old {
-        let is_named = draft.value_name(input).is_ok_and(|name| options.inputs.iter().any(|it| it == name));
-        let is_fed = |&it: &ValueId| model.value_source(it) == Source::Input || model.has_overridable_initializers();
-        if !is_named && model.graph(model.main_graph()).inputs.iter().any(|it| input == (*it).into() && is_fed(it)) {
-            draft.make_input(input, None).map_err(refused)?;
-        }
+    // The old inputs go behind the new ones, from which sizes are then read first.
+    for &(input, _) in facts.inputs().types.iter().filter(|(input, _)| !named.contains(input)) {
+        draft.make_input(input.into(), None).map_err(refused)?;
     }
     draft.remove_unused();
     drop_unread_inputs(&mut draft, options);
-    // The names in the new types have not been judged yet.
-    settings.dropped_names = settings.dropped_names.filter(|names| !names.is_empty());
-    analyze_edited(facts, draft, settings)
+    analyze_edited(facts, draft, carried(facts))
 }
 
 /// The inferred type, unless a runtime must not learn it.

@@ -6,6 +6,7 @@
 
 mod apply;
 mod cut;
+mod declarations;
 mod idioms;
 mod options;
 mod passes;
@@ -14,17 +15,14 @@ mod proposals;
 mod reshaping;
 mod view;
 
-use std::sync::Arc;
-
 pub use options::SimplifyOptions;
 pub use passes::Pass;
 use rustc_hash::FxHashMap;
 use shapecheck_analysis::Findings;
 use shapecheck_onnx::edit::Draft;
-use shapecheck_onnx::{Model, ValueId};
-use shapecheck_types::internal::*;
-use shapecheck_types::{Diagnostic, Error, Type};
+use shapecheck_types::{Diagnostic, Error};
 
+use self::declarations::Declarations;
 use self::passes::STAGES;
 use self::proposals::Proposals;
 use self::view::View;
@@ -55,7 +53,8 @@ pub struct PassTally {
 /// Folds a model, and rewrites it with fewer nodes. A model in error is refused.
 pub fn simplify(first: &Findings, options: &SimplifyOptions) -> Result<Simplified, Error> {
     let tally = |pass| PassTally { pass, skipped: options.skips(pass), rewrites: 0 };
-    let simplifier = Simplifier { options, original: first.facts().model(), passes: Pass::all().map(tally).collect() };
+    let declarations = Declarations::of(first.facts().model(), options.keep_output_names);
+    let simplifier = Simplifier { options, declarations, passes: Pass::all().map(tally).collect() };
     let (folded, Simplifier { passes, .. }) = rounds::run(first, &options.fold, simplifier)?;
     Ok(Simplified { folded, passes })
 }
@@ -63,7 +62,7 @@ pub fn simplify(first: &Findings, options: &SimplifyOptions) -> Result<Simplifie
 #[derive(Clone)]
 struct Simplifier<'a> {
     options: &'a SimplifyOptions,
-    original: &'a Arc<Model>,
+    declarations: Declarations<'a>,
     passes: Vec<PassTally>,
 }
 
@@ -100,6 +99,7 @@ impl Refiner for Simplifier<'_> {
             });
             return Ok(true);
         }
+        self.declarations.note_skip_connections(&view);
         Ok(false)
     }
 
@@ -107,20 +107,11 @@ impl Refiner for Simplifier<'_> {
         cut::unnamed_inputs(result, self.options).into_iter().collect()
     }
 
-    fn output_type(&self, name: &str, inferred: &[u8]) -> Option<Vec<u8>> {
-        let (model, main) = (self.original, self.original.main_graph());
-        let is_named = |&output: &ValueId| self.options.keep_output_names && model.value_name(output) == name;
-        let declared = model.declared_output_type(main, model.graph(main).outputs.iter().position(is_named)?);
-        wire::encode(&with_names_of(&wire::declared(declared)?, wire::decode(inferred).ok()?)?)
+    fn value_type(&self, name: &str, inferred: &[u8]) -> Option<Vec<u8>> {
+        self.declarations.value_type(name, inferred)
     }
-}
 
-/// The inferred type of a tensor, with each size that the declared type names under that name.
-fn with_names_of(declared: &Type<Spelled>, mut inferred: Type<Spelled>) -> Option<Type<Spelled>> {
-    let Type::Tensor(tensor) = &mut inferred else { return None };
-    let (sizes, names) = (tensor.shape.as_mut()?, declared.shape()?);
-    (sizes.len() == names.len()).then_some(())?;
-    let named = sizes.iter_mut().zip(names.iter()).filter(|(_, name)| matches!(name, Spelled::Text(_)));
-    named.for_each(|(size, name)| *size = name.clone());
-    Some(inferred)
+    fn output_type(&self, name: &str, inferred: &[u8]) -> Option<Vec<u8>> {
+        self.declarations.output_type(name, inferred)
+    }
 }

@@ -61,6 +61,19 @@ pub(super) fn sum_before_norm(input: Value) -> Vec<Node> {
     nodes
 }
 
+/// The Add of two computed values that a LayerNormalization reads, or the mean that a spelled-out one starts with.
+pub(super) fn skip_sum(reader: Node) -> Option<Node> {
+    let is_centring = || reader.name() == "ReduceMean" && next(reader, &["Sub"]).is_some();
+    let input = reader.input(0).filter(|_| reader.name() == "LayerNormalization" || is_centring())?;
+    made_by(input, &["Add"]).filter(|sum| sum.with_constant().is_none())
+}
+
+/// The Reshapes before and after a Gemm by weights as they are stored, which is how GPT-2 applies a layer to a batch.
+pub(in crate::simplify) fn wrapped_gemm(gemm: Node) -> Option<[Node; 2]> {
+    let is_plain = ["transA", "transB"].iter().all(|flag| gemm.int(flag).unwrap_or(0) == 0);
+    Some([made_by(gemm.input(0)?, &["Reshape"]).filter(|_| is_plain)?, next(gemm, &["Reshape"])?])
+}
+
 /// The nodes that count up to the length of the input, for the embedding of positions.
 fn add_positions<'v>(node: Node<'v>, steps: usize, nodes: &mut Vec<Node<'v>>) {
     nodes.push(node);

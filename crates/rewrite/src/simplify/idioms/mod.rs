@@ -6,6 +6,7 @@
 mod attention;
 mod layers;
 
+pub(super) use layers::wrapped_gemm;
 use rustc_hash::FxHashSet;
 use shapecheck_onnx::NodeId;
 
@@ -16,6 +17,10 @@ pub(super) struct Idioms {
     fused: FxHashSet<NodeId>,
     /// Each QuantizeLinear and DequantizeLinear, and the nodes next to them, which a runtime runs on integers.
     quantized: FxHashSet<NodeId>,
+    /// The second Reshape of each Reshape, Gemm and Reshape. onnxruntime's optimiser for GPT-2 fails if only that is gone.
+    wrappers: FxHashSet<NodeId>,
+    /// The Adds of skip connections before a LayerNormalization.
+    pub skip_sums: Vec<NodeId>,
 }
 
 impl Idioms {
@@ -27,6 +32,10 @@ impl Idioms {
                     idioms.quantized.extend(around_quantization(node).map(|it| it.id));
                     None
                 }
+                "Gemm" => {
+                    idioms.wrappers.extend(layers::wrapped_gemm(node).map(|[_, after]| after.id));
+                    None
+                }
                 "Div" => after_integer_reciprocal(node),
                 "Softmax" => attention::attention(node),
                 "Sqrt" => layers::spelled_out_norm(node),
@@ -36,13 +45,19 @@ impl Idioms {
                 "Gelu" | "FastGelu" => node.input(0).map(layers::projection_bias).map(Vec::from_iter),
                 _ => None,
             };
+            idioms.skip_sums.extend(layers::skip_sum(node).map(|sum| sum.id));
             idioms.fused.extend(found.into_iter().flatten().map(|it| it.id));
         }
         idioms
     }
 
     pub fn holds(&self, node: NodeId) -> bool {
-        self.is_fused(node) || self.quantized.contains(&node)
+        self.is_fused(node) || self.quantized.contains(&node) || self.wrappers.contains(&node)
+    }
+
+    /// Whether a node may go together with the Gemm before it.
+    pub fn is_only_a_wrapper(&self, node: NodeId) -> bool {
+        self.wrappers.contains(&node) && !self.is_fused(node) && !self.quantized.contains(&node)
     }
 
     /// Whether even the nodes that compute its sizes may be a part of the form.

@@ -54,13 +54,16 @@ fn may_inline(view: &View, id: FunctionId) -> bool {
     let (model, function) = (view.model, &view.model.functions()[id.index()]);
     // A runtime prefers a kernel of that name to the function.
     let has_kernel = !signature::versions(&function.domain, &function.name).is_empty();
-    let graphs = || model.graphs().filter(|&graph| model.enclosing_function(graph) == Some(id));
-    !has_kernel
-        && graphs().flat_map(|graph| &model.graph(graph).nodes).all(|&node| {
-            keeps_its_meaning(model, node, &function.opsets)
-                && !view.scene.is_hidden(node)
-                && (view.scene.facts.callee(node).is_some() || !view.scene.facts.lacks_rule(node))
-        })
+    let (mut pending, mut nodes) = (vec![function.body], Vec::new());
+    while let Some(graph) = pending.pop() {
+        nodes.extend(&model.graph(graph).nodes);
+        pending.extend(model.graph(graph).nodes.iter().flat_map(|&node| model.subgraphs(node)));
+    }
+    // What a function declares of an operator without a rule would be lost.
+    let is_known = |node| view.scene.facts.callee(node).is_some() || !view.scene.facts.lacks_rule(node);
+    let may_move =
+        |node| keeps_its_meaning(model, node, &function.opsets) && !view.scene.is_hidden(node) && is_known(node);
+    !has_kernel && nodes.into_iter().all(may_move)
 }
 
 /// Whether a node is the same version of its operator under its function's imports as under the model's. Where the

@@ -1,8 +1,10 @@
-//! Making a Gemm of a MatMul of two matrices, with the Add after it and the Transposes before it.
+//! Making a Gemm of a MatMul of two matrices, with the Add after it and the Transposes before it. A Gemm between two
+//! Reshapes goes the other way, since a MatMul needs none.
 
 use shapecheck_onnx::ElemType;
 use shapecheck_onnx::edit::AttributeValue;
 
+use crate::simplify::idioms::wrapped_gemm;
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
 use crate::simplify::view::Node;
@@ -11,7 +13,23 @@ use crate::simplify::view::Node;
 const BIAS_IS_OPTIONAL: i64 = 11;
 
 pub(super) fn make(proposals: &mut Proposals) {
+    proposals.at_each(&["Gemm"], unwrapped);
     proposals.at_each(&["Gemm", "MatMul"], gemm);
+}
+
+fn unwrapped(gemm: Node) -> Option<Patch> {
+    let (view, [_, after], mut patch) = (gemm.view, wrapped_gemm(gemm)?, Patch::at(gemm));
+    let before = gemm.input(0)?.private_maker(&["Reshape"])?;
+    let (input, weights, output) = (before.input(0)?, gemm.input(1)?, after.output()?);
+    let ((&depth, batch), (&width, result_batch)) = (input.shape()?.split_last()?, output.shape()?.split_last()?);
+    let is_layer =
+        view.are_same(weights.shape()?, &[depth, width]) && view.are_same(batch, result_batch) && batch.len() > 1;
+    let is_unscaled = ["alpha", "beta"].iter().all(|factor| gemm.float(factor).unwrap_or(1.0) == 1.0);
+    let is_open = view.idioms().is_only_a_wrapper(after.id) && !view.scene.is_hidden(after.id);
+    (is_layer && is_unscaled && is_open && gemm.input(2).is_none_or(|bias| bias.rank() == Some(1))).then_some(())?;
+    let product = patch.add("MatMul", [input.into(), weights.into()]);
+    let result = gemm.input(2).into_iter().fold(product, |product, bias| patch.add("Add", [product, bias.into()]));
+    patch.finish(output, result, [before, gemm])
 }
 
 fn gemm(node: Node) -> Option<Patch> {

@@ -42,6 +42,10 @@ fn unrolled(node: Node) -> Option<Patch> {
     let mut states: Vec<_> =
         model.node_inputs(node.id).iter().skip(2).map(|it| it.map(Operand::Old)).collect::<Option<_>>()?;
     let mut rows = vec![Vec::new(); body.outputs.len().checked_sub(1 + states.len())?];
+    // A Loop takes rows whose shape changes from trip to trip, if they have as many elements. A Concat does not.
+    let is_steady =
+        |&row: &ValueId| view.value(row).shape().is_some_and(|it| it.iter().all(|&size| view.questions.is_exact(size)));
+    body.outputs[1 + states.len()..].iter().all(is_steady).then_some(())?;
     for trip in 0..trips {
         let (count, given) =
             (states.len(), [filled(*counter, ElemType::Int64, trip)?, filled(*going, ElemType::Bool, 1)?]);

@@ -82,7 +82,7 @@ pub(super) const STAGES: &[&[Pass]] = &[
         rounding("weights", weights::absorb, "moves BatchNormalization, Mul and Add into the weights before them"),
         rounding("activations", activations::recognize, "makes a HardSigmoid or HardSwish of its parts"),
         rounding("scales", scales::merge, "merges two constant factors, or two constant terms"),
-        rounding("gemms", gemms::make, "makes a Gemm of a MatMul of matrices and its Add or Transpose"),
+        rounding("gemms", gemms::make, "makes a Gemm of a MatMul and an Add, or the reverse to save two Reshapes"),
     ],
     &[exact("sizes", sizes::rebuild, "computes the sizes that are needed anew, from their formulas")],
     &[exact("equal-weights", equal_weights::merge, "merges initializers with the same elements")],

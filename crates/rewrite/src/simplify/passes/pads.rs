@@ -63,7 +63,10 @@ fn padded(node: Node) -> Option<Patch> {
         "Conv" => filling == 0.0,
         "AveragePool" => filling == 0.0 && (node.int("count_include_pad") == Some(1) || own.iter().all(|&it| it == 0)),
         // A MaxPool passes over its padding. That is the same only if no element is less than the filling.
-        _ => filling == 0.0 && input.producer().is_some_and(|it| it.name() == "Relu") || filling == f64::NEG_INFINITY,
+        _ => {
+            filling.to_bits() == 0 && input.producer().is_some_and(|it| it.name() == "Relu")
+                || filling == f64::NEG_INFINITY
+        }
     };
     (is_spatial && pads_alike && (node.name() == "Conv" || pool_takes(node, input, &pads)?)).then_some(())?;
 

@@ -14,6 +14,8 @@ const SHAPE_HAS_BOUNDS: i64 = 15;
 /// The most tensors with one size, and the most lists that were built last, among which a source is looked for.
 const MAX_SOURCES: usize = 32;
 
+type ListWay = fn(&mut Builder, &[Dim]) -> Option<Operand>;
+
 /// The tensors whose shapes may be read: the first of each shape.
 #[derive(Default)]
 pub(super) struct Shapes<'v> {
@@ -59,7 +61,7 @@ impl Builder<'_> {
             (&[size], _) => self.single(size, true)?,
             _ if let Some(numbers) = numbers(sizes) => return Some(Operand::list(&numbers)),
             _ => {
-                let ways: [fn(&mut Self, &[Dim]) -> Option<Operand>; 3] = [
+                let ways: [ListWay; 3] = [
                     |it, sizes| it.read(sizes, true),
                     |it, sizes| it.join(sizes, false),
                     |it, sizes| it.join(sizes, true),
