@@ -46,9 +46,13 @@ class Rewrite:
         return {node.output[0] for node in self.original.graph.node if node.op_type.startswith(RANDOM)}
 
     @cached_property
-    def after_where(self) -> set[str]:
-        """core/providers/cpu/tensor/where_op.cc merges both sides by a test for 0, which can turn a -0 into 0."""
-        return self._after("Where")
+    def after_choice(self) -> set[str]:
+        """These kernels choose by a comparison, in which -0 and 0 are equal.
+
+        core/providers/cpu/tensor/where_op.cc merges both sides by a test for 0. For Min and Max,
+        core/providers/cpu/math/element_wise_ops.cc orders the operands by which of them is broadcast.
+        """
+        return self._after("Max", "Min", "Where")
 
     @cached_property
     def after_division(self) -> set[str]:
@@ -66,7 +70,7 @@ def _is_close(rewrite: Rewrite, name: str, got: Any, wanted: Any) -> bool:
     if not isinstance(wanted, np.ndarray) or wanted.dtype.kind != "f":
         return np.array_equal(got, wanted)
     if rewrite.is_exact:
-        has_signs = name in rewrite.after_where or not (np.signbit(got) != np.signbit(wanted))[wanted == 0].any()
+        has_signs = name in rewrite.after_choice or not (np.signbit(got) != np.signbit(wanted))[wanted == 0].any()
         return has_signs and np.array_equal(got, wanted, equal_nan=True)
     if name in rewrite.after_division:
         got = np.where(np.isinf(got) & np.isinf(wanted), wanted, got)
@@ -99,6 +103,23 @@ def _after_rounded_halves(rewrite: Rewrite, run: Run) -> set[str]:
     return descendants(rewrite.original, rounding)
 
 
+def _after_carried_halves(rewrite: Rewrite, run: Run, got: Results, wanted: Results) -> set[str]:
+    """The outputs that follow from a float16, and differ by no more than its rounding.
+
+    core/optimizer/insert_cast_transformer.cc rounds to float16 only before a node that has a kernel for it, such as a
+    Transpose. So to move such a node moves a rounding.
+    """
+    halves = (step.node for step in run.steps if any(it.kind == "tensor(float16)" for it in step.values.values()))
+
+    def is_close(a: Any, b: Any) -> bool:
+        return all(map(is_close, a, b)) if isinstance(b, list) else np.allclose(a, b, 1e-2, 1e-2, equal_nan=True)
+
+    alike = (name for name in wanted if name in got and describe(*got[name]) == describe(*wanted[name]))
+    return {
+        name for name in descendants(rewrite.original, halves) & set(alike) if is_close(got[name][1], wanted[name][1])
+    }
+
+
 def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, without: tuple[str, ...] = ()) -> None:
     runtime, form = hearing.runtime, rewrite.form + ", optimised" * optimised
     feeds = rewrite.feeds(run)
@@ -118,6 +139,8 @@ def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, 
         raise ExemptError("the optimiser changes the original's own outputs")
     if rewrite.command != "written" and set(names) <= _after_rounded_halves(rewrite, run):
         raise ExemptError("a float16 is rounded to a whole number")
+    if rewrite.command not in ("written", "fold") and set(names) <= _after_carried_halves(rewrite, run, got, wanted):
+        raise ExemptError("the runtime rounds a float16 at another node")
     maker = next((operator(node) for node in rewrite.original.graph.node if name in node.output), "")
     claimed, seen = (
         f"{describe(*results[name])} {' '.join(str(results[name][1]).split())[:200]}" if name in results else "nothing"

@@ -4,6 +4,7 @@ docs/promise.md leaves such runs out. Unless they are said to be onnx's, paths a
 below `onnxruntime/`.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -94,6 +95,12 @@ SKIPPED_CHECKS = [
         "GroupNormalization",
         "the channels of an empty input were not grouped",
         lambda step: 0 in step.input(0) and step.input(0)[1] % step.attribute("num_groups") != 0,
+    ),
+    # Its Reshape back reads a count of 0 channels as a size to copy, so the scale meets another axis.
+    Excuse(
+        "GroupNormalization",
+        "the scale of an input without channels was not counted",
+        lambda step: step.input(0)[1] == 0 and any(math.prod(step.input(at)) > 1 for at in (1, 2)),
     ),
     # core/providers/cpu/tensor/upsample.cc returns an empty result before it counts the scales.
     Excuse("Resize Upsample", "the scales of an empty result were not counted", _has_unfit_scales),

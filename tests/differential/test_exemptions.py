@@ -127,6 +127,12 @@ NEEDED = [
         {"c": 1, "h": 0},
     ),
     (
+        "without channels",
+        21,
+        "(float[1,c,h,1] x, float[k] scale) => (y) { y = GroupNormalization<num_groups = 1>(x, scale, scale) }",
+        {"c": 0, "h": 0, "k": 2},
+    ),
+    (
         "scales",
         14,
         """(float[n] x, int64[k] flat) => (y) <float[2] scales = {0.5, 1}> {

@@ -1,6 +1,6 @@
 //! Softmax and LayerNormalization, which a decoder applies to its learned queries before it reads any input.
 
-use shapecheck_onnx::Tensor;
+use shapecheck_onnx::{ElemType, Tensor};
 
 use crate::EvalError::Undefined;
 use crate::number::{doubles, from_floats};
@@ -14,7 +14,9 @@ pub fn softmax(call: &Call) -> Result<Tensor> {
     let normalize = |row: &mut [f64]| {
         let greatest = row.iter().copied().fold(f64::MIN, f64::max);
         row.iter_mut().for_each(|value| *value = libm::exp(*value - greatest));
-        let sum: f64 = row.iter().sum();
+        // A sum in single precision loses the small terms, so a clear winner gets exactly 1, as it does in a runtime.
+        let is_double = x.elem() == ElemType::Double;
+        let sum = if is_double { row.iter().sum() } else { f64::from(row.iter().sum::<f64>() as f32) };
         row.iter_mut().for_each(|value| *value /= sum);
     };
     if call.opset < SOFTMAX_HAS_ONE_AXIS {

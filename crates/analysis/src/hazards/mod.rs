@@ -10,7 +10,7 @@ mod inlining;
 use rustc_hash::FxHashSet;
 use shapecheck_engine::facts::{HazardKind, NotedHazard};
 use shapecheck_engine::rule::Hazard;
-use shapecheck_onnx::{Model, NodeId, Source, ValueId};
+use shapecheck_onnx::{Attribute, Model, NodeId, Source, ValueId};
 
 use self::flow::Flow;
 use crate::Findings;
@@ -25,8 +25,25 @@ impl Findings {
         self.hazards.get_or_init(|| {
             let external = external_operands(self.facts.model()).into_iter();
             let external = external.map(|(node, _)| hiding_first_input(node, "an operand in a data file"));
-            self.facts.hazards().iter().copied().chain(inlining::hazards(&self.facts)).chain(external).collect()
+            let of_the_whole = inlining::hazards(&self.facts).into_iter().chain(external).chain(self.late_zeros());
+            self.facts.hazards().iter().copied().chain(of_the_whole).collect()
         })
+    }
+
+    /// Each Reshape with `allowzero` whose target has a 0 beside its -1. Its rule does not see a 0 that a later node implies.
+    fn late_zeros(&self) -> impl Iterator<Item = NotedHazard> {
+        let (facts, model) = (&self.facts, self.facts.model());
+        let has_both = move |&node: &NodeId| {
+            let allows_zero = |id| matches!(model.attribute(id), Attribute::Int(1));
+            let is_suspect = model.find_attribute(node, "allowzero").is_some_and(allows_zero)
+                && model.standard_name(node) == "Reshape";
+            let target =
+                model.node_inputs(node).get(1).copied().flatten().filter(|&it| is_suspect && !facts.is_literal(it));
+            let entries = target.and_then(|target| facts.ask().followed_elements(target)).unwrap_or_default();
+            [0, -1].iter().all(|&number| entries.contains(&number.into()))
+        };
+        let kind = HazardKind::Stated(Hazard::RefusedIfSeen { input: 1, fault: "a 0 beside the -1 of its target" });
+        model.nodes().filter(has_both).map(move |node| NotedHazard { node, kind })
     }
 
     /// The values that lead to a hazard.

@@ -79,6 +79,11 @@ pub(crate) fn pool(node: &Node, layout: Layout) -> Outcome {
     if node.flag("ceil_mode") || node.has_attribute("auto_pad") {
         watch_places(node, &input, &windows, &spatial);
     }
+    // For channels that fill blocks of 8, onnxruntime's optimiser picks a kernel that crashes on an empty result.
+    let fills_blocks = input.channels.constant().is_some_and(|channels| channels % 8 == 0);
+    if fills_blocks && spatial.len() == 2 && spatial.iter().any(|places| places.is(0)) {
+        node.keep_unseen(&[0], "no place for its window");
+    }
     let shape = layout.shape(Image { spatial, ..input });
     node.set_shape(0, &shape)?;
     node.set_shape(1, &shape)

@@ -85,6 +85,11 @@ fn shortest(chain: &[Node]) -> Option<Patch> {
 /// The chain's last Reshape on another input, if no entry of its target may copy a size that is another there.
 fn with_old_target(view: &View, last: Node, patch: &mut Patch, input: Operand, shape: &[Dim]) -> Option<Operand> {
     let (old, target) = (last.input(0)?.shape()?, last.input(1).filter(|_| last.name() == "Reshape")?.sizes()?);
+    // Beside a size of 0, onnxruntime works a -1 out from the input's other sizes.
+    let sizes = target.iter().zip(last.output()?.shape()?);
+    let may_have_zero =
+        || sizes.clone().any(|(&entry, &size)| entry != Dim::Const(-1) && !view.questions.is_positive(size));
+    (!target.contains(&Dim::Const(-1)) || !may_have_zero()).then_some(())?;
     let is_unchanged = |(axis, &entry): (usize, &Dim)| {
         let copies_alike = || old.get(axis).zip(shape.get(axis)).is_some_and(|(&a, &b)| view.are_equal(a, b));
         entry == Dim::Const(-1) || view.questions.is_positive(entry) || copies_alike()
