@@ -29,11 +29,19 @@ struct Frozen {
 impl Findings {
     /// A warning for each frozen size.
     pub(crate) fn frozen_sizes(&self) -> Vec<Diagnostic> {
+        self.frozen_groups().into_iter().map(|group| group.1).collect()
+    }
+
+    /// Each group of sizes that are frozen together, with their bounds, and the warning about it.
+    pub fn frozen_groups(&self) -> Vec<(Vec<(String, Interval)>, Diagnostic)> {
         if !self.facts.is_consistent() || self.facts.free_sizes().is_empty() {
             return Vec::new();
         }
         let groups = frozen_groups(&self.facts.ask());
-        groups.iter().enumerate().filter_map(|(position, frozen)| self.warning(frozen, position < MAX_THAWS)).collect()
+        let warned = |(position, frozen): (usize, Frozen)| {
+            self.warning(&frozen, position < MAX_THAWS).map(|warning| (frozen.sizes, warning))
+        };
+        groups.into_iter().enumerate().filter_map(warned).collect()
     }
 
     /// `None` if the sizes are only bounded, once the rules' assumptions are set aside.
@@ -70,7 +78,7 @@ impl Findings {
         let holders = if warning.related.is_empty() { "this node holds" } else { "these nodes hold" };
         Some(warning.note(match facts.settings().dims.is_empty() {
             true => {
-                format!("{holders} it to that; pin {names} with --dim if that is meant, or else export the model again")
+                format!("{holders} it to that; pin {names} with --dim if that is meant, or else try `shapecheck relax`")
             }
             false => format!("the pins may be the cause; if that is meant, pin {names} too"),
         }))

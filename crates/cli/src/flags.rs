@@ -58,6 +58,11 @@ impl AnalysisFlags {
         !(self.dims.is_empty() && self.inputs.is_empty() && self.assumptions.is_empty())
     }
 
+    /// Takes `--input` out, for a command to which it means the types of its result.
+    pub fn take_inputs(&mut self) -> Vec<Assignment<Type>> {
+        std::mem::take(&mut self.inputs)
+    }
+
     pub fn options(&self) -> Result<Options, Failure> {
         let mut options = Options::new()
             .separate_axes(self.separate_axes)

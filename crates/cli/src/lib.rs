@@ -15,7 +15,7 @@ use std::io::Write;
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal_size::terminal_size_of;
 
-use crate::commands::{check, cost, explain, fold, infer, ops, profile, report, simplify};
+use crate::commands::{check, cost, explain, fold, infer, ops, profile, relax, report, simplify};
 use crate::console::{Console, Failure, Status};
 
 const EXAMPLES: &str = "\
@@ -28,6 +28,7 @@ Examples:
   shapecheck explain model.onnx logits           where a value's sizes come from
   shapecheck fold model.onnx -o folded.onnx      the model with its constants folded
   shapecheck simplify model.onnx -o out.onnx     the model with fewer nodes
+  shapecheck relax model.onnx -o out.onnx        the model for any batch size
   shapecheck cost model.onnx                     FLOPs and memory as formulas
   shapecheck report model.onnx -o page.html      all of it as a page to explore
 
@@ -57,6 +58,8 @@ enum Command {
     Fold(fold::Flags),
     /// Write the model folded, and with fewer nodes
     Simplify(simplify::Flags),
+    /// Write a static model with its batch, its lengths or its image size set free
+    Relax(relax::Flags),
     /// Show parameters, FLOPs and memory as formulas of the input sizes, or at given ones
     Cost(cost::Flags),
     /// Write a web page on which to explore shapes and costs at any input sizes
@@ -104,6 +107,7 @@ fn dispatch(mut arguments: Vec<OsString>, console: &mut Console) -> Result<Statu
         Command::Explain(flags) => explain::run(&flags, console),
         Command::Fold(flags) => fold::run(&flags, console),
         Command::Simplify(flags) => simplify::run(&flags, console),
+        Command::Relax(flags) => relax::run(flags, console),
         Command::Cost(flags) => cost::run(&flags, console),
         Command::Report(flags) => report::run(&flags, console),
         Command::Ops(flags) => ops::run(&flags, console),

@@ -36,6 +36,7 @@ fn the_schema_is_current() {
         ("explain", forms!(Explain)),
         ("fold", forms!(Fold, FoldRefusal)),
         ("simplify", forms!(Simplify, FoldRefusal)),
+        ("relax", forms!(Relax, RelaxRefusal)),
         ("cost", forms!(Cost, CostRefusal, Several<CostOutcome>)),
         ("report", forms!(Report)),
         ("ops", forms!(KnownOperators, UsedOperators)),

@@ -17,11 +17,18 @@ mod census;
 mod changes;
 mod evaluate;
 mod exposure;
+mod loops;
 mod passes;
 mod plan;
+mod relax;
 mod rounds;
+mod samples;
 mod simplify;
+mod tracks;
+mod view;
 
 pub use census::Census;
+pub use relax::{FreedAxis, NewFormula, RelaxOptions, Relaxed, relax};
 pub use rounds::{FoldOptions, Folded, Progress, Stage, fold};
+pub use samples::{OutputSamples, SampleCheck, SampleVerdict, check_samples};
 pub use simplify::{Pass, PassTally, Simplified, SimplifyOptions, simplify};

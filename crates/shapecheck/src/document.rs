@@ -22,16 +22,16 @@ use shapecheck_report::Source;
 #[doc(inline)]
 pub use shapecheck_report::document::{
     Alias, Answer, Caveat, Census, Check, Choice, Clause, Cost, CostOutcome, CostRefusal, Dependence, Diagnostic,
-    Document, DroppedName, Explain, ExplainedNode, ExplainedValue, Figures, Fit, Fold, FoldRefusal, Gap, Hole, Infer,
-    InputShapes, LargestOutput, Located, NamedType, Nearest, Operand, Overview, Part, Pass, Peak, Point, Profile,
-    ProfileRefusal, ProfileSize, RangeCheck, Rejection, Related, Report, Simplify, Size, Step, Summary, Typed, Unknown,
-    Value, ValueCounts, Work,
+    Document, DroppedName, Explain, ExplainedNode, ExplainedValue, Figures, Fit, Fold, FoldRefusal, FreedAxis, Gap,
+    Hole, Infer, InputShapes, LargestOutput, Located, NamedType, Nearest, NewFormula, Operand, OutputSamples, Overview,
+    Part, Pass, Peak, Point, Profile, ProfileRefusal, ProfileSize, RangeCheck, Rejection, Related, Relax, RelaxRefusal,
+    Report, SampleCheck, Simplify, Size, Step, Summary, Typed, Unknown, Value, ValueCounts, Work,
 };
 // Only the command puts these together.
 #[doc(hidden)]
 pub use shapecheck_report::document::{KnownOperators, Outcome, Several, UsedOperators};
 
-use crate::{Analysis, Folded, Simplified};
+use crate::{Analysis, Folded, Relaxed, Simplified};
 
 /// Makes the documents about one analysis.
 #[derive(Debug)]
@@ -91,6 +91,17 @@ impl<'a> Documents<'a> {
     /// The same for a simplified model, with what each pass has done.
     pub fn simplify(&self, simplified: &Simplified, output: &Path, data_file: Option<&Path>) -> Simplify {
         Simplify::new(self.fold(simplified, output, data_file), simplified.passes())
+    }
+
+    /// The same for a relaxed model, with what was freed and its new contract.
+    pub fn relax(&self, relaxed: &Relaxed, output: &Path, data_file: Option<&Path>) -> Relax {
+        let (fold, result) = (self.fold(relaxed, output, data_file), relaxed.analysis().documents(output));
+        result.source.relax(fold, relaxed.batch(), relaxed.axes(), relaxed.formulas(), relaxed.outputs())
+    }
+
+    /// Why a model was not relaxed, from the diagnostics of the [error](crate::Error::NotRelaxed).
+    pub fn relax_refusal(&self, diagnostics: &[crate::Diagnostic]) -> RelaxRefusal {
+        self.source.relax_refusal(diagnostics)
     }
 
     /// Why a fold or a simplification was refused, from the diagnostics of its [error](crate::Error::Inconsistent).

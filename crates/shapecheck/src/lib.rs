@@ -37,6 +37,7 @@ pub mod fold;
 mod model;
 pub mod operators;
 mod options;
+pub mod relax;
 pub mod rule;
 pub mod simplify;
 
@@ -96,6 +97,7 @@ pub use self::{
     fold::{Census, FoldOptions, Folded, Progress, Stage},
     formula::{Condition, ConditionKind, Formula, FormulaKind, Solver},
     operators::{KnownOperator, Support, UsedOperator, known_operators},
+    relax::{FreedAxis, NewFormula, OutputSamples, RelaxOptions, Relaxed, SampleCheck, SampleVerdict},
     simplify::{Pass, PassTally, Simplified, SimplifyOptions},
     types::{Conflict, ElemType, MapType, OptionalType, SequenceType, Shape, Tensor, TensorType, Type},
 };

@@ -104,6 +104,8 @@ codes! {
     RenamedSize = "renamed-size",
     /// A feed does not fit the inputs that the model declares.
     BadFeed = "bad-feed",
+    /// A node stands in the way of `relax`.
+    CannotRelax = "cannot-relax",
 }
 
 impl std::str::FromStr for Code {

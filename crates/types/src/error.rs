@@ -71,6 +71,15 @@ pub enum Error {
         /// All that is wrong with it.
         diagnostics: Vec<crate::Diagnostic>,
     },
+    /// `relax` has found no way to free the sizes that it can stand behind.
+    #[error("the model cannot be relaxed: {}", printable(.reason))]
+    #[non_exhaustive]
+    NotRelaxed {
+        /// The first thing in the way.
+        reason: String,
+        /// Every node in the way, each with its reason.
+        diagnostics: Vec<crate::Diagnostic>,
+    },
     /// A progress callback ended the work. No file has changed.
     #[error("the work was cancelled")]
     Cancelled,
@@ -150,6 +159,15 @@ pub impl Error {
     /// See [`Error::Inconsistent`].
     fn inconsistent(reason: String, diagnostics: Vec<crate::Diagnostic>) -> Self {
         Self::Inconsistent { reason, diagnostics }
+    }
+
+    /// See [`Error::NotRelaxed`].
+    fn not_relaxed(diagnostics: Vec<crate::Diagnostic>) -> Self {
+        let reason = diagnostics.first().map_or_else(String::new, |first| match &first.node {
+            Some(node) => format!("{} (node {})", first.message, node.name),
+            None => first.message.clone(),
+        });
+        Self::NotRelaxed { reason, diagnostics }
     }
 
     /// See [`Error::MissingSizes`].

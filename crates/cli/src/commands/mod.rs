@@ -7,6 +7,7 @@ pub mod fold;
 pub mod infer;
 pub mod ops;
 pub mod profile;
+pub mod relax;
 pub mod report;
 pub mod simplify;
 mod writing;

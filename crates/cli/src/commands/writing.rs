@@ -1,4 +1,4 @@
-//! What `fold` and `simplify` share: their flags, saving the result, and the summary.
+//! What `fold`, `simplify` and `relax` share: their flags, saving the result, and the summary.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use clap::Args;
 use shapecheck::document::Documents;
-use shapecheck::{Analysis, Census, Diagnostic, Error, FoldOptions, Folded, printable};
+use shapecheck::{Analysis, Census, Clause, Diagnostic, Error, FoldOptions, Folded, printable};
 
 use super::check::print_rejection;
 use crate::clauses::clause_rows;
@@ -34,7 +34,7 @@ pub struct WritingFlags {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    analysis: AnalysisFlags,
+    pub analysis: AnalysisFlags,
 }
 
 /// The result of one of those commands.
@@ -45,6 +45,12 @@ pub trait Rewritten {
 
     /// Prints what the summary has beside the counts of nodes.
     fn print_details(&self, _console: &mut Console) {}
+
+    fn print_summary(&self, console: &mut Console) {
+        print_counts(self.folded(), console);
+        self.print_details(console);
+        print_assumptions(self.folded().assumptions(), console);
+    }
 }
 
 pub fn run<R: Rewritten>(
@@ -60,14 +66,22 @@ pub fn run<R: Rewritten>(
     bar.clear();
     let (data_file, result) = match outcome {
         Err(Error::Inconsistent { diagnostics, .. }) => return Ok(refuse(flags, &analysis, &diagnostics, console)),
+        Err(Error::NotRelaxed { diagnostics, .. }) => {
+            if flags.json {
+                json::print(console, analysis.documents(&flags.model).relax_refusal(&diagnostics));
+            }
+            console.diagnostics(&diagnostics);
+            return Ok(give_up(flags, console));
+        }
         other => other?,
     };
     if flags.json {
         result.print_json(&analysis.documents(&flags.model), &flags.output, data_file.as_deref(), console);
     } else if !flags.quiet {
-        print_counts(result.folded(), console);
-        result.print_details(console);
-        print_terms(result.folded(), data_file.as_deref(), console);
+        result.print_summary(console);
+        if let Some(file) = data_file {
+            console.line(format_args!("its external data is in {}", printable(&file.to_string_lossy())));
+        }
     }
     console.diagnostics(result.folded().diagnostics());
     Ok(Status::Consistent)
@@ -95,6 +109,10 @@ fn refuse(flags: &WritingFlags, analysis: &Analysis, diagnostics: &[Diagnostic],
         Some(rejection) => console.aside(|console| print_rejection(rejection, console)),
         None => console.diagnostics(diagnostics),
     }
+    give_up(flags, console)
+}
+
+fn give_up(flags: &WritingFlags, console: &mut Console) -> Status {
     console.tell(format_args!("{} was not written", printable(&flags.output.to_string_lossy())));
     Status::InError
 }
@@ -119,11 +137,8 @@ fn print_counts(folded: &Folded, console: &mut Console) {
     table.print(console);
 }
 
-fn print_terms(folded: &Folded, data_file: Option<&Path>, console: &mut Console) {
+pub fn print_assumptions(assumptions: &[Clause], console: &mut Console) {
     let mut table = Table::default();
-    clause_rows(&mut table, "assumes", folded.assumptions());
+    clause_rows(&mut table, "assumes", assumptions);
     table.print(console);
-    if let Some(file) = data_file {
-        console.line(format_args!("its external data is in {}", printable(&file.to_string_lossy())));
-    }
 }

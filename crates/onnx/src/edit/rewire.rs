@@ -58,6 +58,19 @@ impl Draft {
         Ok(())
     }
 
+    /// Makes `new` the output that `old` was, under that name. The nodes that read `old` go on doing so.
+    pub fn hand_over_output(&mut self, old: DraftValue, new: DraftValue) -> Result<()> {
+        let data = self.value(old)?;
+        self.check_visible(new, data.graph)?;
+        if data.pinned || data.input.is_some() {
+            return Err(EditError::Pinned(text(&data.name).into()));
+        }
+        if old != new && self.is_output(old) {
+            self.move_output(old, new);
+        }
+        Ok(())
+    }
+
     pub(super) fn uses(&self, value: DraftValue) -> usize {
         let data = &self.values[value];
         self.wires.uses(data.wire) + data.port.map_or(0, |port| self.ports[port].listed)

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Clause, Diagnostic, Gap, Located, Overview, RangeCheck, Rejection, each};
+use super::{Clause, Diagnostic, Gap, Located, Overview, RangeCheck, Rejection, SampleCheck, each};
 use crate::Source;
 
 /// The JSON of `check`: the input sizes that a model accepts.
@@ -28,6 +28,8 @@ pub struct Check {
     pub unchecked: Vec<Located>,
     /// Whether the model runs at every size in the ranges. Null without `--range`.
     pub range: Option<RangeCheck>,
+    /// Whether the samples of a batch stay apart. Null without `--samples`.
+    pub samples: Option<SampleCheck>,
     /// Whether every size is a number. If not, `input_sizes` has those still to pin, and `gaps` the other causes.
     #[serde(rename = "static")]
     pub is_static: bool,
@@ -50,6 +52,7 @@ impl Source<'_> {
             inexact: Vec::new(),
             unchecked: each(&self.findings.unchecked_nodes()),
             range: None,
+            samples: None,
             is_static: self.findings.is_static(),
             gaps: each(&self.findings.gaps()),
             diagnostics: self.diagnostics(),

@@ -10,6 +10,7 @@ mod explain;
 mod fold;
 mod infer;
 mod parts;
+mod relax;
 mod simplify;
 
 use std::path::Path;
@@ -22,6 +23,7 @@ pub use explain::{Answer, Choice, Explain, ExplainedNode, ExplainedValue, Gap, N
 pub use fold::{Census, Fold, FoldRefusal};
 pub use infer::{Infer, Summary, Value};
 pub use parts::{Alias, Clause, DroppedName, Located, Nearest, Overview, Rejection, Size, Typed, Unknown};
+pub use relax::{FreedAxis, NewFormula, OutputSamples, Relax, RelaxRefusal, SampleCheck};
 use serde::Serialize;
 pub use simplify::{Pass, Simplify};
 

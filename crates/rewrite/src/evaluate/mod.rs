@@ -153,9 +153,19 @@ impl Evaluator<'_> {
             // A target that has just become a constant is read in the next round.
             _ if self.plan.changes.nodes.contains_key(&node) => Ok(false),
             "If" => self.decide(node, &inputs),
+            _ if self.options.keeps_weights && !inputs.iter().flatten().all(|&it| self.is_like_a_size(it)) => Ok(false),
             _ if !is_foldable(self.scene, node) || held_tensor(model, node).is_some() => Ok(false),
             _ => self.fold(node, operator, &inputs),
         }
+    }
+
+    /// Whether a value is a single number, or a short list of integers or truths.
+    fn is_like_a_size(&self, value: ValueId) -> bool {
+        const LONGEST_SHAPE: usize = 64;
+        let facts = self.scene.facts;
+        let is_whole =
+            facts.elem(value).is_some_and(|it| matches!(it, ElemType::Int32 | ElemType::Int64 | ElemType::Bool));
+        facts.element_count(value).is_some_and(|count| count <= if is_whole { LONGEST_SHAPE } else { 1 })
     }
 
     fn decide(&mut self, node: NodeId, inputs: &[Option<ValueId>]) -> Result<bool, Error> {

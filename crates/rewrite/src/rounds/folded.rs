@@ -20,7 +20,7 @@ pub struct Folded {
     pub after: Census,
     pub assumptions: Vec<Clause>,
     pub diagnostics: Vec<Diagnostic>,
-    pub(super) original: Arc<Model>,
+    pub(crate) original: Arc<Model>,
     pub(super) options: FoldOptions,
     /// Whether some constants were computed from external data, and so belong in a data file too.
     pub(super) prefers_data_file: bool,

@@ -23,6 +23,8 @@ use shapecheck_types::{Code, Diagnostic, Error, Severity};
 pub(crate) use self::refiner::Refiner;
 use self::refiner::Types;
 use self::reliance::Reliance;
+pub(crate) use self::reliance::{assumptions, merge};
+pub(crate) use self::settings::users_assumptions;
 use self::settings::{after_annotation, empty_sizes, for_remaining_inputs};
 use crate::evaluate::{Budget, evaluate};
 use crate::passes::{Pass, Scene, branches, copies, known_values, targets};
@@ -37,15 +39,20 @@ const TYPING_ROUNDS: usize = 2;
 
 /// Replaces what is known ahead of time by constants, and removes what does nothing. A model in error is refused.
 pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
-    Ok(run(first, options, ())?.0)
+    Ok(run(first, options, ())?.folded)
+}
+
+/// What the rounds leave.
+pub(crate) struct Outcome<R> {
+    pub folded: Folded,
+    pub refiner: R,
+    /// The analysis of the result, unless nothing has changed.
+    pub last: Option<Findings>,
 }
 
 /// Runs the rounds, with what a refiner adds to them.
-pub(crate) fn run<R: Refiner>(first: &Findings, options: &FoldOptions, refiner: R) -> Result<(Folded, R), Error> {
-    let shelf = Shelf::new(options.scratch_folder());
-    let before = Census::of(first.facts().model());
-    let budget = Budget::new(before.bytes, options.size_limit);
-    let (mut work, mut working) = (Work { options, shelf, reliance: Reliance::default(), budget }, refiner.clone());
+pub(crate) fn run<R: Refiner>(first: &Findings, options: &FoldOptions, refiner: R) -> Result<Outcome<R>, Error> {
+    let (mut work, mut working) = (Work::new(first, options), refiner.clone());
     let part = working.choose_part(first, &mut work)?;
     let start = part.as_ref().unwrap_or(first);
     refuse_errors(start, start.diagnostics())?;
@@ -81,14 +88,14 @@ pub(crate) fn run<R: Refiner>(first: &Findings, options: &FoldOptions, refiner: 
     let folded = Folded {
         model: model.clone(),
         original: first.facts().model().clone(),
-        before,
+        before: work.before,
         after: Census::of(model),
         assumptions: work.reliance.needed(last),
         diagnostics,
         options: options.clone(),
         prefers_data_file: work.budget.read_external_data,
     };
-    Ok((folded, working))
+    Ok(Outcome { folded, refiner: working, last: latest.or(part) })
 }
 
 /// A folded model has plainer requirements, which may show a name to be untrue that the first analysis believed. Then
@@ -119,9 +126,16 @@ pub(crate) struct Work<'a> {
     pub shelf: Shelf,
     pub reliance: Reliance,
     pub budget: Budget,
+    before: Census,
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    pub fn new(first: &Findings, options: &'a FoldOptions) -> Self {
+        let (shelf, before) = (Shelf::new(options.scratch_folder()), Census::of(first.facts().model()));
+        let budget = Budget::new(before.bytes, options.size_limit);
+        Self { options, shelf, reliance: Reliance::default(), budget, before }
+    }
+
     /// The analysis of the model after one more round, unless that changes nothing.
     fn round<R: Refiner>(
         &mut self,

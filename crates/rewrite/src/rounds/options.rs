@@ -10,6 +10,8 @@ use std::sync::Arc;
 #[must_use]
 pub struct FoldOptions {
     pub(crate) size_limit: u64,
+    /// Whether to evaluate only the nodes whose operands are as small as a shape.
+    pub(crate) keeps_weights: bool,
     scratch: Option<PathBuf>,
     progress: Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>,
 }
@@ -38,7 +40,8 @@ pub enum Stage {
 
 impl Default for FoldOptions {
     fn default() -> Self {
-        Self { size_limit: 1 << 20, scratch: None, progress: Arc::new(|_| ControlFlow::Continue(())) }
+        let progress = Arc::new(|_| ControlFlow::Continue(()));
+        Self { size_limit: 1 << 20, keeps_weights: false, scratch: None, progress }
     }
 }
 

@@ -44,7 +44,7 @@ fn belief(reason: String) -> Clause {
 }
 
 /// Requirements are left out, since one that was derived under an assumption must not excuse it.
-fn assumptions(questions: &Questions) -> Vec<Clause> {
+pub(crate) fn assumptions(questions: &Questions) -> Vec<Clause> {
     let mut claims = questions.facts().claims().to_vec();
     claims.retain(|claim| claim.kind != ClaimKind::Requirement);
     if claims.is_empty() { Vec::new() } else { contract_of(questions, &claims).assumptions }
@@ -57,7 +57,8 @@ fn lists(clauses: &[Clause], clause: &Clause) -> bool {
     clauses.iter().any(is_same)
 }
 
-fn merge(clauses: &mut Vec<Clause>, more: Vec<Clause>) {
+/// Adds the clauses that are not listed yet.
+pub(crate) fn merge(clauses: &mut Vec<Clause>, more: Vec<Clause>) {
     let new: Vec<_> = more.into_iter().filter(|clause| !lists(clauses, clause)).collect();
     clauses.extend(new);
 }

@@ -47,7 +47,7 @@ pub(super) fn for_remaining_inputs(
 }
 
 /// What the user assumes, with the pins applied.
-fn users_assumptions(facts: &Facts) -> Vec<Condition> {
+pub(crate) fn users_assumptions(facts: &Facts) -> Vec<Condition> {
     let questions = facts.ask();
     let given = facts.claims().iter().filter(|claim| claim.kind == ClaimKind::Assumption && claim.node.is_none());
     let of_sizes = given.filter(|claim| questions.is_exact(claim.cond.indicator()));

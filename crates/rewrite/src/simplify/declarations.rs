@@ -5,7 +5,7 @@ use shapecheck_onnx::Model;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Formula, Type};
 
-use super::view::View;
+use crate::view::View;
 
 #[derive(Clone)]
 pub(super) struct Declarations<'m> {

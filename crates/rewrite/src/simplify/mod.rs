@@ -7,14 +7,15 @@
 mod apply;
 mod cut;
 mod declarations;
+mod errands;
 mod idioms;
 mod options;
 mod passes;
 mod patch;
 mod proposals;
 mod reshaping;
-mod view;
 
+pub(crate) use errands::{apply_passes, tidy};
 pub use options::SimplifyOptions;
 pub use passes::Pass;
 use rustc_hash::FxHashMap;
@@ -23,12 +24,13 @@ use shapecheck_onnx::edit::Draft;
 use shapecheck_types::{Diagnostic, Error};
 
 use self::declarations::Declarations;
+pub(crate) use self::idioms::Idioms;
 use self::passes::STAGES;
 use self::proposals::Proposals;
-use self::view::View;
 use crate::Folded;
 use crate::passes::Scene;
 use crate::rounds::{self, Refiner, Work};
+use crate::view::View;
 
 /// What stands behind `shapecheck::Simplified`.
 #[derive(Clone, Debug)]
@@ -52,11 +54,8 @@ pub struct PassTally {
 
 /// Folds a model, and rewrites it with fewer nodes. A model in error is refused.
 pub fn simplify(first: &Findings, options: &SimplifyOptions) -> Result<Simplified, Error> {
-    let tally = |pass| PassTally { pass, skipped: options.skips(pass), rewrites: 0 };
-    let declarations = Declarations::of(first.facts().model(), options.keep_output_names);
-    let simplifier = Simplifier { options, declarations, passes: Pass::all().map(tally).collect() };
-    let (folded, Simplifier { passes, .. }) = rounds::run(first, &options.fold, simplifier)?;
-    Ok(Simplified { folded, passes })
+    let rounds::Outcome { folded, refiner, .. } = rounds::run(first, &options.fold, Simplifier::new(first, options))?;
+    Ok(Simplified { folded, passes: refiner.passes })
 }
 
 #[derive(Clone)]
@@ -64,6 +63,14 @@ struct Simplifier<'a> {
     options: &'a SimplifyOptions,
     declarations: Declarations<'a>,
     passes: Vec<PassTally>,
+}
+
+impl<'a> Simplifier<'a> {
+    fn new(first: &'a Findings, options: &'a SimplifyOptions) -> Self {
+        let tally = |pass| PassTally { pass, skipped: options.skips(pass), rewrites: 0 };
+        let declarations = Declarations::of(first.facts().model(), options.keep_output_names);
+        Self { options, declarations, passes: Pass::all().map(tally).collect() }
+    }
 }
 
 impl Refiner for Simplifier<'_> {

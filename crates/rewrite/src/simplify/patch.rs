@@ -3,7 +3,7 @@
 use shapecheck_onnx::edit::AttributeValue;
 use shapecheck_onnx::{ElemType, GraphId, NodeId, Tensor, ValueId};
 
-use super::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// The first opset in which Squeeze, Unsqueeze and Split take their lists as inputs.
 const LISTS_ARE_INPUTS: i64 = 13;

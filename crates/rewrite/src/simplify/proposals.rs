@@ -8,7 +8,7 @@ use shapecheck_onnx::NodeId;
 
 use super::Pass;
 use super::patch::{Operand, Patch};
-use super::view::{Node, View};
+use crate::view::{Node, View};
 
 pub(super) struct Proposals<'v> {
     pub view: &'v View<'v>,

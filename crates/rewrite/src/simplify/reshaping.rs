@@ -3,13 +3,9 @@
 use shapecheck_dim::Dim;
 
 use super::patch::{Operand, Patch};
-use super::view::{Node, View};
 use crate::passes::targets::of_reshape;
-
-pub(super) const ONE: Dim = Dim::Const(1);
-
-/// The operators that always only change the shape.
-pub(super) const RESHAPES: &[&str] = &["Flatten", "Reshape", "Squeeze", "Unsqueeze"];
+use crate::view::{Node, View};
+pub(super) use crate::view::{ONE, RESHAPES};
 
 /// Whether a node does no more than that, as a Gather of all rows in their order does.
 pub(super) fn only_reshapes(node: Node) -> bool {

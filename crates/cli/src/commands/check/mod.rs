@@ -1,16 +1,18 @@
 //! `shapecheck check`: the input sizes that a model accepts, and whether it passes the gates that were asked for.
 
 mod contract;
+mod samples;
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use shapecheck::deploy::{Feed, RangeCheck, SizeRange, Verdict};
 use shapecheck::document::{Check, Outcome};
-use shapecheck::{Analysis, Code, Diagnostic, Options, Role, Value, printable};
+use shapecheck::{Analysis, Code, Diagnostic, Options, Role, SampleCheck, SampleVerdict, Value, printable};
 
-use self::contract::print_contract;
-pub use self::contract::{print_broken, print_range, print_rejection};
+pub use self::contract::{print_broken, print_contract, print_range, print_rejection};
+pub use self::samples::print_placements;
+use self::samples::print_samples;
 use super::explain::print_gaps;
 use super::print_unchecked;
 use crate::console::{BAD, Console, Failure, GOOD, HEADING, Status, count};
@@ -25,6 +27,7 @@ Examples:
   shapecheck check model.onnx --range batch=1..8 --range height=32..1024:32 --dim width=640
   shapecheck check model.onnx --shape image=1x3x224x224
   shapecheck check model.onnx --feed request.npz
+  shapecheck check model.onnx --samples batch
   shapecheck check models/*.onnx --deny frozen-size --require-exact";
 
 #[derive(Args)]
@@ -42,6 +45,9 @@ pub struct Flags {
     /// The same for all inputs, from a file that numpy.savez wrote
     #[arg(long, value_name = "FILE.npz")]
     feed: Option<PathBuf>,
+    /// Exit with 1 unless each sample that this size counts is proved to get the outputs that it gets alone
+    #[arg(long, value_name = "NAME")]
+    samples: Option<String>,
     /// Exit with 1 if any value's shape is not a formula of the input sizes
     #[arg(long)]
     require_exact: bool,
@@ -102,11 +108,12 @@ struct Gates {
     /// The paths of the values that `--require-exact` objects to.
     inexact: Vec<String>,
     range: Option<RangeCheck>,
+    samples: Option<SampleCheck>,
     is_too_dynamic: bool,
 }
 
 impl Gates {
-    fn new(flags: &Flags, analysis: &Analysis) -> Result<Self, Failure> {
+    fn new(flags: &Flags, analysis: &Analysis, samples: Option<SampleCheck>) -> Result<Self, Failure> {
         let objects_to =
             |value: &Value| flags.require_exact && !value.precision().is_exact() && value.role() != Role::Constant;
         let ranges: Vec<SizeRange> = items(&flags.ranges).collect();
@@ -114,13 +121,15 @@ impl Gates {
         Ok(Self {
             inexact: analysis.values().filter(objects_to).map(|value| value.path()).collect(),
             range: has_ranges.then(|| analysis.check_ranges(&ranges)).transpose()?,
+            samples,
             is_too_dynamic: flags.require_static && !analysis.is_static(),
         })
     }
 
     fn are_passed(&self) -> bool {
         let is_proved = self.range.as_ref().is_none_or(|range| range.verdict == Verdict::Proved);
-        is_proved && self.inexact.is_empty() && !self.is_too_dynamic
+        let are_apart = self.samples.as_ref().is_none_or(|check| check.verdict == SampleVerdict::Apart);
+        is_proved && are_apart && self.inexact.is_empty() && !self.is_too_dynamic
     }
 }
 
@@ -137,14 +146,17 @@ fn check(
     console: &mut Console,
 ) -> Result<(Status, Option<Check>), Failure> {
     let general = open(path)?.analyze(options)?;
+    // The answer is about every batch, and not about one feed.
+    let samples = flags.samples.as_ref().map(|size| general.check_samples(size)).transpose()?;
     let analysis = feed.map(|feed| general.with_feed(feed)).transpose()?.unwrap_or(general);
-    let gates = Gates::new(flags, &analysis)?;
+    let gates = Gates::new(flags, &analysis, samples)?;
     let status = if gates.are_passed() { Status::of(&analysis) } else { Status::InError };
     let documents = analysis.documents(path);
     let (rejection, mut document) = (documents.source().rejection(), flags.json.then(|| documents.check()));
     match (&mut document, rejection) {
         (Some(document), _) => {
-            (document.inexact, document.range) = (gates.inexact, gates.range.as_ref().map(Into::into))
+            (document.inexact, document.range) = (gates.inexact, gates.range.as_ref().map(Into::into));
+            document.samples = gates.samples.as_ref().map(Into::into);
         }
         (None, Some(rejection)) => print_rejection(rejection, console),
         (None, None) if has_bad_feed(&analysis) => {
@@ -168,6 +180,7 @@ fn print(flags: &Flags, analysis: &Analysis, gates: &Gates, console: &mut Consol
         Some(range) => print_range(range, console),
         None => print_conclusion(analysis, flags.analysis.chooses_sizes() || flags.has_feed(), console),
     }
+    gates.samples.iter().for_each(|check| print_samples(check, console));
     if gates.is_too_dynamic {
         let sizes = analysis.input_sizes().join(", ");
         let advice = if sizes.is_empty() { String::new() } else { format!("; still to pin with --dim: {sizes}") };

@@ -1,7 +1,7 @@
 //! An attention, from the projections of its query, key and value to that of its result.
 
 use super::layers::projection_bias;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// The most nodes between two parts of an attention, in any form that a runtime knows.
 const MAX_STEPS: usize = 8;

@@ -1,6 +1,6 @@
 //! Normalisations, activations and embeddings, as exporters spell them.
 
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// The most nodes in one part of an idiom.
 const MAX_STEPS: usize = 5;

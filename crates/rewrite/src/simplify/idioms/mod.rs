@@ -10,10 +10,10 @@ pub(super) use layers::wrapped_gemm;
 use rustc_hash::FxHashSet;
 use shapecheck_onnx::NodeId;
 
-use super::view::{Node, View};
+use crate::view::{Node, View};
 
 #[derive(Default)]
-pub(super) struct Idioms {
+pub(crate) struct Idioms {
     fused: FxHashSet<NodeId>,
     /// Each QuantizeLinear and DequantizeLinear, and the nodes next to them, which a runtime runs on integers.
     quantized: FxHashSet<NodeId>,

@@ -5,7 +5,7 @@ use shapecheck_onnx::edit::AttributeValue;
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 const FIRST_HARD_SWISH: i64 = 14;
 const SIXTH: f32 = 1.0 / 6.0;

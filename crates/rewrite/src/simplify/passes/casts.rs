@@ -5,7 +5,7 @@ use shapecheck_onnx::edit::AttributeValue;
 
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::Node;
+use crate::view::Node;
 
 pub(super) fn merge(proposals: &mut Proposals) {
     proposals.at_each(&["Cast"], past_widening);

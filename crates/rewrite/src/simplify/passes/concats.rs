@@ -2,7 +2,7 @@
 
 use crate::simplify::patch::{Kind, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::Node;
+use crate::view::Node;
 
 pub(super) fn merge(proposals: &mut Proposals) {
     proposals.at_each(&["Concat"], |node| rejoined(node).or_else(|| flattened(node)));

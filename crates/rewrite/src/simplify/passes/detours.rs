@@ -6,7 +6,7 @@ use super::transposes::ELEMENTWISE;
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::{RESHAPES, reshape};
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// The most nodes between the two. The longest activation has eight.
 const MAX_BETWEEN: usize = 16;

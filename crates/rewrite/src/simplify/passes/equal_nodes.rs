@@ -7,7 +7,7 @@ use shapecheck_onnx::{Attribute, GraphId, OperatorId, Tensor, ValueId};
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::Node;
+use crate::view::Node;
 
 /// The most elements of a constant that is compared here. Larger ones are equal once `equal-weights` has merged them.
 const MAX_COMPARED: usize = 64;

@@ -11,7 +11,7 @@ use shapecheck_onnx::{Model, Tensor, TensorId};
 
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::Value;
+use crate::view::Value;
 
 /// The bytes at the start of a tensor that tell most apart, so that the rest is not read.
 const HEAD: usize = 256;

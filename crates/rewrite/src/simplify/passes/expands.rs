@@ -6,7 +6,7 @@ use super::neutral::{ARITHMETIC, beside_neutral_element};
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::ONE;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// Pow, Max and Min are not here, since onnxruntime has other kernels for them where an operand is a scalar.
 #[rustfmt::skip]

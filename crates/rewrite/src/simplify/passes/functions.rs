@@ -5,7 +5,7 @@ use shapecheck_onnx::{FunctionId, GraphId, Model, NodeId, Opset, signature};
 
 use crate::simplify::patch::{Kind, Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, View};
+use crate::view::{Node, View};
 
 /// The most nodes that a model may have with all its calls inlined. A few nested functions can stand for billions.
 const MAX_NODES: usize = 1 << 20;

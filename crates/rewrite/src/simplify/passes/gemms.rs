@@ -7,7 +7,7 @@ use shapecheck_onnx::edit::AttributeValue;
 use crate::simplify::idioms::wrapped_gemm;
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::Node;
+use crate::view::Node;
 
 /// The first opset in which a Gemm need not have a bias.
 const BIAS_IS_OPTIONAL: i64 = 11;

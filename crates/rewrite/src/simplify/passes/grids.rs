@@ -9,7 +9,7 @@ use shapecheck_onnx::ElemType;
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::{ONE, RESHAPES, reshape};
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// The most nodes between a Range and the Concat.
 const MAX_STEPS: usize = 8;

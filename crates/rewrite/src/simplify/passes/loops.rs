@@ -5,7 +5,7 @@ use shapecheck_types::Type;
 
 use crate::simplify::patch::{Kind, Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, View};
+use crate::view::{Node, View};
 
 const MAX_TRIPS: i64 = 8;
 

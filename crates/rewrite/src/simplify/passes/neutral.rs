@@ -2,7 +2,7 @@
 
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// The operators that have a neutral element.
 pub(super) const ARITHMETIC: &[&str] = &["Add", "And", "Div", "Mul", "Or", "Pow", "Sub"];

@@ -4,7 +4,7 @@ use shapecheck_onnx::edit::AttributeValue;
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value, from_front};
+use crate::view::{Node, Value, from_front};
 
 pub(super) fn absorb(proposals: &mut Proposals) {
     proposals.at_each(&["AveragePool", "Conv", "MaxPool"], padded);

@@ -6,7 +6,7 @@ use shapecheck_onnx::edit::AttributeValue;
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::{ONE, RESHAPES};
-use crate::simplify::view::{Node, from_front};
+use crate::view::{Node, from_front};
 
 #[rustfmt::skip]
 pub(super) const REDUCTIONS: &[&str] = &[

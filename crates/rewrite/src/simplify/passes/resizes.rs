@@ -8,7 +8,7 @@ use shapecheck_onnx::Tensor;
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, View, from_front};
+use crate::view::{Node, View, from_front};
 
 const MAX_FACTOR: i64 = 1024;
 

@@ -6,7 +6,7 @@ use shapecheck_onnx::{ElemType, Tensor, ValueId};
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value, View};
+use crate::view::{Node, Value, View};
 
 /// The greatest magnitude of a constant. A model may mean a larger one to round or to overflow, as `x + 2^23 - 2^23` does.
 const MAX_MAGNITUDE: f64 = 1024.0;

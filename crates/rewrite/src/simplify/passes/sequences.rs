@@ -2,7 +2,7 @@
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value, from_front};
+use crate::view::{Node, Value, from_front};
 
 /// The most items of a sequence, and the most nodes that build one.
 const MAX_ITEMS: usize = 1024;

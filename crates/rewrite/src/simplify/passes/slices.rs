@@ -5,7 +5,7 @@ use shapecheck_onnx::edit::AttributeValue;
 
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, from_front};
+use crate::view::{Node, from_front};
 
 /// The first opset in which a Slice takes its bounds as inputs.
 const BOUNDS_ARE_INPUTS: i64 = 10;

@@ -7,7 +7,7 @@ use super::slices::cuts;
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::{RESHAPES, reshape};
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// A node that takes the entries from `start` to `end` of one axis.
 struct Share<'v> {

@@ -15,7 +15,7 @@ use super::pads::{margins, with_margins};
 use super::reductions::{REDUCTIONS, reduced_axes};
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 #[rustfmt::skip]
 pub(super) const ELEMENTWISE: &[&str] = &[

@@ -9,7 +9,7 @@ use shapecheck_onnx::{ElemType, Tensor};
 use super::scales::{is_epsilon, is_modest};
 use crate::simplify::patch::{Operand, Patch, Scaled};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 /// Weights of `float16` that shrink by more than this would lose most of their digits.
 const LEAST_HALF_FACTOR: f64 = 1.0 / 64.0;

@@ -6,7 +6,7 @@ use super::neutral::bypassed;
 use crate::simplify::patch::Patch;
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::{ONE, reshape};
-use crate::simplify::view::Node;
+use crate::view::Node;
 
 pub(super) fn remove(proposals: &mut Proposals) {
     proposals.at_each(&["Add"], |node| {

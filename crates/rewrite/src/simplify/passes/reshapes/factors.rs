@@ -4,10 +4,9 @@
 //! have no factor, so they come and go freely.
 
 use shapecheck_dim::Dim;
-use shapecheck_engine::facts::Operation;
 
 use crate::simplify::reshaping::ONE;
-use crate::simplify::view::View;
+use crate::view::View;
 
 /// The factors of a tensor's sizes, and the order that a chain has brought them in.
 #[derive(Clone)]
@@ -28,16 +27,6 @@ impl<'q> Factors<'q> {
         (!sizes.contains(&Dim::Const(0))).then(|| Self { view, order: (0..sizes.len()).collect(), sizes })
     }
 
-    fn quotient(&self, whole: Dim, part: Dim) -> Option<Dim> {
-        let (view, questions) = (self.view, self.view.questions);
-        if view.are_equal(whole, part) {
-            return Some(ONE);
-        }
-        (view.sample(whole)?.checked_rem(view.sample(part)?)? == 0).then_some(())?;
-        let quotient = Some(questions.compute(Operation::Div, whole, part)).filter(|it| it.is_known())?;
-        view.are_equal(questions.compute(Operation::Mul, quotient, part), whole).then_some(quotient)
-    }
-
     /// The factors in each axis of a shape that the result has now. One that straddles two axes is split.
     fn group(&mut self, shape: &[Dim]) -> Option<Vec<Vec<usize>>> {
         let (mut next, mut ends) = (0, Vec::new());
@@ -45,7 +34,7 @@ impl<'q> Factors<'q> {
             let mut left = size;
             while left != ONE {
                 let factor = *self.order.get(next)?;
-                left = self.quotient(left, self.sizes[factor]).or_else(|| self.split(next, left).map(|()| ONE))?;
+                left = self.view.quotient(left, self.sizes[factor]).or_else(|| self.split(next, left).map(|()| ONE))?;
                 next += 1;
             }
             ends.push(next);
@@ -58,7 +47,7 @@ impl<'q> Factors<'q> {
     /// Makes two factors of the one at a position, of which the first has this size.
     fn split(&mut self, position: usize, outer: Dim) -> Option<()> {
         let factor = self.order[position];
-        let inner = self.quotient(self.sizes[factor], outer)?;
+        let inner = self.view.quotient(self.sizes[factor], outer)?;
         self.sizes.splice(factor..=factor, [outer, inner]);
         self.order.iter_mut().filter(|later| **later > factor).for_each(|later| *later += 1);
         self.order.insert(position + 1, factor + 1);

@@ -11,7 +11,7 @@ use self::factors::{Factors, Move};
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
 use crate::simplify::reshaping::{only_reshapes, reshape};
-use crate::simplify::view::{Node, View};
+use crate::view::{Node, View};
 
 const LINKS: &[&str] = &["Expand", "Flatten", "Gather", "Reshape", "Squeeze", "Transpose", "Unsqueeze"];
 

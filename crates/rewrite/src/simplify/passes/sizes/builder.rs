@@ -10,7 +10,7 @@ use super::lists::Shapes;
 use super::needs::{Needs, is_size};
 use super::ways::Ways;
 use crate::simplify::patch::{Operand, Patch};
-use crate::simplify::view::{Value, View};
+use crate::view::{Value, View};
 
 /// The most sizes that are priced for one that is needed, and the longest chain of them.
 const MAX_PRICED: usize = 256;

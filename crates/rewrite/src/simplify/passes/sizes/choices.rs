@@ -5,7 +5,7 @@ use shapecheck_engine::facts::Operation;
 
 use crate::simplify::passes::slices::axes_and_steps;
 use crate::simplify::reshaping::ONE;
-use crate::simplify::view::{Node, Value};
+use crate::view::{Node, Value};
 
 const ZERO: Dim = Dim::Const(0);
 const REST: Dim = Dim::Const(-1);

@@ -6,7 +6,7 @@ use shapecheck_onnx::edit::AttributeValue;
 
 use super::builder::{Builder, Goal};
 use crate::simplify::patch::Operand;
-use crate::simplify::view::Value;
+use crate::view::Value;
 
 /// The first opset in which a Shape can give some of the sizes.
 const SHAPE_HAS_BOUNDS: i64 = 15;

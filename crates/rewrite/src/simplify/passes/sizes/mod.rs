@@ -25,7 +25,7 @@ use self::choices::choices;
 use self::needs::Needs;
 use crate::simplify::patch::{Operand, Patch};
 use crate::simplify::proposals::Proposals;
-use crate::simplify::view::View;
+use crate::view::View;
 
 pub(super) fn rebuild(proposals: &mut Proposals) {
     let view = proposals.view;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use shapecheck_onnx::{ElemType, GraphId, NodeId, ValueId};
 
-use crate::simplify::view::{Node, Value, View};
+use crate::view::{Node, Value, View};
 
 pub(super) struct Needs {
     /// The nodes that stay, however the sizes are computed.

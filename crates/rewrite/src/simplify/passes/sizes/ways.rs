@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::{Calculation, Operation};
 
-use crate::simplify::view::{Node, View};
+use crate::view::{Node, View};
 
 /// The most sizes at hand that a size is compared with. The latest are the likeliest to be related to it.
 const MAX_COMPARED: usize = 48;

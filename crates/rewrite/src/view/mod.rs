@@ -1,7 +1,7 @@
 //! The model as the passes see it: handles to nodes and values, with short ways to what is known of them.
 //!
 //! A node is *open* if a pass may replace it or look through it. The others are hidden, lie where the facts say
-//! nothing, or belong to an [idiom](super::idioms). [`Value::maker`] and [`Value::only_reader`] give open nodes only, so
+//! nothing, or belong to an [idiom](Idioms). [`Value::maker`] and [`Value::only_reader`] give open nodes only, so
 //! a pass that keeps to them cannot harm the rest.
 
 mod node;
@@ -11,18 +11,23 @@ use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
-use shapecheck_engine::facts::Questions;
+use shapecheck_engine::facts::{Operation, Questions};
 use shapecheck_onnx::{Model, NodeId, ValueId};
 
-pub(super) use self::node::{Node, from_front};
-pub(super) use self::value::Value;
-use super::idioms::Idioms;
+pub(crate) use self::node::{Node, from_front};
+pub(crate) use self::value::Value;
 use crate::passes::Scene;
+use crate::simplify::Idioms;
+
+pub(crate) const ONE: Dim = Dim::Const(1);
+
+/// The operators that always only change the shape.
+pub(crate) const RESHAPES: &[&str] = &["Flatten", "Reshape", "Squeeze", "Unsqueeze"];
 
 /// Before this opset, operators broadcast by attributes, and no runtime in use runs them.
-const OLDEST_OPSET: i64 = 7;
+pub(crate) const OLDEST_OPSET: i64 = 7;
 
-pub(super) struct View<'s> {
+pub(crate) struct View<'s> {
     pub scene: &'s Scene<'s>,
     pub model: &'s Model,
     pub questions: &'s Questions<'s>,
@@ -80,5 +85,21 @@ impl<'s> View<'s> {
     /// The same for two shapes.
     pub fn are_same(&self, a: &[Dim], b: &[Dim]) -> bool {
         a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.are_equal(a, b))
+    }
+
+    /// `whole/part`, if that is proved to leave no remainder.
+    pub fn quotient(&self, whole: Dim, part: Dim) -> Option<Dim> {
+        if part == ONE {
+            return Some(whole);
+        } else if self.are_equal(whole, part) {
+            return Some(ONE);
+        }
+        (self.sample(whole)?.checked_rem(self.sample(part)?)? == 0).then_some(())?;
+        let quotient = Some(self.questions.compute(Operation::Div, whole, part)).filter(|it| it.is_known())?;
+        self.are_equal(self.times(quotient, part), whole).then_some(quotient)
+    }
+
+    pub fn times(&self, a: Dim, b: Dim) -> Dim {
+        self.questions.compute(Operation::Mul, a, b)
     }
 }

@@ -5,7 +5,7 @@ use shapecheck_onnx::{Attribute, GraphId, NodeId};
 use super::{Value, View};
 
 #[derive(Clone, Copy)]
-pub(in crate::simplify) struct Node<'v> {
+pub(crate) struct Node<'v> {
     pub view: &'v View<'v>,
     pub id: NodeId,
 }
@@ -14,6 +14,12 @@ impl<'v> Node<'v> {
     /// The name of its operator if that is a standard one, and otherwise the empty name.
     pub fn name(self) -> &'v str {
         self.view.model.standard_name(self.id)
+    }
+
+    /// The domain and the name of its operator. The standard domain is the empty one.
+    pub fn operator(self) -> (&'v str, &'v str) {
+        let operator = self.view.model.operator_of(self.id);
+        (&operator.domain, &operator.name)
     }
 
     pub fn is(self, names: &[&str]) -> bool {
@@ -41,6 +47,26 @@ impl<'v> Node<'v> {
     /// Its outputs, without those that are skipped.
     pub fn outputs(self) -> impl Iterator<Item = Value<'v>> + Clone {
         self.view.model.node_outputs(self.id).iter().flatten().map(move |&id| self.view.value(id))
+    }
+
+    /// Its inputs with their positions, without those that are skipped.
+    pub fn numbered_inputs(self) -> impl Iterator<Item = (usize, Value<'v>)> + Clone {
+        (0..self.view.model.node_inputs(self.id).len()).filter_map(move |at| Some((at, self.input(at)?)))
+    }
+
+    pub fn output_at(self, position: usize) -> Option<Value<'v>> {
+        Some(self.view.value((*self.view.model.node_outputs(self.id).get(position)?)?))
+    }
+
+    /// Its outputs that something reads, with their positions.
+    pub fn used_outputs(self) -> impl Iterator<Item = (usize, Value<'v>)> + Clone {
+        let positions = 0..self.view.model.node_outputs(self.id).len();
+        positions.filter_map(move |at| Some((at, self.output_at(at).filter(|it| it.is_used())?)))
+    }
+
+    /// Its subgraph of that name.
+    pub fn subgraph(self, name: &str) -> Option<GraphId> {
+        if let Attribute::Graph(graph) = self.attribute(name)? { Some(graph) } else { None }
     }
 
     /// Its first output, if no other is in use.
@@ -95,6 +121,15 @@ impl<'v> Node<'v> {
         }
     }
 
+    /// The same, also where nodes compute a list that is the same on every run. The inner `None` is an absent list.
+    pub fn known_list(self, name: &str, position: usize) -> Option<Option<Vec<i64>>> {
+        match (self.ints(name), self.input(position)) {
+            (Some(numbers), _) => Some(Some(numbers.to_vec())),
+            (None, Some(input)) => input.known_ints().map(Some),
+            (None, None) => Some(None),
+        }
+    }
+
     /// Its `axis` attribute, counted from the front of its first input.
     pub fn axis(self, default: i64) -> Option<usize> {
         from_front(self.int("axis").unwrap_or(default), self.input(0)?.rank()?)
@@ -112,6 +147,6 @@ impl<'v> Node<'v> {
 }
 
 /// An axis that may be negative, counted from the front.
-pub(in crate::simplify) fn from_front(axis: i64, rank: usize) -> Option<usize> {
+pub(crate) fn from_front(axis: i64, rank: usize) -> Option<usize> {
     usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok().filter(|&axis| axis < rank)
 }

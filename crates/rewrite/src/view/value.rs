@@ -2,6 +2,7 @@
 
 use shapecheck_dim::Dim;
 use shapecheck_onnx::{ElemType, Source, Tensor, TensorId, ValueId};
+use shapecheck_types::Type;
 
 use super::{Node, View};
 use crate::evaluate::held_tensor;
@@ -10,7 +11,7 @@ use crate::evaluate::held_tensor;
 const MAX_READ: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
-pub(in crate::simplify) struct Value<'v> {
+pub(crate) struct Value<'v> {
     pub view: &'v View<'v>,
     pub id: ValueId,
 }
@@ -34,6 +35,18 @@ impl<'v> Value<'v> {
     /// The sizes of such a tensor.
     pub fn shape(self) -> Option<&'v [Dim]> {
         self.elem().and(self.view.scene.facts.shape(self.id))
+    }
+
+    /// The sizes of a tensor of any element type. The maps that a ZipMap gives, one for each row, count as an axis.
+    pub fn axes(self) -> Option<&'v [Dim]> {
+        match self.view.scene.facts.dims(self.id) {
+            Type::Sequence(rows) if matches!(rows.element, Type::Map(_)) => Some(std::slice::from_ref(&rows.length)),
+            _ => self.view.scene.facts.shape(self.id),
+        }
+    }
+
+    pub fn name(self) -> &'v str {
+        self.view.model.value_name(self.id)
     }
 
     pub fn rank(self) -> Option<usize> {
@@ -128,6 +141,11 @@ impl<'v> Value<'v> {
     /// The elements of that tensor, if they are integers.
     pub fn ints(self) -> Option<Vec<i64>> {
         self.tensor()?.to_i64s()
+    }
+
+    /// Its elements, stored or computed, if they are integers and the same on every run.
+    pub fn known_ints(self) -> Option<Vec<i64>> {
+        self.view.scene.constants(self.id).or_else(|| self.view.questions.content(self.id)?.to_ints())
     }
 
     /// The formulas of its elements, if it is a short list of integers that come from sizes and constants.

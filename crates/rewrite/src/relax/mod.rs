@@ -1,0 +1,286 @@
+//! `relax`: freeing the sizes of a static model.
+//!
+//! | Step | Module | What it does |
+//! |---|---|---|
+//! | 1 | `interface`, `origin` | Finds the axes to free, and the sizes that they had |
+//! | 2 | `lengths` | Frees all but the batch. The result is the original at the old sizes. |
+//! | 3 | `batch` | Frees a batch of 1, by rewriting each node to work on many samples |
+//! | 3 | `lengths`, `samples` | Frees a larger batch as if it were a length, and proves that the samples stay apart |
+//! | 4 | `simplify` | Builds the size arithmetic anew, and declares the types |
+//!
+//! After steps 2 and 3 the model is analysed afresh, and refused if a size that it declares is frozen.
+
+mod batch;
+mod interface;
+mod lengths;
+mod obstacles;
+mod options;
+mod origin;
+mod writer;
+
+use std::sync::Arc;
+
+pub use options::RelaxOptions;
+use rustc_hash::FxHashMap;
+use shapecheck_analysis::{Clause, Findings};
+use shapecheck_engine::Settings;
+use shapecheck_engine::facts::Facts;
+use shapecheck_onnx::ValueId;
+use shapecheck_onnx::edit::Draft;
+use shapecheck_types::internal::*;
+use shapecheck_types::{Error, Formula, Location};
+
+use self::interface::{Interface, Role};
+use self::lengths::{Freed, Written};
+use self::obstacles::{diagnostic, refusal};
+use crate::passes::Scene;
+use crate::rounds::{assumptions, merge, users_assumptions};
+use crate::simplify::{apply_passes, tidy};
+use crate::view::{OLDEST_OPSET, View};
+use crate::{Census, Folded, OutputSamples, SampleVerdict, check_samples};
+
+/// What stands behind `shapecheck::Relaxed`, whose methods describe these fields.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Relaxed {
+    pub folded: Folded,
+    pub findings: Findings,
+    pub batch: Option<String>,
+    pub axes: Vec<FreedAxis>,
+    pub formulas: Vec<NewFormula>,
+    pub outputs: Vec<OutputSamples>,
+}
+
+/// An axis of an input that `relax` has freed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FreedAxis {
+    /// The input.
+    pub input: String,
+    /// The axis.
+    pub axis: usize,
+    /// The size at which the original was taken. A batch that was free already has its old name here.
+    pub was: Formula,
+    /// What the result declares.
+    pub now: String,
+}
+
+/// A constant that `relax` has turned into a formula. At the old sizes the two are equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NewFormula {
+    /// The node that had it.
+    pub node: Location,
+    /// The name that the operator gives that input or attribute, such as `shape`.
+    pub operand: String,
+    /// Its place in that list.
+    pub index: usize,
+    /// The constant.
+    pub was: i64,
+    /// The formula.
+    pub now: Formula,
+}
+
+/// An axis of a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Site {
+    value: ValueId,
+    axis: usize,
+}
+
+/// Frees some sizes of a model's inputs. A model in error is refused, and so is one with a node in the way.
+pub fn relax(first: &Findings, options: &RelaxOptions) -> Result<Relaxed, Error> {
+    let errors: Vec<_> = first.facts().diagnostics().iter().filter(|it| it.is_error()).cloned().collect();
+    if !errors.is_empty() {
+        return Err(Error::not_relaxed(errors));
+    }
+    let mut interface = Interface::new(first.facts(), options)?;
+    let latest = origin::pin(first, &mut interface, options)?;
+    interface.check_old_sizes()?;
+    let mut job = Job { first, options, interface, latest, assumptions: Vec::new() };
+    job.apply_passes(&["functions", "squeezes"])?;
+    let formulas = job.free_lengths()?;
+    let outputs = job.free_batch()?;
+    job.finish(formulas, outputs)
+}
+
+struct Job<'a> {
+    first: &'a Findings,
+    options: &'a RelaxOptions,
+    interface: Interface,
+    /// The analysis of the model so far, unless that is the first.
+    latest: Option<Findings>,
+    /// What the steps so far rest on.
+    assumptions: Vec<Clause>,
+}
+
+impl Job<'_> {
+    fn findings(&self) -> &Findings {
+        self.latest.as_ref().unwrap_or(self.first)
+    }
+
+    fn apply_passes(&mut self, names: &[&str]) -> Result<(), Error> {
+        let changed = apply_passes(self.findings(), names, &self.options.fold)?;
+        self.latest = changed.or(self.latest.take());
+        Ok(())
+    }
+
+    /// Runs a step on the model so far, and the axes of one role in it.
+    fn step<T>(
+        &self,
+        role: Role,
+        step: impl for<'v> FnOnce(&'v View<'v>, &[Site]) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let facts = self.findings().facts();
+        if Draft::from_model(facts.model()).is_trainable() {
+            return Err(refusal("the model has training graphs", "export it for inference"));
+        }
+        let (sites, scene) = (self.interface.sites(facts, role), Scene::new(self.findings(), true));
+        let too_old =
+            || refusal(format!("the model's opset is older than {OLDEST_OPSET}"), "convert it to a later one first");
+        step(&View::new(&scene).ok_or_else(too_old)?, &sites)
+    }
+
+    fn free_lengths(&mut self) -> Result<Vec<NewFormula>, Error> {
+        if self.interface.with_role(Role::Length).next().is_none() {
+            return Ok(Vec::new());
+        }
+        let (draft, written) = self.step(Role::Length, |view, sites| lengths::free(view, sites, Freed::Lengths))?;
+        self.go_on_with(draft, false)?;
+        Ok(formulas(self.findings().facts(), written))
+    }
+
+    fn free_batch(&mut self) -> Result<Vec<OutputSamples>, Error> {
+        let old = self.interface.with_role(Role::Batch).next().map(|it| it.2.old.constant());
+        let draft = match old {
+            Some(Some(1)) => return self.free_batch_of_one(),
+            Some(Some(_)) => self.step(Role::Batch, |view, sites| lengths::free(view, sites, Freed::Batch))?.0,
+            // Only names may change.
+            _ => self.step(Role::Batch, |view, _| lengths::free(view, &[], Freed::Lengths))?.0,
+        };
+        self.go_on_with(draft, true)?;
+        let Some(name) = &self.interface.batch else { return Ok(Vec::new()) };
+        let check = check_samples(self.findings(), name)?;
+        if check.verdict != SampleVerdict::Apart {
+            let subject = check.node.as_ref().map_or(String::new(), |node| format!("{} ", node.operator));
+            let advice =
+                "a batch above 1 is freed only where its samples are proved apart; export the model at a batch of 1";
+            return Err(Error::not_relaxed(vec![diagnostic(subject + &check.reason).at(check.node).note(advice)]));
+        }
+        self.note_assumptions();
+        Ok(check.outputs)
+    }
+
+    fn free_batch_of_one(&mut self) -> Result<Vec<OutputSamples>, Error> {
+        let facts = self.findings().facts();
+        // Folding takes away the branches that one sample never takes.
+        if facts.model().graphs().any(|graph| !facts.may_run(graph)) {
+            let (folded, findings) = tidy(self.findings(), &self.options.fold)?;
+            merge(&mut self.assumptions, folded.assumptions);
+            self.latest = findings.or(self.latest.take());
+        }
+        self.apply_passes(&["functions", "loops", "sequences"])?;
+        self.note_assumptions();
+        let (draft, outputs) = self.step(Role::Batch, |view, sites| {
+            let (draft, placements) = batch::free(view, sites)?;
+            let outputs = view.model.graph(view.model.main_graph()).outputs.iter().zip(placements);
+            let located = outputs.map(|(&output, placement)| OutputSamples {
+                name: view.model.value_name(output).into(),
+                axis: placement.map(|it| it.0),
+                runs: placement.map_or(1.into(), |it| view.questions.formula(it.1)),
+            });
+            Ok((draft, located.collect()))
+        })?;
+        self.go_on_with(draft, true)?;
+        Ok(outputs)
+    }
+
+    fn note_assumptions(&mut self) {
+        let more = assumptions(&self.findings().facts().ask());
+        merge(&mut self.assumptions, more);
+    }
+
+    /// Analyses a draft with its new inputs, and refuses it unless it runs at all the sizes that it declares free.
+    fn go_on_with(&mut self, mut draft: Draft, frees_batch: bool) -> Result<(), Error> {
+        self.interface.declare(&mut draft, frees_batch)?;
+        let unsound = |error| refusal(format!("the result cannot be written: {error}"), "free fewer sizes at once");
+        let model = Arc::new(draft.to_model().map_err(unsound)?);
+        let findings = Findings::from(Facts::infer(&model, &self.settings(frees_batch))?);
+        let errors = findings.facts().diagnostics().iter().filter(|it| it.is_error()).cloned();
+        let found = errors.chain(findings.frozen_groups().into_iter().map(|group| group.1)).map(|found| {
+            let mut obstacle = diagnostic(found.message).at(found.node);
+            obstacle.related = found.related;
+            obstacle.note("this is so even with every constant freed that `relax` can free")
+        });
+        match found.collect::<Vec<_>>() {
+            obstacles if obstacles.is_empty() => self.latest = Some(findings),
+            obstacles => return Err(Error::not_relaxed(obstacles)),
+        }
+        Ok(())
+    }
+
+    /// The user's settings, for a model whose inputs declare the pins and the new names.
+    fn settings(&self, frees_batch: bool) -> Settings {
+        let (facts, interface) = (self.first.facts(), &self.interface);
+        let is_declared = |it: &(&str, usize, &interface::Axis)| {
+            frees_batch || it.2.role != Role::Batch || it.2.old.constant().is_none()
+        };
+        let names: Vec<String> = interface.axes().filter(is_declared).map(|it| it.2.new.to_string()).collect();
+        let is_gone = |name: &str| facts.inputs().size(name).is_some() && !names.iter().any(|it| it == name);
+        let mut assumptions = users_assumptions(facts);
+        assumptions.retain(|condition| !condition.names().into_iter().any(is_gone));
+        // The user's names are true, whatever the model's were.
+        let mut dropped = facts.inputs().dropped_names();
+        dropped.retain(|name| interface.axes().all(|it| it.2.role == Role::Kept || it.2.new.to_string() != *name));
+        Settings {
+            dims: Vec::new(),
+            inputs: Vec::new(),
+            assumptions,
+            separate_axes: false,
+            dropped_names: Some(dropped),
+            strict: false,
+            require_loadable: false,
+            ..facts.settings().clone()
+        }
+    }
+
+    fn finish(mut self, formulas: Vec<NewFormula>, outputs: Vec<OutputSamples>) -> Result<Relaxed, Error> {
+        let original = self.first.facts().model();
+        let (mut folded, findings) = tidy(self.findings(), &self.options.fold)?;
+        (folded.original, folded.before) = (original.clone(), Census::of(original));
+        merge(&mut folded.assumptions, self.assumptions);
+        let findings = match findings.or(self.latest.take()) {
+            Some(findings) => findings,
+            None => Findings::new(original, self.first.facts().settings())?,
+        };
+        let freed = self.interface.axes().filter(|it| it.2.role != Role::Kept).map(|(input, axis, it)| FreedAxis {
+            input: input.into(),
+            axis,
+            was: it.old.clone(),
+            now: it.new.to_string(),
+        });
+        Ok(Relaxed { folded, findings, axes: freed.collect(), batch: self.interface.batch, formulas, outputs })
+    }
+}
+
+/// What the new operands come to. One that is a number after all has changed nothing.
+fn formulas(facts: &Facts, written: Vec<Written>) -> Vec<NewFormula> {
+    let (model, questions) = (facts.model(), facts.ask());
+    let values: FxHashMap<&str, ValueId> = model.values().map(|value| (model.value_name(value), value)).collect();
+    let formula = |(name, axis): &(String, Option<usize>)| {
+        let value = *values.get(name.as_str())?;
+        let size = match axis {
+            Some(axis) => *facts.shape(value)?.get(*axis)?,
+            None => *questions.followed_elements(value)?.first()?,
+        };
+        Some(facts.spelling(size).unwrap_or_else(|| questions.formula(size)))
+    };
+    let listed = written.into_iter().map(|Written { node, operand, index, was, now }| NewFormula {
+        node,
+        operand,
+        index,
+        was,
+        now: formula(&now).unwrap_or(Formula::UNKNOWN),
+    });
+    listed.filter(|it| it.now.constant() != Some(it.was)).collect()
+}
