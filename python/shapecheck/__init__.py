@@ -8,7 +8,7 @@ from ._analysis import Analysis, analyze
 from ._cost import Amount, Caveat, Cost, Dynamism, Figures, MemoryStep, Peak, Work, cost
 from ._deploy import Hole, InputShapes, LargestOutput, Profile, RangeCheck
 from ._dims import Condition, Dim
-from ._errors import Error, InputError, MismatchError, ModelError
+from ._errors import Error, InputError, MismatchError, ModelError, RelaxError
 from ._fold import Folded, fold
 from ._native import VERSION as __version__
 from ._options import Options
@@ -20,18 +20,23 @@ from ._records import (
     Diagnostic,
     Difference,
     Explanation,
+    FreedAxis,
     Gap,
     Location,
     Mismatch,
     Nearest,
+    NewFormula,
     NodeValues,
     Operand,
+    OutputSamples,
     PassTally,
     Rejection,
+    SampleCheck,
     Step,
     Unknown,
     Verification,
 )
+from ._relax import Relaxed, relax
 from ._rules import Node
 from ._simplify import Simplified, simplify
 from ._types import Type
@@ -55,6 +60,7 @@ __all__ = [
     "Explanation",
     "Figures",
     "Folded",
+    "FreedAxis",
     "Gap",
     "Hole",
     "InputError",
@@ -66,15 +72,20 @@ __all__ = [
     "MismatchError",
     "ModelError",
     "Nearest",
+    "NewFormula",
     "Node",
     "NodeValues",
     "Operand",
     "Options",
+    "OutputSamples",
     "PassTally",
     "Peak",
     "Profile",
     "RangeCheck",
     "Rejection",
+    "RelaxError",
+    "Relaxed",
+    "SampleCheck",
     "Simplified",
     "Step",
     "Type",
@@ -85,6 +96,7 @@ __all__ = [
     "analyze",
     "cost",
     "fold",
+    "relax",
     "simplify",
     "verify",
 ]

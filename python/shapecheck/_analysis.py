@@ -13,7 +13,19 @@ from . import _native, _options
 from ._deploy import Feed, Profile, RangeCheck, Ranges, native_feed, native_ranges
 from ._dims import NO_MODEL, Condition, Dim, DimLike, as_condition, as_dim
 from ._errors import InputError, ModelError, listed
-from ._records import Choice, Clause, Content, Diagnostic, Explanation, Gap, Location, NodeValues, Rejection, Unknown
+from ._records import (
+    Choice,
+    Clause,
+    Content,
+    Diagnostic,
+    Explanation,
+    Gap,
+    Location,
+    NodeValues,
+    Rejection,
+    SampleCheck,
+    Unknown,
+)
 from ._types import Type, printable
 
 if TYPE_CHECKING:
@@ -178,6 +190,10 @@ class Analysis(Mapping[str, Type]):
         A range is a number, a `range`, or `(least, greatest)` with both ends and perhaps a step after them.
         """
         return self._native.check_ranges(native_ranges(ranges))
+
+    def check_samples(self, size: str = "batch") -> SampleCheck:
+        """Whether each sample that this input size counts gets the outputs that it would get alone."""
+        return self._native.check_samples(size)
 
     def profile(self, ranges: Ranges, opt: Mapping[str, int] | None = None) -> Profile | None:
         """The min, opt and max shapes within some ranges at which the model runs, or None if no size does."""

@@ -47,6 +47,10 @@ class ModelError(Error):
         return type(self), self.args, {**vars(self), "analysis": None}
 
 
+class RelaxError(Error):
+    """`relax` has found no way to free the sizes that it can stand behind. `diagnostics` has every node in the way."""
+
+
 class MismatchError(Error):
     """A real run contradicts an inferred type."""
 

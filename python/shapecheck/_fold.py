@@ -26,9 +26,13 @@ def fold(model: _options.Model, *, size_limit: int | None = None, **options: Unp
 
 
 def rewritten(analysis: Analysis, size_limit: int | None, simplifying: dict[str, object] | None) -> _native.Folded:
+    return _native.Folded(analysis._native, checked_limit(size_limit), simplifying)
+
+
+def checked_limit(size_limit: int | None) -> int | None:
     if size_limit is not None and size_limit < 0:
         raise InputError("size_limit cannot be negative")
-    return _native.Folded(analysis._native, size_limit, simplifying)
+    return size_limit
 
 
 class Folded:

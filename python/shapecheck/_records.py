@@ -233,6 +233,69 @@ class PassTally:
     """Whether its rewrites may change the last digits of a float."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class FreedAxis:
+    """An axis of an input that `relax` has freed."""
+
+    input: str
+    axis: int
+    was: Dim
+    """The size at which the original was taken. A batch that was free already has its old name here."""
+    now: str
+    """What the result declares."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class NewFormula(Readable):
+    """A constant that `relax` has turned into a formula. At the old sizes the two are equal."""
+
+    node: Location
+    operand: str
+    """The name that the operator gives that input or attribute, such as `shape`."""
+    index: int
+    """Its place in that list."""
+    was: int
+    now: Dim
+
+    def __str__(self) -> str:
+        return printable(f"{self.node} {self.operand}[{self.index}]: {self.was} -> {self.now}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSamples:
+    """Where the samples lie in an output."""
+
+    name: str
+    axis: int | None
+    """The axis that holds the samples. An output that is the same for all of them has none."""
+    runs: Dim
+    """How often the axis runs through the batch: it can be reshaped to `[runs, batch, -1]`. Nearly always 1."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SampleCheck(Readable):
+    """Whether one sample's result depends on the others in its batch. It is true if they are proved apart."""
+
+    size: str
+    """The input size that counts the samples."""
+    verdict: str
+    """`apart`, `mixed` or `unknown`."""
+    node: Location | None
+    """Unless they stay apart, the first node at which that is no longer proved."""
+    reason: str
+    """What that node does."""
+    outputs: tuple[OutputSamples, ...]
+    """If they stay apart, where they lie in each output."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "apart"
+
+    def __str__(self) -> str:
+        cause = f"node {self.node} {self.reason}" if self.node else self.reason
+        headline = "the samples are mixed" if self.verdict == "mixed" else "cannot tell whether the samples stay apart"
+        return "the samples stay apart" if self else printable(f"{headline}: {cause}")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Difference(Readable):
     """How an output of a rewritten model compares with that value in the original."""
@@ -241,15 +304,16 @@ class Difference(Readable):
     largest: float
     """The largest difference of two elements. It is infinite if the types or the shapes differ."""
     allowed: float
+    sample: int | None = None
+    """If they were compared sample by sample, the one that differs most."""
 
     def __bool__(self) -> bool:
         """Whether the two differ by more than is allowed."""
         return self.largest > self.allowed
 
     def __str__(self) -> str:
-        return printable(
-            f"{self.output} differs from the original by {self.largest:.3g}; {self.allowed:.3g} is allowed"
-        )
+        what = self.output if self.sample is None else f"sample {self.sample} of {self.output}"
+        return printable(f"{what} differs from the original by {self.largest:.3g}; {self.allowed:.3g} is allowed")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

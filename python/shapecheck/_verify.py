@@ -2,38 +2,24 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _options
 from ._analysis import Analysis, checked
-from ._arrays import dtype_of, element_of
+from ._arrays import element_of
 from ._difference import difference
 from ._dims import UNKNOWN, Dim
 from ._errors import InputError, MismatchError
 from ._fold import Folded
-from ._records import Clause, Mismatch, Verification
+from ._records import Clause, Difference, Mismatch, Verification
+from ._relax import Relaxed
+from ._running import Measured, Runner, folder_of
+from ._samples import by_sample
 from ._types import Type
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_IN_NUMPY = {
-    "float",
-    "double",
-    "float16",
-    "bool",
-    "string",
-    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
-}
-
-
-class _Measured(NamedTuple):
-    """A tensor that numpy cannot hold."""
-
-    elem: str
-    shape: tuple[int, ...]
 
 
 class _Claim(NamedTuple):
@@ -51,6 +37,7 @@ def verify(
     check: bool = True,
     original: _options.Model | None = None,
     tolerance: float | None = None,
+    samples: str | None = None,
     **options: Unpack[_options.Options],
 ) -> Verification:
     """Runs a model in onnxruntime, and compares the type of each value of the main graph with the real one.
@@ -58,17 +45,29 @@ def verify(
     With `original`, the feeds are that model's, and each output must also equal its value there. A float may differ by
     `tolerance` times the largest element: by default 1e-4, or 1e-2 for float16. A contradiction raises
     `MismatchError`, unless `check` is false. The options are those of `analyze`, for `model` alone.
+
+    If `samples` names the size that counts the samples, or `model` is a `Relaxed` with a batch, the feeds are a whole
+    batch instead. The original then runs on each sample alone. The samples must differ from each other.
     """
     # A result in memory still refers to the external data of its original.
-    folder = _folder(original if isinstance(model, Folded) else model)
+    folder = folder_of(original if isinstance(model, Folded) else model)
     analysis = checked(Analysis(_options.run(model.to_bytes() if isinstance(model, Folded) else model, options)))
-    wanted: dict[str, Any] = {}
-    if original is not None:
-        wanted, _ = _run(Analysis(_options.run(original, {})), feeds, _folder(original))
-        feeds = {name: fed for name, fed in {**feeds, **wanted}.items() if name in analysis.inputs}
-    real, fed_sizes = _run(analysis, feeds, folder)
-    compared_outputs = analysis.outputs if original is not None else ()
-    differences = tuple(difference(name, real.get(name), wanted.get(name), tolerance) for name in compared_outputs)
+    samples = samples or (model.batch if isinstance(model, Relaxed) else None)
+    runner = Runner(analysis, folder)
+    differences: tuple[Difference, ...] = ()
+    if original is None:
+        real = runner.run(feeds)
+    else:
+        first = Runner(Analysis(_options.run(original, {})), folder_of(original))
+        if samples is None:
+            wanted = first.run(feeds)
+            real = runner.run({name: fed for name, fed in {**feeds, **wanted}.items() if name in analysis.inputs})
+            differences = tuple(difference(it, real.get(it), wanted.get(it), tolerance) for it in analysis.outputs)
+        else:
+            real = runner.run(feeds)
+            known = model.outputs if isinstance(model, Relaxed) and model.batch == samples else None
+            differences = by_sample(runner, first, {**feeds, **real}, samples, known, tolerance)
+    fed_sizes = runner.fed_sizes(real)
     claims = {name: list(_claims_of(analysis, name, value)) for name, value in real.items()}
     elements = {unknown.name: unknown.element for unknown in analysis.unknowns if unknown.element}
     sizes = {name: int(real[value].flat[at]) for name, (value, at) in elements.items() if _has(real.get(value), at)}
@@ -104,48 +103,6 @@ def verify(
     return verification
 
 
-def _folder(model: object) -> str | None:
-    return os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
-
-
-def _run(analysis: Analysis, feeds: Mapping[str, Any], folder: str | None) -> tuple[dict[str, Any], dict[str, int]]:
-    """The fed and computed values of the main graph, and the fed sizes by their names in the model."""
-    try:
-        import onnxruntime
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError("verify needs onnxruntime: pip install 'onnx-shapecheck[verify]'") from error
-
-    feeds = {name: _as_array(analysis.get(name), fed) for name, fed in feeds.items()}
-    computed = [name for name in analysis._native.computed() if analysis[name].kind != "sparse"]
-    measured = [name for name in computed if analysis[name].shape is not None and analysis[name].elem not in _IN_NUMPY]
-    encoded, shapes = analysis._native.exposed(computed, measured)
-    settings = onnxruntime.SessionOptions()
-    # An optimiser would put onnxruntime's own inference in the place of the kernels.
-    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    settings.log_severity_level = 3
-    if folder is not None:
-        settings.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
-    session = onnxruntime.InferenceSession(encoded, settings, providers=["CPUExecutionProvider"])
-    stand_ins = dict(zip(measured, shapes, strict=True))
-    results = session.run([stand_ins.get(name, name) for name in computed], dict(feeds))
-
-    real = {name: feeds[name] for name in analysis.inputs if hasattr(feeds.get(name), "dtype")}
-    real.update(zip(computed, results, strict=False))
-    types = {output.name: output.type for output in session.get_outputs()}
-    real.update({name: _Measured(types[name][len("tensor(") : -1], tuple(real[name].tolist())) for name in measured})
-    named = (zip(it.shape, real[it.name].shape, strict=False) for it in session.get_inputs() if it.name in real)
-    return real, {name: size for axes in named for name, size in axes if isinstance(name, str)}
-
-
-def _as_array(type: Type | None, fed: Any) -> Any:
-    """onnxruntime takes nested lists for a tensor too, which have no shape to compare."""
-    import numpy
-
-    if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _IN_NUMPY:
-        return fed
-    return numpy.array(fed, dtype_of(type.elem))
-
-
 def _claims_of(analysis: Analysis, name: str, real: Any) -> Iterator[_Claim]:
     yield from _claims(analysis[name], real, "")
     if hasattr(real, "dtype") and real.dtype.kind in "iub":
@@ -177,7 +134,7 @@ def _has(value: Any, position: int) -> bool:
 
 
 def _element(tensor: Any) -> str:
-    return tensor.elem if isinstance(tensor, _Measured) else element_of(tensor)
+    return tensor.elem if isinstance(tensor, Measured) else element_of(tensor)
 
 
 def _value(inferred: Dim | str | int | None, sizes: Mapping[str, int]) -> str | int | None:

@@ -17,7 +17,7 @@ const MAX_THAWS: usize = 16;
 const MAX_PREMISES: usize = 8;
 
 /// Large sizes with many divisors. A requirement that holds at one of them freezes nothing, and most do.
-const FAR_SIZES: [i64; 2] = [46_126_080, 1 << 30];
+pub const FAR_SIZES: [i64; 2] = [46_126_080, 1 << 30];
 
 /// Sizes that are frozen together, as `seq` and `batch` are by `seq*batch == 20`.
 struct Frozen {

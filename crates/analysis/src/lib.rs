@@ -24,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 pub use choices::{Answer, Choice};
 pub use contract::{Clause, Contract, Nearest, Rejection, clause, contract_of, unguarded};
 pub use explain::{Explanation, Gap, Step};
+pub use frozen::FAR_SIZES;
 pub use hazards::external_operands;
 pub use node::NodeValues;
 pub use provenance::{Origin, Provenance};

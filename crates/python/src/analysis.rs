@@ -28,6 +28,11 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    /// Another analysis with the rules of this one.
+    pub fn beside(&self, inner: shapecheck::Analysis) -> Self {
+        Self { inner, raised: self.raised.clone() }
+    }
+
     /// Works without the GIL, which a rule on another thread may need while it holds the analysis's lock.
     pub fn work<T: Send>(
         &self,
@@ -134,9 +139,12 @@ impl Analysis {
         ask(this, |analysis| analysis.check_ranges(&size_ranges(ranges)))
     }
 
+    fn check_samples<'py>(this: &Bound<'py, Self>, size: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| analysis.check_samples(size))
+    }
+
     fn with_feed(&self, py: Python, feed: FeedSource) -> PyResult<Self> {
-        let inner = self.work(py, |analysis| analysis.with_feed(&feed.into_feed()?))?;
-        Ok(Self { inner, raised: self.raised.clone() })
+        Ok(self.beside(self.work(py, |analysis| analysis.with_feed(&feed.into_feed()?))?))
     }
 
     fn elements<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {

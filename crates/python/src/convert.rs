@@ -53,7 +53,7 @@ macro_rules! records {
 convert! { |it, scope|
     bool, i64, i128, u32, u64, u128, usize, f32, f64, String => it;
     Severity, Code => it.to_string();
-    Cause, ElemType, Precision, Role, Verdict => it.name();
+    Cause, ElemType, Precision, Role, SampleVerdict, Verdict => it.name();
     Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_wrap", (Tree(it.clone()), scope))?;
     Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_wrap", (Tree(it.clone().into()), scope))?;
     Amount => class!(scope, "shapecheck._cost", Amount).call_method1("_of_terms", (crate::cost::Amount(it.clone()), scope))?;
@@ -93,6 +93,10 @@ records! { "shapecheck._records", |it|
         rewrites, skipped;
         name = it.pass.to_string(), summary = it.pass.summary().to_string(), changes_rounding = it.pass.changes_rounding()
     }
+    FreedAxis { input, axis, was, now }
+    NewFormula { node, operand, index, was, now }
+    OutputSamples { name, axis, runs }
+    SampleCheck { size, verdict, node, reason, outputs }
     Choice { node; answers = it.answers.to_vec() }
     Answer { condition; types = InOrder(it.types.clone()) }
 }

@@ -2,13 +2,14 @@
 
 use pyo3::exceptions::{PyKeyError, PyOSError};
 use pyo3::prelude::*;
-use shapecheck::Error;
+use shapecheck::{Diagnostic, Error};
 
 use crate::convert::Convert;
 use crate::formulas::Solver;
 
 pyo3::import_exception!(shapecheck._errors, InputError);
 pyo3::import_exception!(shapecheck._errors, ModelError);
+pyo3::import_exception!(shapecheck._errors, RelaxError);
 
 pub fn exception(error: Error) -> PyErr {
     match &error {
@@ -17,14 +18,20 @@ pub fn exception(error: Error) -> PyErr {
             Some(number) => PyOSError::new_err((number, source.kind().to_string(), path.clone().into_os_string())),
             None => std::io::Error::new(source.kind(), error.to_string()).into(),
         },
-        Error::Inconsistent { diagnostics, .. } => Python::attach(|py| {
-            let made = ModelError::new_err(error.to_string());
-            let attach =
-                || made.value(py).setattr("diagnostics", diagnostics.convert(Bound::new(py, Solver)?.as_any())?);
-            attach().err().unwrap_or(made)
-        }),
+        Error::Inconsistent { diagnostics, .. } => {
+            with_diagnostics(ModelError::new_err(error.to_string()), diagnostics)
+        }
+        Error::NotRelaxed { diagnostics, .. } => with_diagnostics(RelaxError::new_err(error.to_string()), diagnostics),
         _ => InputError::new_err(error.to_string()),
     }
+}
+
+fn with_diagnostics(made: PyErr, diagnostics: &[Diagnostic]) -> PyErr {
+    Python::attach(|py| {
+        let attach =
+            || made.value(py).setattr("diagnostics", diagnostics.to_vec().convert(Bound::new(py, Solver)?.as_any())?);
+        attach().err().unwrap_or(made)
+    })
 }
 
 /// Reads a formula, a condition or a type.

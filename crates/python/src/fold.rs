@@ -1,4 +1,4 @@
-//! A folded or simplified model.
+//! A folded, simplified or relaxed model.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -7,10 +7,11 @@ use std::time::Instant;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use shapecheck::{FoldOptions, PassTally, Progress, SimplifyOptions};
+use shapecheck::{FoldOptions, PassTally, Progress, RelaxOptions, SimplifyOptions};
 
 use crate::analysis::Analysis;
 use crate::convert::{Convert, Object};
+use crate::errors::parse;
 use crate::rule::Raised;
 
 /// How often long work takes the GIL to look for Ctrl-C.
@@ -43,6 +44,28 @@ impl Simplifying {
     }
 }
 
+/// The same for `relax`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Relaxing {
+    inputs: Vec<(String, String)>,
+    samples: Option<String>,
+    traced: Vec<(String, i64)>,
+}
+
+impl Relaxing {
+    fn options(self, fold: FoldOptions) -> PyResult<RelaxOptions> {
+        let options = self.samples.into_iter().fold(RelaxOptions::new().fold(fold), RelaxOptions::samples);
+        let options = self.traced.into_iter().fold(options, |options, (name, size)| options.traced(name, size));
+        self.inputs.into_iter().try_fold(options, |options, (name, ty)| Ok(options.input(name, parse(&ty)?)))
+    }
+}
+
+fn fold_options(analysis: &Analysis, size_limit: Option<u64>) -> FoldOptions {
+    let options = FoldOptions::new().progress(watch_signals(analysis.raised.clone()));
+    size_limit.into_iter().fold(options, FoldOptions::size_limit)
+}
+
 /// Cancels the work when a signal's handler raises.
 fn watch_signals(raised: Raised) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync {
     let (start, last_look) = (Instant::now(), AtomicU64::new(0));
@@ -67,13 +90,29 @@ impl Folded {
         size_limit: Option<u64>,
         simplifying: Option<Simplifying>,
     ) -> PyResult<Self> {
-        let options = FoldOptions::new().progress(watch_signals(analysis.get().raised.clone()));
-        let options = size_limit.into_iter().fold(options, FoldOptions::size_limit);
+        let options = fold_options(analysis.get(), size_limit);
         let (inner, passes) = analysis.get().work(py, |analysis| match simplifying {
             Some(how) => analysis.simplify(&how.options(options)?).map(|it| ((*it).clone(), it.passes().to_vec())),
             None => Ok((analysis.fold(&options)?, Vec::new())),
         })?;
         Ok(Self { inner, passes, original: analysis })
+    }
+
+    /// The model, its analysis, and the batch, the axes, the formulas and the outputs of a `Relaxed`.
+    #[staticmethod]
+    fn relaxed<'py>(
+        original: Bound<'py, Analysis>,
+        size_limit: Option<u64>,
+        relaxing: Relaxing,
+    ) -> PyResult<(Self, Bound<'py, Analysis>, Object<'py>)> {
+        let (py, options) = (original.py(), relaxing.options(fold_options(original.get(), size_limit))?);
+        let relaxed = original.get().work(py, |analysis| analysis.relax(&options))?;
+        let (inner, batch) = ((*relaxed).clone(), relaxed.batch().map(String::from));
+        let (axes, rest) =
+            (relaxed.axes().to_vec().convert(&original)?, (relaxed.formulas().to_vec(), relaxed.outputs().to_vec()));
+        let result = Bound::new(py, original.get().beside(relaxed.into_analysis()))?;
+        let details = (batch, axes, rest.0.convert(&result)?, rest.1.convert(&result)?).into_pyobject(py)?.into_any();
+        Ok((Self { inner, passes: Vec::new(), original: original.unbind() }, result, details))
     }
 
     fn passes<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {

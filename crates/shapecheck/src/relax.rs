@@ -69,6 +69,11 @@ impl Relaxed {
         &self.analysis
     }
 
+    /// The same, to keep.
+    pub fn into_analysis(self) -> Analysis {
+        self.analysis
+    }
+
     /// The size that counts the samples, if one does. Its samples are proved to stay apart.
     pub fn batch(&self) -> Option<&str> {
         self.batch.as_deref()

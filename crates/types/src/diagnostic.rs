@@ -106,6 +106,8 @@ codes! {
     BadFeed = "bad-feed",
     /// A node stands in the way of `relax`.
     CannotRelax = "cannot-relax",
+    /// `relax` has kept a padding that its exporter may have computed from the old size.
+    KeptPadding = "kept-padding",
 }
 
 impl std::str::FromStr for Code {

@@ -1,7 +1,7 @@
 //! The JSON of `relax`, and of `check --samples`.
 
 use serde::Serialize;
-use shapecheck_rewrite::{self as rewrite, SampleVerdict};
+use shapecheck_rewrite as rewrite;
 
 use super::{Clause, Diagnostic, Fold, Located, Overview, Size, each};
 use crate::Source;
@@ -118,11 +118,7 @@ impl From<&rewrite::SampleCheck> for SampleCheck {
     fn from(check: &rewrite::SampleCheck) -> Self {
         Self {
             size: check.size.clone(),
-            verdict: match check.verdict {
-                SampleVerdict::Apart => "apart",
-                SampleVerdict::Mixed => "mixed",
-                _ => "unknown",
-            },
+            verdict: check.verdict.name(),
             located: Located::at(&check.node),
             reason: Some(check.reason.clone()).filter(|reason| !reason.is_empty()),
             outputs: each(&check.outputs),

@@ -28,11 +28,11 @@ use shapecheck_engine::facts::Facts;
 use shapecheck_onnx::ValueId;
 use shapecheck_onnx::edit::Draft;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Error, Formula, Location};
+use shapecheck_types::{Diagnostic, Error, Formula, Location};
 
 use self::interface::{Interface, Role};
-use self::lengths::{Freed, Written};
-use self::obstacles::{diagnostic, refusal};
+use self::lengths::{Freed, Solution, Written};
+use self::obstacles::{diagnostic, refusal, refuse_unless_free};
 use crate::passes::Scene;
 use crate::rounds::{assumptions, merge, users_assumptions};
 use crate::simplify::{apply_passes, tidy};
@@ -97,7 +97,7 @@ pub fn relax(first: &Findings, options: &RelaxOptions) -> Result<Relaxed, Error>
     let mut interface = Interface::new(first.facts(), options)?;
     let latest = origin::pin(first, &mut interface, options)?;
     interface.check_old_sizes()?;
-    let mut job = Job { first, options, interface, latest, assumptions: Vec::new() };
+    let mut job = Job { first, options, interface, latest, assumptions: Vec::new(), warnings: Vec::new() };
     job.apply_passes(&["functions", "squeezes"])?;
     let formulas = job.free_lengths()?;
     let outputs = job.free_batch()?;
@@ -112,6 +112,7 @@ struct Job<'a> {
     latest: Option<Findings>,
     /// What the steps so far rest on.
     assumptions: Vec<Clause>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Job<'_> {
@@ -145,8 +146,10 @@ impl Job<'_> {
         if self.interface.with_role(Role::Length).next().is_none() {
             return Ok(Vec::new());
         }
-        let (draft, written) = self.step(Role::Length, |view, sites| lengths::free(view, sites, Freed::Lengths))?;
+        let Solution { draft, written, warning } =
+            self.step(Role::Length, |view, sites| lengths::free(view, sites, Freed::Lengths))?;
         self.go_on_with(draft, false)?;
+        self.warnings.extend(warning);
         Ok(formulas(self.findings().facts(), written))
     }
 
@@ -154,9 +157,9 @@ impl Job<'_> {
         let old = self.interface.with_role(Role::Batch).next().map(|it| it.2.old.constant());
         let draft = match old {
             Some(Some(1)) => return self.free_batch_of_one(),
-            Some(Some(_)) => self.step(Role::Batch, |view, sites| lengths::free(view, sites, Freed::Batch))?.0,
+            Some(Some(_)) => self.step(Role::Batch, |view, sites| lengths::free(view, sites, Freed::Batch))?.draft,
             // Only names may change.
-            _ => self.step(Role::Batch, |view, _| lengths::free(view, &[], Freed::Lengths))?.0,
+            _ => self.step(Role::Batch, |view, _| lengths::free(view, &[], Freed::Lengths))?.draft,
         };
         self.go_on_with(draft, true)?;
         let Some(name) = &self.interface.batch else { return Ok(Vec::new()) };
@@ -206,16 +209,8 @@ impl Job<'_> {
         let unsound = |error| refusal(format!("the result cannot be written: {error}"), "free fewer sizes at once");
         let model = Arc::new(draft.to_model().map_err(unsound)?);
         let findings = Findings::from(Facts::infer(&model, &self.settings(frees_batch))?);
-        let errors = findings.facts().diagnostics().iter().filter(|it| it.is_error()).cloned();
-        let found = errors.chain(findings.frozen_groups().into_iter().map(|group| group.1)).map(|found| {
-            let mut obstacle = diagnostic(found.message).at(found.node);
-            obstacle.related = found.related;
-            obstacle.note("this is so even with every constant freed that `relax` can free")
-        });
-        match found.collect::<Vec<_>>() {
-            obstacles if obstacles.is_empty() => self.latest = Some(findings),
-            obstacles => return Err(Error::not_relaxed(obstacles)),
-        }
+        refuse_unless_free(&findings)?;
+        self.latest = Some(findings);
         Ok(())
     }
 
@@ -249,6 +244,10 @@ impl Job<'_> {
         let (mut folded, findings) = tidy(self.findings(), &self.options.fold)?;
         (folded.original, folded.before) = (original.clone(), Census::of(original));
         merge(&mut folded.assumptions, self.assumptions);
+        folded.diagnostics.extend(self.first.facts().settings().levels.judge_all(self.warnings));
+        if folded.diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Error::not_relaxed(folded.diagnostics));
+        }
         let findings = match findings.or(self.latest.take()) {
             Some(findings) => findings,
             None => Findings::new(original, self.first.facts().settings())?,

@@ -1,6 +1,8 @@
 //! What stands in the way, and the refusal that lists it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shapecheck_analysis::{FAR_SIZES, Findings};
+use shapecheck_dim::{Arithmetic, Expr};
 use shapecheck_onnx::edit::EditError;
 use shapecheck_onnx::{Model, NodeId};
 use shapecheck_types::internal::*;
@@ -65,4 +67,35 @@ pub(super) fn diagnostic(message: impl Into<String>) -> Diagnostic {
 /// A refusal that is no node's fault.
 pub(super) fn refusal(message: impl Into<String>, advice: impl Into<String>) -> Error {
     Error::not_relaxed(vec![diagnostic(message).note(advice)])
+}
+
+/// Refuses a result that is in error, or that declares a size free and runs at only a few values of it.
+pub(super) fn refuse_unless_free(result: &Findings) -> Result<(), Error> {
+    const STILL: &str = "this is so even with every constant freed that `relax` can free";
+    let errors = result.facts().diagnostics().iter().filter(|it| it.is_error()).cloned();
+    let found = errors.chain(result.frozen_groups().into_iter().map(|group| group.1)).map(|found| {
+        let mut obstacle = diagnostic(found.message).at(found.node);
+        obstacle.related = found.related;
+        obstacle.note(STILL)
+    });
+    let mut obstacles: Vec<_> = found.collect();
+    if obstacles.is_empty() {
+        let rare = result.contract().requirements.iter().filter_map(|clause| {
+            let condition = clause.condition.as_ref().filter(|it| holds_by_chance(it.expr()))?;
+            Some(diagnostic(format!("the result would run only where {condition}")).at(clause.node.clone()).note(STILL))
+        });
+        obstacles.extend(rare);
+    }
+    if obstacles.is_empty() { Ok(()) } else { Err(Error::not_relaxed(obstacles)) }
+}
+
+/// Whether a condition needs one size to divide another, and large round sizes break it. `77 % n == 0` leaves `n` a few
+/// values that no bound shows.
+fn holds_by_chance(condition: &Expr) -> bool {
+    fn divides_by_size(expr: &Expr) -> bool {
+        let operands = expr.operands();
+        matches!(expr, Expr::Binary(Arithmetic::Mod, _)) && !operands[1].names().is_empty()
+            || operands.iter().any(divides_by_size)
+    }
+    divides_by_size(condition) && FAR_SIZES.iter().all(|&size| condition.evaluate(&|_| Some(size)) == Some(0))
 }

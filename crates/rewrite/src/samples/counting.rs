@@ -28,15 +28,18 @@ impl Walk<'_> {
             "GatherND" | "ScatterND" => return self.indexed(node),
             _ => node.numbered_inputs().find_map(|(position, _)| self.count(node, position))?,
         };
-        let count = match node.name() {
+        let mut count = match node.name() {
             "Add" | "Sub" => self.summed(node)?,
             "Mul" => self.scaled(node)?,
             "Concat" => self.stacked(node)?,
             "Cast" if node.int("to") == Some(ElemType::Int64 as i64) => self.count(node, 0)?.clone(),
             "Identity" | "Expand" => self.count(node, 0)?.clone(),
-            "Transpose" => self.count(node, 0).filter(|it| it.steps.len() == 1)?.clone(),
+            "Slice" | "Transpose" => self.count(node, 0).filter(|it| it.steps.len() == 1)?.clone(),
             _ => return None,
         };
+        if count.steps.iter().all(|&step| step == count.steps[0]) {
+            count.steps.truncate(1);
+        }
         let count = Some(count).filter(|it| it.steps.iter().any(|&step| step != ZERO));
         Some(match self.through_lane(node).map(|mut all| all.swap_remove(0)) {
             Ok(Spread::Rows(rows)) => Spread::Rows(Rows { count, is_even: false, ..rows }),

@@ -1,4 +1,4 @@
-//! The nodes that give each sample a part of its own, from shared values and the size of the batch.
+//! The nodes that give each sample a part of its own from the size of the batch, or that run through the batch more often.
 
 use shapecheck_dim::Dim;
 
@@ -17,6 +17,7 @@ impl Walk<'_> {
                 self.range(node)?
             }
             "Tile" if self.operand(node, 1).is_shared() => self.tiled(node)?,
+            "SpaceToDepth" | "DepthToSpace" => self.in_blocks(node)?,
             _ => return None,
         };
         Some(Spread::Rows(rows))
@@ -52,5 +53,16 @@ impl Walk<'_> {
         let mut tiled = rows.clone();
         tiled.place.outer = self.view.times(rows.place.outer, repeats);
         Some(tiled)
+    }
+
+    /// TensorFlow's dilated Conv moves blocks of the image onto the batch, which it has turned into the channels.
+    fn in_blocks(&self, node: Node) -> Option<Rows> {
+        let place = self.operand(node, 0).rows().filter(|rows| rows.place.axis == 1 && rows.count.is_none())?.place;
+        let blocks = Dim::Const(node.int("blocksize")?.checked_pow(2)?);
+        node.text("mode").is_none_or(|mode| mode == b"DCR").then_some(())?;
+        match node.name() {
+            "SpaceToDepth" => Some(Rows::at(1, self.view.times(blocks, place.outer))),
+            _ => Some(Rows::at(1, self.view.quotient(place.outer, blocks)?)),
+        }
     }
 }

@@ -59,6 +59,17 @@ pub enum SampleVerdict {
     Unknown,
 }
 
+impl SampleVerdict {
+    /// `apart`, `mixed` or `unknown`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Apart => "apart",
+            Self::Mixed => "mixed",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
 /// Where the samples lie in an output.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

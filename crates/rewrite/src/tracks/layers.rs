@@ -84,6 +84,7 @@ fn spelled(tracks: &mut Tracks) -> Option<()> {
         ("", "DepthToSpace" | "SpaceToDepth") => ("b012 -> b012", Mixed),
         ("" | "com.microsoft", "GridSample") => ("bc*,bhw.|bdhw. -> bchw|bcdhw", Mixed),
         ("", "RoiAlign") => (".c..,r.,r -> rc..", Mixed),
+        ("", "Col2Im") => ("b01 -> b0*", Mixed),
         ("", "STFT") => ("b1* -> b1..", Mixed),
         ("", "ReverseSequence") if node.int("batch_axis") == Some(0) => ("bT*,b -> bT*", Mixed),
         ("", "ReverseSequence") => ("Tb*,b -> Tb*", Mixed),
@@ -102,7 +103,8 @@ fn spelled(tracks: &mut Tracks) -> Option<()> {
         }
         ("com.microsoft", "EmbedLayerNormalization") => ("bS,bS,,,,,,bS,bS -> bS.,b,bS.", Placed),
         ("com.microsoft", "QEmbedLayerNormalization") => ("bS,bS,,,,,,bS -> bS.,b", Placed),
-        ("com.microsoft.nchwc", "Conv") => ("b*,,,b* -> b*", Mixed),
+        ("com.microsoft.nchwc", "Conv") => ("b#*,,,b* -> b.*", Mixed),
+        ("com.microsoft.nchwc", _) if node.int("channels_last").unwrap_or(0) == 0 => ("b012 -> b012", Mixed),
         ("com.microsoft.nchwc", _)
         | ("com.microsoft", "NhwcMaxPool" | "QLinearAveragePool" | "QLinearGlobalAveragePool" | "QLinearConv") => {
             ("b* -> b*", Mixed)

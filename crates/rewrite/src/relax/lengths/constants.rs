@@ -10,7 +10,7 @@ use super::factors::{Factors, Kind, derived, has_free, is_waiting, one};
 use super::reach::Reach;
 use super::trace::{Trace, moved};
 use crate::relax::Site;
-use crate::tracks::{Cut, axis_of, cuts, padding};
+use crate::tracks::{Cut, axis_of, cuts, padding, reduced_axes};
 use crate::view::{Node, ONE, Value, from_front};
 
 /// An end of a Slice from which on it means "all the rest".
@@ -23,6 +23,7 @@ impl<'v> Trace<'v> {
         let output = node.used_outputs().next()?.1;
         let sites = output.axes()?.iter().enumerate().map(|(axis, &old)| (Site { value: output.id, axis }, old));
         let sites: Vec<(Site, Dim)> = sites.collect();
+        self.note_padding(node);
         match node.name() {
             "ConstantOfShape" => sites.into_iter().for_each(|(site, old)| self.extent(node, 0, site.axis, site, old)),
             "Expand" => self.expand(node, &sites)?,
@@ -48,9 +49,60 @@ impl<'v> Trace<'v> {
                 let is_free = self.axes(node.input(0)?).iter().skip(2).any(|it| has_free(it));
                 is_free.then(|| self.obstacles.add(node.id, "has the size of its output as an attribute"))?;
             }
-            _ => {}
+            _ => self.doubt_lengths(node)?,
         }
         Some(())
+    }
+
+    /// A tracer bakes in TensorFlow's "same" padding, or one up to a multiple. Both are uneven, and many true constants
+    /// are too, so this is worth a warning and no refusal.
+    fn note_padding(&mut self, node: Node<'v>) -> Option<()> {
+        let (pads, entries) = match node.name() {
+            "Pad" if node.input(1).is_none_or(|it| self.reach_of_all(it) == Reach::Still) => {
+                (node.known_list("pads", 1)??, padding(node)?)
+            }
+            _ => {
+                let (pads, strides) = node.ints("pads").zip(node.ints("strides"))?;
+                let strided = strides.iter().enumerate().map(|(at, &it)| (it > 1).then_some([at, at + strides.len()]));
+                (pads.to_vec(), [None, None].into_iter().chain(strided).collect())
+            }
+        };
+        let is_uneven =
+            |entries: Option<[usize; 2]>| entries.is_some_and(|[before, after]| pads.get(before) < pads.get(after));
+        let is_doubted = self.axes(node.input(0)?).iter().zip(entries).any(|it| has_free(it.0) && is_uneven(it.1));
+        self.paddings.extend(is_doubted.then_some(node.id));
+        Some(())
+    }
+
+    /// Some operands hold a length as their elements, where no requirement can settle it.
+    fn doubt_lengths(&mut self, node: Node<'v>) -> Option<()> {
+        let positions: &[usize] = match node.operator().1 {
+            "RNN" | "GRU" | "LSTM" | "DynamicQuantizeLSTM" => &[4],
+            "ReverseSequence" | "OneHot" | "DFT" | "Col2Im" => &[1],
+            "Attention" | "GroupQueryAttention" => &[6],
+            "MultiHeadAttention" => &[8],
+            "Div" | "Mul" => return self.doubt_mean(node),
+            _ => return None,
+        };
+        let lists = positions.iter().filter_map(|&position| node.input(position));
+        let lists = lists.filter(|&list| self.reach_of_all(list) == Reach::Still && self.reads_free(node));
+        let numbers: Vec<i64> = lists.filter_map(Value::known_ints).flatten().collect();
+        self.unsettled.extend(numbers.into_iter().map(|number| (node.id, number.into())));
+        Some(())
+    }
+
+    /// A sum over a freed axis that is divided by the old length may be a mean.
+    fn doubt_mean(&mut self, node: Node<'v>) -> Option<()> {
+        let (sum, factor) = node.with_constant()?;
+        let sum = sum.producer().filter(|it| it.name() == "ReduceSum")?;
+        let before = self.axes(sum.input(0)?);
+        let summed: Factors = reduced_axes(sum)?.into_iter().flat_map(|axis| before[axis].clone()).collect();
+        let count = self.old_size(&summed).constant().filter(|&count| count > 1 && has_free(&summed))? as f64;
+        let divisor = factor.float().map(|it| if node.name() == "Div" { it } else { 1.0 / it })?;
+        let is_count = self.freed == Freed::Lengths && (divisor / count - 1.0).abs() < 1e-3;
+        is_count.then(|| {
+            self.obstacles.add(node.id, "divides a sum by the old length, and nothing says whether that grows")
+        })
     }
 
     /// Says whether an operand moves the size of an axis.
@@ -247,7 +299,7 @@ impl<'v> Trace<'v> {
             let (site, old) = (Site { value: output.id, axis }, output.axes()?[axis]);
             if !self.move_axis(reach, site, old) {
                 self.set_axis(site, derived(&[], site, old));
-                if has_free(&own) && old != ONE && old.constant().is_some() && self.fills(&own, old) {
+                if self.freed == Freed::Lengths && has_free(&own) && old.constant() > Some(1) && self.fills(&own, old) {
                     self.obstacles.add(node.id, REACHES_THE_END);
                 }
             }

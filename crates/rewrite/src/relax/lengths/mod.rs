@@ -28,7 +28,8 @@ mod trace;
 
 use rustc_hash::FxHashMap;
 use shapecheck_onnx::edit::Draft;
-use shapecheck_types::Error;
+use shapecheck_types::internal::*;
+use shapecheck_types::{Code, Diagnostic, Error, Severity};
 
 pub(super) use self::edits::Written;
 use self::trace::Trace;
@@ -48,8 +49,15 @@ pub(super) enum Freed {
     Batch,
 }
 
-/// The draft of a model that follows these axes of its inputs, and the constants that have become formulas.
-pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site], freed: Freed) -> Result<(Draft, Vec<Written>), Error> {
+pub(super) struct Solution {
+    pub draft: Draft,
+    /// The constants that have become formulas.
+    pub written: Vec<Written>,
+    pub warning: Option<Diagnostic>,
+}
+
+/// A model that follows these axes of its inputs.
+pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site], freed: Freed) -> Result<Solution, Error> {
     let mut settled = FxHashMap::default();
     for _ in 0..MAX_TRACES {
         let mut trace = Trace::run(view, sites, freed, settled);
@@ -64,7 +72,19 @@ pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site], freed: Freed) -> Resu
         obstacles.refuse(view.model)?;
         let inputs: Vec<_> = sites.iter().map(|site| site.value).collect();
         let unwritten = |Obstacle(reason)| refusal(format!("the model {reason}"), "please report this");
-        return Ok((writer.finish(&inputs, &FxHashMap::default()).map_err(unwritten)?, written));
+        let draft = writer.finish(&inputs, &FxHashMap::default()).map_err(unwritten)?;
+        return Ok(Solution { draft, written, warning: kept_paddings(&trace) });
     }
     Err(refusal(format!("the model's constants are not settled after {MAX_TRACES} rounds"), "free fewer sizes at once"))
+}
+
+fn kept_paddings(trace: &Trace) -> Option<Diagnostic> {
+    let mut nodes = trace.paddings.iter().map(|&node| trace.view.model.locate(node));
+    let message =
+        "an uneven padding of a freed axis stays as it is, though it may have been computed from the old size";
+    let mut warning = Diagnostic::new(Severity::Warning, Code::KeptPadding, message).at(nodes.next()?);
+    warning.related = nodes.collect();
+    Some(warning.note(
+        "if it was, the result is right only at the sizes that need the same padding, as multiples of the strides do",
+    ))
 }

@@ -28,23 +28,27 @@ pub(super) struct Trace<'v> {
     pub free_sizes: FxHashSet<Dim>,
     /// The constants that nothing has settled, and that stay unless they look like a freed size.
     pub unsettled: Vec<(NodeId, Dim)>,
+    /// The nodes that pad a freed axis more at its end than at its start, by constants.
+    pub paddings: Vec<NodeId>,
     pub edits: Vec<Edit>,
     pub obstacles: Obstacles,
 }
 
 impl<'v> Trace<'v> {
     pub fn run(view: &'v View<'v>, sites: &[Site], freed: Freed, settled: FxHashMap<Site, Settlement>) -> Self {
-        let (axes, reaches, open, free_sizes, unsettled, edits, obstacles) = Default::default();
+        let (axes, reaches, open, free_sizes, unsettled, paddings, edits, obstacles) = Default::default();
+        let has_settled = false;
         let mut trace = Self {
             view,
             freed,
             axes,
             reaches,
             settled,
-            has_settled: false,
+            has_settled,
             open,
             free_sizes,
             unsettled,
+            paddings,
             edits,
             obstacles,
         };

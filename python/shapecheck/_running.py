@@ -1,0 +1,79 @@
+"""Running a model in onnxruntime, with every value of its main graph as an output."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ._analysis import Analysis
+from ._arrays import dtype_of
+from ._types import Type
+
+_IN_NUMPY = {
+    "float",
+    "double",
+    "float16",
+    "bool",
+    "string",
+    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
+}
+
+
+class Measured(NamedTuple):
+    """A tensor that numpy cannot hold."""
+
+    elem: str
+    shape: tuple[int, ...]
+
+
+def folder_of(model: object) -> str | None:
+    return os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
+
+
+class Runner:
+    """One loaded model. `folder` is where its external data is."""
+
+    def __init__(self, analysis: Analysis, folder: str | None) -> None:
+        try:
+            import onnxruntime
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError("verify needs onnxruntime: pip install 'onnx-shapecheck[verify]'") from error
+
+        self.analysis = analysis
+        self._computed = [name for name in analysis._native.computed() if analysis[name].kind != "sparse"]
+        tensors = (name for name in self._computed if analysis[name].shape is not None)
+        measured = [name for name in tensors if analysis[name].elem not in _IN_NUMPY]
+        encoded, shapes = analysis._native.exposed(self._computed, measured)
+        self._stand_ins = dict(zip(measured, shapes, strict=True))
+        settings = onnxruntime.SessionOptions()
+        # An optimiser would put onnxruntime's own inference in the place of the kernels.
+        settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        settings.log_severity_level = 3
+        if folder is not None:
+            settings.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+        self._session = onnxruntime.InferenceSession(encoded, settings, providers=["CPUExecutionProvider"])
+
+    def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
+        """The fed and computed values of the main graph."""
+        feeds = {name: as_array(self.analysis.get(name), fed) for name, fed in feeds.items()}
+        results = self._session.run([self._stand_ins.get(name, name) for name in self._computed], dict(feeds))
+        real = {name: feeds[name] for name in self.analysis.inputs if hasattr(feeds.get(name), "dtype")}
+        real.update(zip(self._computed, results, strict=False))
+        types = {output.name: output.type[len("tensor(") : -1] for output in self._session.get_outputs()}
+        return real | {name: Measured(types[name], tuple(real[name].tolist())) for name in self._stand_ins}
+
+    def fed_sizes(self, real: Mapping[str, Any]) -> dict[str, int]:
+        """The sizes of a run's inputs, by their names in the model."""
+        inputs = (it for it in self._session.get_inputs() if it.name in real)
+        named = (zip(it.shape, real[it.name].shape, strict=False) for it in inputs)
+        return {name: size for axes in named for name, size in axes if isinstance(name, str)}
+
+
+def as_array(type: Type | None, fed: Any) -> Any:
+    """onnxruntime takes nested lists for a tensor too, which have no shape to compare."""
+    import numpy
+
+    if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _IN_NUMPY:
+        return fed
+    return numpy.array(fed, dtype_of(type.elem))
