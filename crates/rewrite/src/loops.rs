@@ -36,6 +36,13 @@ pub(crate) struct Scanned<'v> {
     pub inner: Value<'v>,
 }
 
+/// Whether a result of a body has the same sizes before an axis on every trip. onnxruntime stacks results of any shapes
+/// that have as many elements, which moves each later axis.
+pub(crate) fn is_even_before(result: Value, axis: usize) -> bool {
+    let sizes = result.axes().and_then(|shape| shape.get(..axis));
+    sizes.is_some_and(|sizes| sizes.iter().all(|&size| result.view.questions.is_exact(size)))
+}
+
 impl<'v> Cycle<'v> {
     pub fn of(node: Node<'v>) -> Option<Self> {
         let (view, body) = (node.view, node.subgraph("body")?);

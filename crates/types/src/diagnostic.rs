@@ -108,6 +108,8 @@ codes! {
     CannotRelax = "cannot-relax",
     /// `relax` has kept a padding that its exporter may have computed from the old size.
     KeptPadding = "kept-padding",
+    /// `relax` has rewritten a batch that was free already, since its samples were not proved apart.
+    MixedSamples = "mixed-samples",
 }
 
 impl std::str::FromStr for Code {

@@ -46,7 +46,7 @@ pub use error::EditError;
 pub use handles::{DraftGraph, DraftNode, DraftValue};
 pub use nodes::NewNode;
 use records::*;
-pub use stale::Changes;
+pub use stale::{Changes, without_sizes};
 
 use crate::{Operator, Opset, model::INITIALIZERS_ALONE};
 

@@ -162,6 +162,19 @@ impl Draft {
         Ok(())
     }
 
+    /// Gives a node the name, the doc string and the metadata of another, as far as that has them.
+    pub fn copy_labels(&mut self, from: DraftNode, to: DraftNode) -> Result<()> {
+        let (encoded, graph) = (self.node(from)?.encoded.clone(), self.node(to)?.graph);
+        self.graphs[graph].gained_names = true;
+        for field in [tag::node::NAME, tag::node::DOC, tag::node::METADATA] {
+            let found: Vec<Bytes> = crate::wire::payloads(&encoded, field).filter(|it| !it.is_empty()).collect();
+            if !found.is_empty() {
+                self.set_node_field(to, field, &found);
+            }
+        }
+        Ok(())
+    }
+
     /// An empty graph that sees the values of `parent`, for an attribute of a node there.
     pub fn add_subgraph(&mut self, parent: DraftGraph, name: &str) -> Result<DraftGraph> {
         self.graph(parent)?;

@@ -118,13 +118,16 @@ impl Fate {
         match (self, last_field(entry, tag::value_info::TYPE)) {
             (Self::Keep, _) | (_, None) => entry.clone(),
             (Self::Forget, _) => retyped(entry, None),
-            (Self::Loosen, Some(encoded)) => {
-                let mut ty = TypeProto::decode(encoded).ok();
-                erase_sizes(ty.as_mut());
-                retyped(entry, ty.as_ref())
-            }
+            (Self::Loosen, Some(encoded)) => retyped(entry, without_sizes(encoded).as_ref()),
         }
     }
+}
+
+/// An encoded type with all that it says but its sizes.
+pub fn without_sizes(encoded: &[u8]) -> Option<TypeProto> {
+    let mut ty = TypeProto::decode(encoded).ok();
+    erase_sizes(ty.as_mut());
+    ty
 }
 
 fn erase_sizes(ty: Option<&mut TypeProto>) {

@@ -153,7 +153,7 @@ impl Evaluator<'_> {
             // A target that has just become a constant is read in the next round.
             _ if self.plan.changes.nodes.contains_key(&node) => Ok(false),
             "If" => self.decide(node, &inputs),
-            _ if self.options.keeps_weights && !inputs.iter().flatten().all(|&it| self.is_like_a_size(it)) => Ok(false),
+            _ if self.options.only_tidies && !inputs.iter().flatten().all(|&it| self.is_like_a_size(it)) => Ok(false),
             _ if !is_foldable(self.scene, node) || held_tensor(model, node).is_some() => Ok(false),
             _ => self.fold(node, operator, &inputs),
         }

@@ -13,7 +13,8 @@ mod wrapping;
 
 use rustc_hash::FxHashSet;
 use shapecheck_analysis::Findings;
-use shapecheck_engine::facts::{Facts, Questions};
+use shapecheck_dim::Dim;
+use shapecheck_engine::facts::{Calculation, Facts, Operation, Questions};
 use shapecheck_onnx::{GraphId, Model, NodeId, ValueId};
 
 use self::wrapping::Wrapping;
@@ -31,6 +32,8 @@ pub(crate) struct Scene<'a> {
     pub hidden: &'a FxHashSet<ValueId>,
     /// The nodes of all graphs, each after what it reads and after the nodes of its subgraphs.
     pub nodes: Vec<NodeId>,
+    /// Whether a Reshape must go on requiring that a division leaves no remainder.
+    pub keeps_divisions: bool,
     /// For each graph, whether the facts describe every run of it.
     is_described: Vec<bool>,
     wrapping: Wrapping,
@@ -47,6 +50,7 @@ impl<'a> Scene<'a> {
             hidden: findings.hidden_values(),
             questions: facts.ask(),
             nodes: Vec::with_capacity(model.node_count()),
+            keeps_divisions: false,
             is_described: vec![false; model.graph_count()],
             wrapping: Wrapping::default(),
         };
@@ -100,6 +104,13 @@ impl<'a> Scene<'a> {
     /// Whether the formulas of a value's elements may be untrue, because integers wrap around.
     pub fn may_wrap(&self, value: ValueId) -> bool {
         self.wrapping.affects(value)
+    }
+
+    /// Whether a -1 may stand for a size in a Reshape's target. In the place of `batch*(n//8)`, it would let a batch of 2
+    /// run with `n == 4`, and put two samples in one row.
+    pub fn may_be_rest(&self, size: Dim) -> bool {
+        let divides = |(_, (operation, _)): &(Dim, Calculation)| *operation == Operation::Div;
+        !self.keeps_divisions || !self.questions.calculations(size).iter().any(divides)
     }
 
     /// The elements of a small integer tensor, if they are the same on every run.

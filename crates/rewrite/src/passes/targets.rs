@@ -35,6 +35,11 @@ fn constant_target(scene: &Scene, changes: &Changes, node: NodeId) -> Option<Vec
         return None;
     }
     let target = find(&scene.questions, facts.shape(input), facts.shape(output)?)?;
+    target
+        .iter()
+        .zip(facts.shape(output)?)
+        .all(|(&entry, &size)| entry != -1 || scene.may_be_rest(size))
+        .then_some(())?;
     // The new target must not show what was hidden, or be the one that an earlier round wrote.
     let is_futile = is_hidden
         && (operator == "Expand" && target.contains(&0)

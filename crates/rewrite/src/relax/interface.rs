@@ -1,19 +1,26 @@
 //! The inputs: which axes are freed, what they were, and what they are called from now on.
 
+use rustc_hash::FxHashMap;
 use shapecheck_engine::facts::Facts;
 use shapecheck_onnx::edit::Draft;
 use shapecheck_onnx::{Source, ValueId};
 use shapecheck_types::internal::*;
-use shapecheck_types::{ElemType, Error, Formula, Type};
+use shapecheck_types::{ElemType, Error, Formula, FormulaKind, Solver, Type};
 
 use super::obstacles::refusal;
 use super::{RelaxOptions, Site};
 
 const BATCH: &str = "batch";
 
+pub(super) const NAME_THE_AXES: &str = "name the axes to free with --input, or a size that is the batch with --samples";
+
 pub(super) struct Interface {
     /// The name of the size that counts the samples, if any axis has it.
     pub batch: Option<String>,
+    /// Whether nobody has named the batch, so that axis 0 is taken for it.
+    pub is_presumed: bool,
+    /// The values at which the sizes that the model declares are taken.
+    pins: Vec<(String, i64)>,
     /// The inputs that are tensors of a known rank.
     inputs: Vec<Input>,
 }
@@ -21,6 +28,9 @@ pub(super) struct Interface {
 struct Input {
     name: String,
     elem: Option<ElemType>,
+    has_default: bool,
+    /// Whether the user has fixed its elements.
+    is_fixed: bool,
     axes: Vec<Axis>,
 }
 
@@ -56,13 +66,11 @@ impl Interface {
         // The model may spell a name that formulas cannot hold, and the user its alias.
         let is_batch = |axis: &Axis| axis.new == spelled || options.inputs.is_empty() && axis.old.to_string() == name;
         let is_named = inputs.iter().flat_map(|input| &input.axes).any(is_batch);
-        if !is_named && options.inputs.is_empty() {
-            let is_fed = |input: &&mut Input| {
-                find(facts, &input.name).is_some_and(|it| facts.model().value_source(it) == Source::Input)
-            };
+        let is_presumed = !is_named && options.inputs.is_empty();
+        if is_presumed {
             inputs
                 .iter_mut()
-                .filter(is_fed)
+                .filter(|input| !input.has_default && !input.is_fixed)
                 .filter_map(|input| input.axes.first_mut())
                 .for_each(|it| it.new = spelled.clone());
         }
@@ -76,7 +84,7 @@ impl Interface {
             (false, false) if options.samples.is_some() => {
                 Err(Error::Invalid(format!("no axis of the inputs is `{name}`")))
             }
-            _ => Ok(Self { batch: has_batch.then(|| name.into()), inputs }),
+            _ => Ok(Self { batch: has_batch.then(|| name.into()), is_presumed, pins: Vec::new(), inputs }),
         }
     }
 
@@ -91,12 +99,14 @@ impl Interface {
 
     /// Where the axes of a role are in a model.
     pub fn sites(&self, facts: &Facts, role: Role) -> Vec<Site> {
-        self.with_role(role).filter_map(|(name, axis, _)| Some(Site { value: find(facts, name)?, axis })).collect()
+        let inputs = facts.inputs().types.iter().map(|it| (facts.model().value_name(it.0), it.0));
+        let inputs: FxHashMap<&str, ValueId> = inputs.collect();
+        self.with_role(role).filter_map(|(name, axis, _)| Some(Site { value: *inputs.get(name)?, axis })).collect()
     }
 
     /// Gives the sizes that the model declares their old values. Each axis that is a number then, and is not to stay
     /// one, must be freed.
-    pub fn pin(&mut self, pins: &[(String, i64)]) {
+    pub fn pin(&mut self, pins: Vec<(String, i64)>) {
         let pinned = |name: &str| pins.iter().find(|pin| pin.0 == name).map(|pin| Formula::from(pin.1));
         for axis in self.inputs.iter_mut().flat_map(|input| &mut input.axes) {
             let is_pinned = axis.old.names().into_iter().any(|name| pinned(name).is_some());
@@ -111,6 +121,23 @@ impl Interface {
                 _ => {}
             }
         }
+        self.pins = pins;
+    }
+
+    /// What a user who meets a refusal should know of the choices that were made here.
+    pub fn advice(&self) -> Vec<String> {
+        let pins = listed(self.pins.iter().map(|(name, size)| format!("{name} == {size}")));
+        let taken =
+            format!("the model was taken at {pins}; --traced gives other sizes, and --dim keeps one at its number");
+        let presumed = format!("axis 0 of every input was taken for the batch; if that is wrong, {NAME_THE_AXES}");
+        let is_doubtful = self.is_presumed && self.with_role(Role::Batch).count() > 1;
+        let defaults =
+            "some inputs have initializers, which a caller may override; --freeze-initializers makes them constants";
+        let defaults = self.inputs.iter().any(|input| input.has_default).then(|| defaults.into());
+        [(!self.pins.is_empty()).then_some(taken), is_doubtful.then_some(presumed), defaults]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Refuses sizes that say nothing of the model at others.
@@ -124,22 +151,34 @@ impl Interface {
                 format!("if it counts the samples, say `--samples {}`; otherwise export at a larger size", axis.new);
             return Err(refusal(message, advice));
         }
-        let freed: Vec<_> =
-            self.axes().filter(|it| it.2.role != Role::Kept && it.2.new != Spelled::Anonymous).collect();
-        for (position, &(input, at, axis)) in freed.iter().enumerate() {
-            if let Some(other) =
-                freed[..position].iter().find(|it| it.2.new == axis.new).filter(|it| it.2.old != axis.old)
-            {
-                let (first, second) = (format!("axis {} of {} is {}", other.1, other.0, other.2.old), &axis.old);
+        let mut firsts = FxHashMap::default();
+        for (input, at, axis) in self.axes().filter(|it| matches!(it.2.new, Spelled::Text(_))) {
+            let (first_input, first_at, first) = *firsts.entry(&axis.new).or_insert((input, at, axis));
+            // Two names for a batch that is free already have been proved equal.
+            let are_free = [first, axis].iter().all(|it| it.role != Role::Length && it.old.constant().is_none());
+            if first.old != axis.old && !are_free {
+                let both = format!(
+                    "axis {first_at} of {first_input} is {} and axis {at} of {input} is {}",
+                    first.old, axis.old
+                );
+                return Err(refusal(format!("{both}, so they cannot both be {}", axis.new), NAME_THE_AXES));
+            }
+        }
+        let old_size = |name: &str| firsts.get(&Spelled::Text(name.into())).map(|it| it.2.old.clone());
+        for (input, at, axis) in self.with_role(Role::Length).filter(|it| it.2.new != Spelled::Anonymous) {
+            let formula = axis.new.to_string().parse::<Formula>().ok().filter(|it| old_size(&it.to_string()).is_some());
+            let formula = formula.filter(|it| !matches!(it.kind(), FormulaKind::Name(_)));
+            let is_true = |it: &Formula| {
+                Solver::new().simplify(&(it.substitute(old_size) - axis.old.clone())).constant() == Some(0)
+            };
+            if formula.is_some_and(|it| !it.names().into_iter().all(|name| old_size(name).is_some()) || !is_true(&it)) {
                 let message =
-                    format!("{first} and axis {at} of {input} is {second}, so they cannot both be {}", axis.new);
-                return Err(refusal(message, "name the axes to free with --input"));
+                    format!("axis {at} of {input} is {}, and the other axes do not make {} that", axis.old, axis.new);
+                return Err(refusal(message, "give the axis a name of its own"));
             }
         }
         match self.with_role(Role::Batch).find(|it| it.2.old.constant() == Some(0)) {
-            Some((input, at, _)) => {
-                Err(refusal(format!("axis {at} of {input} is empty"), "name the axes to free with --input"))
-            }
+            Some((input, at, _)) => Err(refusal(format!("axis {at} of {input} is empty"), NAME_THE_AXES)),
             None => Ok(()),
         }
     }
@@ -160,10 +199,6 @@ impl Interface {
     }
 }
 
-fn find(facts: &Facts, name: &str) -> Option<ValueId> {
-    facts.inputs().types.iter().map(|it| it.0).find(|&input| facts.model().value_name(input) == name)
-}
-
 impl Input {
     fn of(facts: &Facts, input: ValueId, ty: &Type) -> Option<Self> {
         let (Type::Tensor(tensor), settings) = (ty, facts.settings()) else { return None };
@@ -175,7 +210,9 @@ impl Input {
             Axis { old: old.clone(), new: spelled.unwrap_or_else(|| old.into()), role: Role::Kept }
         };
         let axes = tensor.shape.as_ref()?.iter().enumerate().map(axis).collect();
-        Some(Self { name: facts.model().value_name(input).into(), elem: tensor.elem, axes })
+        let has_default = facts.model().value_source(input) != Source::Input;
+        let is_fixed = facts.inputs().values.iter().any(|it| it.0 == input);
+        Some(Self { has_default, is_fixed, name: facts.model().value_name(input).into(), elem: tensor.elem, axes })
     }
 
     fn retype(&mut self, ty: &Type) -> Result<(), Error> {

@@ -30,11 +30,12 @@ use shapecheck_onnx::edit::Draft;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Diagnostic, Error, Formula, Location};
 
+use self::batch::Batched;
 use self::interface::{Interface, Role};
 use self::lengths::{Freed, Solution, Written};
 use self::obstacles::{diagnostic, refusal, refuse_unless_free};
 use crate::passes::Scene;
-use crate::rounds::{assumptions, merge, users_assumptions};
+use crate::rounds::{assumptions, merge, retype, users_assumptions};
 use crate::simplify::{apply_passes, tidy};
 use crate::view::{OLDEST_OPSET, View};
 use crate::{Census, Folded, OutputSamples, SampleVerdict, check_samples};
@@ -95,13 +96,18 @@ pub fn relax(first: &Findings, options: &RelaxOptions) -> Result<Relaxed, Error>
         return Err(Error::not_relaxed(errors));
     }
     let mut interface = Interface::new(first.facts(), options)?;
-    let latest = origin::pin(first, &mut interface, options)?;
-    interface.check_old_sizes()?;
-    let mut job = Job { first, options, interface, latest, assumptions: Vec::new(), warnings: Vec::new() };
-    job.apply_passes(&["functions", "squeezes"])?;
-    let formulas = job.free_lengths()?;
-    let outputs = job.free_batch()?;
-    job.finish(formulas, outputs)
+    let mut warnings = Vec::new();
+    let latest = origin::pin(first, &mut interface, options, &mut warnings)?;
+    let (job, advice) =
+        (|interface| Job { first, options, interface, latest, assumptions: Vec::new(), warnings }, interface.advice());
+    interface.check_old_sizes().and_then(|()| job(interface).run()).map_err(|mut error| {
+        if let Error::NotRelaxed { diagnostics, .. } = &mut error
+            && let Some(last) = diagnostics.last_mut()
+        {
+            last.notes.extend(advice);
+        }
+        error
+    })
 }
 
 struct Job<'a> {
@@ -116,6 +122,13 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
+    fn run(mut self) -> Result<Relaxed, Error> {
+        self.apply_passes(&["functions", "squeezes"])?;
+        let formulas = self.free_lengths()?;
+        let outputs = self.free_batch()?;
+        self.finish(formulas, outputs)
+    }
+
     fn findings(&self) -> &Findings {
         self.latest.as_ref().unwrap_or(self.first)
     }
@@ -165,10 +178,24 @@ impl Job<'_> {
         let Some(name) = &self.interface.batch else { return Ok(Vec::new()) };
         let check = check_samples(self.findings(), name)?;
         if check.verdict != SampleVerdict::Apart {
-            let subject = check.node.as_ref().map_or(String::new(), |node| format!("{} ", node.operator));
             let advice =
                 "a batch above 1 is freed only where its samples are proved apart; export the model at a batch of 1";
-            return Err(Error::not_relaxed(vec![diagnostic(subject + &check.reason).at(check.node).note(advice)]));
+            return Err(Error::not_relaxed(vec![diagnostic(check.cause()).at(check.node).note(advice)]));
+        }
+        // No proof can tell whether a constant output was meant to have a part for each sample.
+        let model = self.findings().facts().model();
+        let mut outputs =
+            model.graph(model.main_graph()).outputs.iter().zip(&check.outputs).filter(|it| it.1.axis.is_none());
+        let may_hold_batch = |&output: &ValueId| {
+            let sizes = self.findings().facts().shape(output).unwrap_or_default().iter().filter_map(|it| it.constant());
+            old.flatten().is_some_and(|batch| sizes.into_iter().any(|size| size % batch == 0))
+        };
+        if let Some((&output, it)) = outputs.find(|it| may_hold_batch(it.0)) {
+            let message = format!(
+                "the output {} depends on no sample, and nothing says whether it grows with the batch",
+                it.name
+            );
+            return Err(Error::not_relaxed(vec![diagnostic(message).at(model.locate_maker(output))]));
         }
         self.note_assumptions();
         Ok(check.outputs)
@@ -184,16 +211,8 @@ impl Job<'_> {
         }
         self.apply_passes(&["functions", "loops", "sequences"])?;
         self.note_assumptions();
-        let (draft, outputs) = self.step(Role::Batch, |view, sites| {
-            let (draft, placements) = batch::free(view, sites)?;
-            let outputs = view.model.graph(view.model.main_graph()).outputs.iter().zip(placements);
-            let located = outputs.map(|(&output, placement)| OutputSamples {
-                name: view.model.value_name(output).into(),
-                axis: placement.map(|it| it.0),
-                runs: placement.map_or(1.into(), |it| view.questions.formula(it.1)),
-            });
-            Ok((draft, located.collect()))
-        })?;
+        let Batched { draft, outputs, assumptions } = self.step(Role::Batch, batch::free)?;
+        merge(&mut self.assumptions, assumptions);
         self.go_on_with(draft, true)?;
         Ok(outputs)
     }
@@ -241,7 +260,12 @@ impl Job<'_> {
 
     fn finish(mut self, formulas: Vec<NewFormula>, outputs: Vec<OutputSamples>) -> Result<Relaxed, Error> {
         let original = self.first.facts().model();
-        let (mut folded, findings) = tidy(self.findings(), &self.options.fold)?;
+        // Where no axis was a number, the nodes are the original's and stay so.
+        let is_rewritten = self
+            .interface
+            .axes()
+            .any(|it| it.2.role == Role::Length || it.2.role == Role::Batch && it.2.old.constant().is_some());
+        let (mut folded, findings) = if is_rewritten { tidy } else { retype }(self.findings(), &self.options.fold)?;
         (folded.original, folded.before) = (original.clone(), Census::of(original));
         merge(&mut folded.assumptions, self.assumptions);
         folded.diagnostics.extend(self.first.facts().settings().levels.judge_all(self.warnings));

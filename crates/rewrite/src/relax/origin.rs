@@ -4,10 +4,10 @@ use shapecheck_analysis::Findings;
 use shapecheck_dim::Interval;
 use shapecheck_engine::Settings;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Error, Formula, FormulaKind};
+use shapecheck_types::{Code, Diagnostic, Error, Formula, FormulaKind, Severity};
 
 use super::RelaxOptions;
-use super::interface::{Interface, Role};
+use super::interface::{Interface, NAME_THE_AXES, Role};
 use super::obstacles::{diagnostic, refusal};
 use crate::{SampleVerdict, check_samples};
 
@@ -21,6 +21,7 @@ pub(super) fn pin(
     first: &Findings,
     interface: &mut Interface,
     options: &RelaxOptions,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Findings>, Error> {
     let mut pins = options.traced.clone();
     for (name, _) in &pins {
@@ -28,17 +29,22 @@ pub(super) fn pin(
         sizes().find(|it| it == name).ok_or_else(|| Error::no_such_name("free input size", name, sizes()))?;
     }
     let mut traced = at(first, &pins)?;
-    let of_batch = batch_pins(traced.as_ref().unwrap_or(first), interface, &pins)?;
+    let of_batch = batch_pins(traced.as_ref().unwrap_or(first), interface, &pins, warnings)?;
     if !of_batch.is_empty() {
         pins.extend(of_batch);
         traced = at(first, &pins)?;
     }
     // One size may hide that another is frozen too.
     while let Some(more) = Some(frozen_pins(traced.as_ref().unwrap_or(first))?).filter(|more| !more.is_empty()) {
+        let known = pins.len();
         pins.extend(more);
-        traced = at(first, &pins)?;
+        // Each was chosen by itself, and the first may leave the others fewer values.
+        traced = at(first, &pins).or_else(|_| {
+            pins.truncate(known + 1);
+            at(first, &pins)
+        })?;
     }
-    interface.pin(&pins);
+    interface.pin(pins);
     Ok(traced)
 }
 
@@ -56,7 +62,12 @@ fn at(first: &Findings, pins: &[(String, i64)]) -> Result<Option<Findings>, Erro
     Err(Error::not_relaxed(vec![failure.note("say at which sizes it was exported, with --traced")]))
 }
 
-fn batch_pins(findings: &Findings, interface: &Interface, pins: &[(String, i64)]) -> Result<Vec<(String, i64)>, Error> {
+fn batch_pins(
+    findings: &Findings,
+    interface: &Interface,
+    pins: &[(String, i64)],
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<(String, i64)>, Error> {
     let (mut names, mut number) = (Vec::<String>::new(), None);
     for (input, at, axis) in interface.with_role(Role::Batch) {
         match axis.old.kind() {
@@ -65,19 +76,46 @@ fn batch_pins(findings: &Findings, interface: &Interface, pins: &[(String, i64)]
             FormulaKind::Name(name) => names.extend((!names.iter().any(|it| it == name)).then(|| name.into())),
             _ => {
                 let message = format!("axis {at} of {input} is {}, so it cannot count the samples", axis.old);
-                return Err(refusal(message, "name the axes to free with --input"));
+                return Err(refusal(message, NAME_THE_AXES));
             }
         }
     }
     let frozen = if names.is_empty() { Vec::new() } else { findings.frozen_groups() };
     let own = frozen.iter().map(|group| &group.0).find(|sizes| sizes.iter().any(|size| names.contains(&size.0)));
-    let value = match (number, own.map(Vec::as_slice), &names[..]) {
+    let value = match (number, own.map(Vec::as_slice), names.first()) {
+        (_, _, None) => return Ok(Vec::new()),
+        (Some(number), None, Some(name)) if interface.is_presumed => {
+            return Err(refusal(format!("axis 0 is {name} in one input and {number} in another"), NAME_THE_AXES));
+        }
         (Some(number), ..) => number,
         (_, Some([(name, bounds)]), _) => likeliest(findings, name, *bounds),
-        (_, None, [name]) if check_samples(findings, name)?.verdict == SampleVerdict::Apart => return Ok(Vec::new()),
-        _ => 1,
+        (_, Some(_), _) => 1,
+        (_, None, Some(name)) => {
+            let Some(mixing) = mixing(findings, &names)? else { return Ok(Vec::new()) };
+            // The result will differ from the original where that runs, which only the user may ask for.
+            if interface.is_presumed {
+                let advice = format!(
+                    "if {name} counts the samples, say `--samples {name}`; otherwise name the axes with --input"
+                );
+                return Err(Error::not_relaxed(vec![diagnostic(mixing.message).at(mixing.node).note(advice)]));
+            }
+            warnings.push(mixing.note(format!("each sample now gets what the original gives it where {name} == 1")));
+            1
+        }
     };
     Ok(names.into_iter().map(|name| (name, value)).collect())
+}
+
+/// Why the sizes of these names are not proved to be one batch of samples that stay apart.
+fn mixing(findings: &Findings, names: &[String]) -> Result<Option<Diagnostic>, Error> {
+    let warning = |message| Diagnostic::new(Severity::Warning, Code::MixedSamples, message);
+    let sizes = names.iter().map(|name| Formula::name(name)).collect::<Result<Vec<_>, _>>()?;
+    if let Some(other) = sizes.iter().find(|it| findings.facts().ask().equal(&sizes[0], it) != Some(true)) {
+        return Ok(Some(warning(format!("{} and {other} are free already, and need not be equal", names[0]))));
+    }
+    let check = check_samples(findings, &names[0])?;
+    let message = format!("{} is free already, and its samples are not proved apart: {}", names[0], check.cause());
+    Ok((check.verdict != SampleVerdict::Apart).then(|| warning(message).at(check.node)))
 }
 
 fn frozen_pins(findings: &Findings) -> Result<Vec<(String, i64)>, Error> {

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 use shapecheck_engine::facts::Operation;
-use shapecheck_onnx::edit::{AttributeValue, Changes, Draft, DraftNode, DraftValue};
+use shapecheck_onnx::edit::{AttributeValue, Changes, Draft, DraftNode, DraftValue, without_sizes};
 use shapecheck_onnx::{ElemType, GraphId, Tensor, ValueId, signature};
 use shapecheck_types::Type;
 use shapecheck_types::internal::*;
@@ -56,7 +56,9 @@ impl<'v> Writer<'v> {
 
     pub fn node(&mut self, operator: &str, inputs: &[DraftValue]) -> Made<DraftNode> {
         if signature::lookup("", operator, self.view.opset).is_none() {
-            return Err(format!("would need a {operator}, which opset {} does not have", self.view.opset).into());
+            return Err(
+                format!("would need the operator {operator}, which opset {} does not have", self.view.opset).into()
+            );
         }
         let inputs: Vec<_> = inputs.iter().copied().map(Some).collect();
         let stem = format!("{}/{operator}", self.stem);
@@ -195,11 +197,10 @@ impl<'v> Writer<'v> {
         Ok(self.draft.set_input(node.id.into(), position, Some(value))?)
     }
 
-    /// Lets the last of some new nodes take the place of an old one, with its name and that of its result.
+    /// Lets the last of some new nodes take the place of an old one, with its name, its metadata and the name of its result.
     pub fn replace(&mut self, old: Value, new: DraftValue) -> Made<()> {
-        let name = old.producer().map_or("", |node| self.view.model.node_name(node.id));
-        if let Some(node) = self.draft.producer(new)?.filter(|_| !name.is_empty()) {
-            self.draft.set_node_name(node, name)?;
+        if let Some((node, heir)) = old.producer().zip(self.draft.producer(new)?) {
+            self.draft.copy_labels(node.id.into(), heir)?;
         }
         self.heirs.push((old.id, new));
         Ok(())
@@ -225,12 +226,17 @@ impl<'v> Writer<'v> {
         // A runtime and the checker want the element type and the rank of what crosses a border.
         let outline = |border, value: ValueId, declared: Option<&[u8]>| {
             let known = facts.ty(value).map_sizes(|_| Spelled::Anonymous);
-            let declared = wire::declared(declared).map(|ty| ty.map_sizes(|_| Spelled::Anonymous));
-            let ty = declared.filter(|_| known.shape().is_none()).unwrap_or(known);
-            wire::to_proto(&match ranks.get(&border).filter(|_| matches!(ty, Type::Tensor(_))) {
-                Some(&rank) => Type::tensor(ty.elem(), Some(std::iter::repeat_n(Spelled::Anonymous, rank).collect())),
-                None => ty,
-            })
+            let ty = match ranks.get(&border).filter(|_| matches!(known, Type::Tensor(_))) {
+                Some(&rank) => {
+                    Type::tensor(known.elem(), Some(std::iter::repeat_n(Spelled::Anonymous, rank).collect()))
+                }
+                None => known,
+            };
+            // A declaration that says as much is kept for its denotations.
+            let says_as_much =
+                |own: &Type<Spelled>| ty.shape().is_none() || own.map_sizes(|_| Spelled::Anonymous) == ty;
+            let is_kept = wire::declared(declared).is_some_and(|own| own != Type::Unknown && says_as_much(&own));
+            if is_kept { without_sizes(declared?) } else { wire::to_proto(&ty) }
         };
         for graph in model.graphs().filter(|&graph| self.view.scene.describes(graph)) {
             for (position, &output) in model.graph(graph).outputs.iter().enumerate() {

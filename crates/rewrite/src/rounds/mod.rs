@@ -42,6 +42,16 @@ pub fn fold(first: &Findings, options: &FoldOptions) -> Result<Folded, Error> {
     Ok(run(first, options, ())?.folded)
 }
 
+/// Only declares the types. It also gives the analysis of the result, unless that is `first`.
+pub(crate) fn retype(first: &Findings, options: &FoldOptions) -> Result<(Folded, Option<Findings>), Error> {
+    #[derive(Clone)]
+    struct NoEdits;
+    impl Refiner for NoEdits {
+        const MAX_ROUNDS: usize = 0;
+    }
+    run(first, options, NoEdits).map(|outcome| (outcome.folded, outcome.last))
+}
+
 /// What the rounds leave.
 pub(crate) struct Outcome<R> {
     pub folded: Folded,
@@ -171,7 +181,8 @@ impl<'a> Work<'a> {
 
     /// Says whether the draft has changed.
     fn edit(&mut self, findings: &Findings, draft: &mut Draft, refiner: &mut impl Refiner) -> Result<bool, Error> {
-        let scene = Scene::new(findings, !draft.is_trainable());
+        let mut scene = Scene::new(findings, !draft.is_trainable());
+        scene.keeps_divisions = self.options.only_tidies;
         let mut plan = Plan::new(scene.model, scene.run(PASSES));
         let proofs = plan.proofs(scene.model);
         evaluate(&scene, draft, &mut plan, &mut self.shelf, &mut self.budget, self.options)?;

@@ -10,8 +10,9 @@ use std::sync::Arc;
 #[must_use]
 pub struct FoldOptions {
     pub(crate) size_limit: u64,
-    /// Whether to evaluate only the nodes whose operands are as small as a shape.
-    pub(crate) keeps_weights: bool,
+    /// Whether this is the last step of `relax`. It evaluates only the nodes whose operands are as small as a shape,
+    /// and keeps each requirement that a sample must meet by itself.
+    pub(crate) only_tidies: bool,
     scratch: Option<PathBuf>,
     progress: Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>,
 }
@@ -41,7 +42,7 @@ pub enum Stage {
 impl Default for FoldOptions {
     fn default() -> Self {
         let progress = Arc::new(|_| ControlFlow::Continue(()));
-        Self { size_limit: 1 << 20, keeps_weights: false, scratch: None, progress }
+        Self { size_limit: 1 << 20, only_tidies: false, scratch: None, progress }
     }
 }
 

@@ -4,7 +4,7 @@ use shapecheck_onnx::GraphId;
 
 use super::spread::{Rows, Spread};
 use super::walk::{Results, Walk};
-use crate::loops::{Cycle, FIRST_SCAN};
+use crate::loops::{Cycle, FIRST_SCAN, is_even_before};
 use crate::view::{Node, Value};
 
 impl<'v> Walk<'v> {
@@ -79,10 +79,14 @@ impl<'v> Walk<'v> {
             return Err(Spread::Lost(finding));
         }
         conditions.iter().all(Spread::is_shared).then_some(()).ok_or_else(by_batch)?;
-        outputs.extend(results[starts.len()..].iter().zip(&cycle.stacking_axes).map(|(result, &axis)| match result {
-            Spread::Rows(Rows { place, .. }) => {
+        let stacked = results[starts.len()..].iter().zip(cycle.stacked_results(node)).zip(&cycle.stacking_axes);
+        outputs.extend(stacked.map(|((spread, result), &axis)| match spread {
+            Spread::Rows(Rows { place, .. })
+                if is_even_before(result, place.axis) && self.view.questions.is_exact(place.outer) =>
+            {
                 Spread::Rows(Rows::at(place.axis + usize::from(place.axis >= axis), place.outer))
             }
+            Spread::Rows(_) => Spread::unknown(node, "stacks results whose shape may change from trip to trip"),
             other => other.clone(),
         }));
         Ok(outputs)

@@ -143,6 +143,6 @@ impl Walk<'_> {
 /// Whether an operand only says how large the result is, so that the result's shape tells all that it does.
 fn is_extent(node: Node, position: usize) -> bool {
     let is_stretched = node.text("keep_aspect_ratio_policy").is_none_or(|policy| policy == b"stretch");
-    matches!((node.name(), position), ("Expand", 1) | ("Slice", 1 | 2))
+    matches!((node.name(), position), ("AffineGrid" | "Expand", 1) | ("Slice", 1 | 2))
         || (node.name(), position) == ("Resize", 3) && is_stretched
 }

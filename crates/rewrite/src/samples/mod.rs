@@ -108,6 +108,11 @@ pub fn check_samples(findings: &Findings, size: &str) -> Result<SampleCheck, Err
 }
 
 impl SampleCheck {
+    /// The reason, after the operator of its node.
+    pub(crate) fn cause(&self) -> String {
+        self.node.as_ref().map_or(String::new(), |node| format!("{} ", node.operator)) + &self.reason
+    }
+
     fn unknown(size: &str, reason: &str) -> Self {
         Self {
             size: size.into(),

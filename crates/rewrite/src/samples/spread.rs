@@ -75,6 +75,8 @@ pub(super) enum Doubt {
     Picks,
     /// A Transpose has moved parts of samples among the others. Only a second one could put them back.
     Shuffles,
+    /// A Concat has joined the mixed elements to others, from which a later node may part them again.
+    Joined,
     Full,
 }
 

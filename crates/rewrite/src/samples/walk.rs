@@ -49,7 +49,7 @@ impl<'v> Walk<'v> {
         let outputs = view.model.graph(main).outputs.iter().map(|&it| view.value(it));
         let spreads: Vec<Spread> = outputs.clone().map(|output| walk.returned(output)).collect();
         if let Some(finding) = walk.first_finding(spreads.iter()) {
-            let is_sure = matches!(finding.doubt, Doubt::None | Doubt::Shuffles);
+            let is_sure = matches!(finding.doubt, Doubt::None | Doubt::Joined | Doubt::Shuffles);
             return SampleCheck {
                 verdict: if is_sure { SampleVerdict::Mixed } else { SampleVerdict::Unknown },
                 node: Some(view.model.locate(finding.node)),
@@ -227,6 +227,8 @@ fn passed_on(node: Node, finding: Rc<Finding>, read: &[Spread]) -> Spread {
     let meets_the_rest = read.iter().any(|it| it.rows().is_some_and(|rows| !rows.is_even))
         && (broadcast_operands(node).is_some() && node.name() != "Where" || node.name() == "MatMul");
     let doubt = match finding.doubt {
+        Doubt::None if node.name() == "Concat" && read.iter().any(|it| !matches!(it, Spread::Lost(_))) => Doubt::Joined,
+        Doubt::Joined if node.is(&["Gather", "GatherElements", "GatherND", "Slice", "Split"]) => Doubt::Full,
         Doubt::Picks if meets_the_rest => Doubt::None,
         Doubt::Picks if node.is(&["Concat", "Gather", "Pad", "Scatter", "ScatterElements", "ScatterND"]) => Doubt::Full,
         Doubt::Shuffles if node.name() == "Transpose" => Doubt::Full,

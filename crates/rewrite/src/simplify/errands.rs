@@ -37,7 +37,7 @@ pub(crate) fn apply_passes(first: &Findings, names: &[&str], options: &FoldOptio
 /// result, unless that is `first`.
 pub(crate) fn tidy(first: &Findings, options: &FoldOptions) -> Result<(Folded, Option<Findings>), Error> {
     let mut fold = options.clone();
-    fold.keeps_weights = true;
+    fold.only_tidies = true;
     let others = Pass::all().filter(|pass| pass.name() != "sizes");
     let options = others.fold(SimplifyOptions::new().fold(fold), SimplifyOptions::skip);
     let outcome = rounds::run(first, &options.fold, Simplifier::new(first, &options))?;

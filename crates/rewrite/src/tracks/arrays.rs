@@ -33,6 +33,7 @@ pub(super) fn lay(node: Node) -> Option<Lay> {
         },
         ("", "ArgMax" | "ArgMin" | "Det") => reduce,
         ("", name) if name.starts_with("Reduce") => reduce,
+        ("", "Compress") if node.attribute("axis").is_some() => |it| it.along(&[0], axis_of(it.node)?, Derived),
         // No axis passes through these.
         ("", "NonZero" | "NonMaxSuppression" | "Unique" | "Compress") => |_| Some(()),
         _ => return None,

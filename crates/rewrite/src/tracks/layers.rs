@@ -2,7 +2,7 @@
 
 use super::Passage::{self, Apart, Derived, Fixed, Mixed, Placed};
 use super::{Lay, Tracks, axis_of};
-use crate::view::{Node, from_front};
+use crate::view::{Node, Value, from_front};
 
 /// The standard operators that map each element of their first input. Their other inputs are parameters.
 #[rustfmt::skip]
@@ -23,7 +23,8 @@ const BROADCASTS: &[&str] = &[
 
 /// If a node works on each element by itself, the positions of the inputs that broadcast to its result.
 pub(crate) fn broadcast_operands(node: Node) -> Option<Vec<usize>> {
-    let has_one_scale = || node.input(1).is_some_and(|it| node.view.scene.facts.element_count(it.id) == Some(1));
+    let is_single = |scale: Value| node.view.scene.facts.element_count(scale.id) == Some(1);
+    let has_one_scale = || node.int("block_size").unwrap_or(0) == 0 && node.input(1).is_some_and(is_single);
     Some(match node.operator() {
         ("", name) if BROADCASTS.contains(&name) => node.numbered_inputs().map(|it| it.0).collect(),
         // With a seed, what an element draws depends on how many came before it.
@@ -67,9 +68,7 @@ pub(super) fn lay(node: Node) -> Option<Lay> {
         ("", "LRN") => |it| it.along(&[0], 1, Mixed),
         ("", "MeanVarianceNormalization") => mean_variance,
         ("com.microsoft", "BiasGelu" | "FastGelu") => |it| it.along(&[0], it.rank(0)?.checked_sub(1)?, Fixed),
-        ("com.microsoft", "SkipLayerNormalization" | "SkipSimplifiedLayerNormalization") => {
-            |it| it.along(&[0], it.rank(0)?.checked_sub(1)?, Fixed).and_then(|()| it.stretch(1, 0))
-        }
+        ("com.microsoft", "SkipLayerNormalization" | "SkipSimplifiedLayerNormalization") => skip_normalization,
         ("", "DFT") => fourier,
         _ => spelled,
     })
@@ -84,11 +83,13 @@ fn spelled(tracks: &mut Tracks) -> Option<()> {
         ("", "DepthToSpace" | "SpaceToDepth") => ("b012 -> b012", Mixed),
         ("" | "com.microsoft", "GridSample") => ("bc*,bhw.|bdhw. -> bchw|bcdhw", Mixed),
         ("", "RoiAlign") => (".c..,r.,r -> rc..", Mixed),
+        ("", "AffineGrid") => ("b.. -> b*", Mixed),
+        ("", "DeformConv") => ("b#*,,b.HW|b.DHW,,b.HW|b.DHW -> b.HW|b.DHW", Placed),
         ("", "Col2Im") => ("b01 -> b0*", Mixed),
         ("", "STFT") => ("b1* -> b1..", Mixed),
         ("", "ReverseSequence") if node.int("batch_axis") == Some(0) => ("bT*,b -> bT*", Mixed),
         ("", "ReverseSequence") => ("Tb*,b -> Tb*", Mixed),
-        ("", "Attention") => ("b.S.|bS.,b.T.|bT.,b.T.|bT.,b...|*,b.P.,b.P.,b -> b.S.|bS.,b.?.,b.?.,b.S?", Mixed),
+        ("", "Attention") => ("b.Q.|bQ.,b.T.|bT.,b.T.|bT.,b...|*,b.P.,b.P.,b -> b.Q.|bQ.,b.?.,b.?.,b.Q?", Mixed),
         ("", "RotaryEmbedding") if node.input(3).is_some() => ("bHSD|bSD,,,bS -> bHSD|bSD", Placed),
         ("", "RotaryEmbedding") => ("bHSD|bSD,bS.,bS. -> bHSD|bSD", Placed),
         ("com.microsoft", "RotaryEmbedding") => ("bHSD|bSD,bS|. -> bHSD|bSD", Placed),
@@ -96,10 +97,10 @@ fn spelled(tracks: &mut Tracks) -> Option<()> {
         ("com.microsoft", "QAttention") => ("bS#,,,,,b*,,,.b... -> bS.,.b.?.", Mixed),
         // A table of beams lets one row read the cache of another.
         ("com.microsoft", "MultiHeadAttention") if node.input(9).is_none() => {
-            ("bS*,b*,b*,,b*,b...,b...,b... -> bS.,b.?.,b.?.,b.S?", Mixed)
+            ("bQ*,b*,b*,,b*,b...,b...,b... -> bQ.,b.?.,b.?.,b.Q?", Mixed)
         }
         ("com.microsoft", "GroupQueryAttention") if node.input(16).is_none() => {
-            ("bS.,b..,b..,b...,b...,b*,,,,b.,b... -> bS.,b.?.,b.?.,b.S?", Mixed)
+            ("bQ.,bT.,bT.,b...,b...,b*,,,,b.,b... -> bQ.,b.?.,b.?.,b.Q?", Mixed)
         }
         ("com.microsoft", "EmbedLayerNormalization") => ("bS,bS,,,,,,bS,bS -> bS.,b,bS.", Placed),
         ("com.microsoft", "QEmbedLayerNormalization") => ("bS,bS,,,,,,bS -> bS.,b", Placed),
@@ -110,6 +111,7 @@ fn spelled(tracks: &mut Tracks) -> Option<()> {
             ("b* -> b*", Mixed)
         }
         ("ai.onnx.ml", "Imputer" | "Normalizer" | "Scaler") => ("b# -> b.", Mixed),
+        ("ai.onnx.ml", "ArrayFeatureExtractor") if tracks.rank(0)? == 1 => (".,b* -> .b", Mixed),
         ("ai.onnx.ml", "ArrayFeatureExtractor" | "OneHotEncoder") => ("b.* -> b*", Mixed),
         ("ai.onnx.ml", "ZipMap") => ("b# -> b", Mixed),
         ("ai.onnx.ml", name) if ["Linear", "SVM", "TreeEnsemble"].iter().any(|kind| name.starts_with(kind)) => {
@@ -225,6 +227,16 @@ fn layer_normalization(tracks: &mut Tracks) -> Option<()> {
     tracks.straight(&[0], |axis| if axis < first { Apart } else { Mixed })?;
     tracks.stretch(1, 0)?;
     tracks.stretch(2, 0)
+}
+
+/// Of three axes, the kernel repeats the skip along the first alone.
+fn skip_normalization(tracks: &mut Tracks) -> Option<()> {
+    let rank = tracks.rank(0)?;
+    tracks.along(&[0], rank.checked_sub(1)?, Fixed)?;
+    tracks.stretch(1, 0)?;
+    let fixed = tracks.list.iter_mut().skip(usize::from(rank == 3));
+    fixed.flat_map(|track| &mut track.inputs).for_each(|port| port.stretches = false);
+    Some(())
 }
 
 fn batch_normalization(tracks: &mut Tracks) -> Option<()> {

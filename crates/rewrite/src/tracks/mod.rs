@@ -147,6 +147,7 @@ impl<'v> Tracks<'v> {
     /// | Sign | Meaning |
     /// |---|---|
     /// | A small letter, a capital, a digit | A track that is apart, that has the `capital` passage, that is derived |
+    /// | `Q` | An attention's queries, which do not read each other |
     /// | `#` | A fixed size |
     /// | `?` | An output's size that may follow from any axis of the inputs |
     /// | `.` | An axis on no track |
@@ -165,6 +166,7 @@ impl<'v> Tracks<'v> {
         for letter in letters {
             let passage = match letter {
                 b'a'..=b'z' => Passage::Apart,
+                b'Q' => Passage::Placed,
                 b'A'..=b'Z' => capital,
                 _ => Passage::Derived,
             };

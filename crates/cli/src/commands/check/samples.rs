@@ -7,13 +7,16 @@ use crate::console::{BAD, Console, DOUBTFUL, GOOD};
 pub fn print_samples(check: &SampleCheck, console: &mut Console) {
     let size = printable(&check.size);
     let subject =
-        check.node.as_ref().map_or(String::new(), |node| format!("node {node} ({}) ", printable(&node.operator)));
+        check.node.as_ref().map_or(String::new(), |node| match node.name.starts_with(&format!("{}(", node.operator)) {
+            true => format!("node {node} "),
+            false => format!("node {node} ({}) ", printable(&node.operator)),
+        });
     let cause = format!("{subject}{}", printable(&check.reason));
     match check.verdict {
         SampleVerdict::Apart => {
             print_placements(&check.outputs, console);
             console.line(format_args!(
-                "{GOOD}the samples stay apart:{GOOD:#} at any {size}, each gets the outputs that it gets alone"
+                "{GOOD}the samples stay apart:{GOOD:#} at any {size} that runs, each gets the outputs that it gets alone"
             ));
         }
         SampleVerdict::Mixed => console.line(format_args!("{BAD}the samples are mixed:{BAD:#} {cause}")),

@@ -7,7 +7,7 @@ use shapecheck_onnx::edit::AttributeValue;
 
 use super::stacks::Layout;
 use super::{Batcher, shape_of};
-use crate::loops::Cycle;
+use crate::loops::{Cycle, is_even_before};
 use crate::relax::writer::{Border, Made};
 use crate::view::{Node, ONE, Value};
 
@@ -131,6 +131,7 @@ impl<'v> Batcher<'v> {
         let mut axes = cycle.stacking_axes.clone();
         for (index, result) in cycle.stacked_results(node).enumerate() {
             let agreement = self.survey.is_batched(result).then(|| self.agree(&[result])).transpose()?;
+            let agreement = agreement.map(|it| Agreement(it.0.filter(|&axis| is_even_before(result, axis))));
             if let Some(agreement) = agreement {
                 // Nothing may read the output, and then only the number of its axis matters.
                 let output = node.output_at(cycle.carried.len() + index).filter(|it| it.is_used());

@@ -30,6 +30,9 @@ impl<'v> Batcher<'v> {
         if !self.survey.is_batched(data) {
             return Ok(Lift { inputs: vec![(1, own)], layout, ..Lift::default() });
         }
+        if shape[axis] == 0.into() {
+            return Err("reads from an empty axis".into());
+        }
         // The samples' rows follow each other, so sample `b` reads row `b*n + i`. The remainder makes -1 its own last row.
         if indices.elem() != Some(ElemType::Int64) {
             own = self.writer.add_with("Cast", &[own], "to", AttributeValue::Int(ElemType::Int64 as i64))?;
@@ -61,6 +64,9 @@ impl<'v> Batcher<'v> {
     /// Each index gets the number of its sample as a first component.
     fn lift_with_counting_indices(&mut self, node: Node<'v>, others: &[usize]) -> Made<Lift> {
         let (indices, mut lift) = (operands(node)?.1, self.lift_inputs(node, others)?);
+        if shape_of(indices)?.contains(&0.into()) {
+            return Err("has no indices, and onnxruntime would drop the Expand that adds the batch to them".into());
+        }
         let (rank, batch) = (shape_of(indices)?.len(), self.batch()?);
         let mut extent = [vec![Entry::Number(1)], self.sizes(shape_of(indices)?)?].concat();
         extent[rank] = Entry::Number(1);

@@ -28,6 +28,11 @@ impl<'v> Batcher<'v> {
         if is_random(node) && node.attribute("seed").is_some() {
             return Err("draws from a seed, so what a sample gets would depend on its place in the batch".into());
         }
+        if node.operator() == ("com.microsoft", "GroupQueryAttention") && may_continue_prompt(node) != Some(false) {
+            return Err(
+                "may add several tokens to cached ones, which onnxruntime's kernel does only at a batch of 1".into()
+            );
+        }
         let tracks = tracks(node);
         let choices = tracks.iter().flatten().filter_map(|lane| self.choice(node, lane));
         let best = choices.min_by_key(|choice| choice.cost);
@@ -112,7 +117,7 @@ impl<'v> Batcher<'v> {
         Ok(())
     }
 
-    /// An Expand and a Resize have an operand that spells the size of the lane.
+    /// Some nodes have an operand that spells the size of the lane.
     fn mend_extent(&mut self, node: Node<'v>, result: &Layout) -> Made<()> {
         let has_sizes = node.input(3).is_some_and(|it| self.view.scene.facts.element_count(it.id) != Some(0));
         let (position, entries) = match node.name() {
@@ -120,6 +125,11 @@ impl<'v> Batcher<'v> {
                 let mut shape = result.shape.clone();
                 shape[result.axis] = ONE;
                 (1, self.sizes(&shape)?)
+            }
+            "AffineGrid" => {
+                let mut entries = self.entries(node.input(1).ok_or("has no size")?)?;
+                entries.splice(..1, self.extents(result)?.into_iter().take(1));
+                (1, entries)
             }
             "Resize" if has_sizes => {
                 let rank = result.shape.len();
@@ -136,6 +146,11 @@ impl<'v> Batcher<'v> {
         let list = self.writer.list(&entries)?;
         self.writer.set_input(node, position, list)
     }
+}
+
+fn may_continue_prompt(attention: Node) -> Option<bool> {
+    let tokens = *attention.input(0)?.axes()?.get(1)?;
+    Some(tokens != ONE && !attention.view.are_equal(tokens, *attention.input(6)?.sizes()?.first()?))
 }
 
 pub(super) fn must_be_shared(input: Value) -> Obstacle {

@@ -182,7 +182,7 @@ impl<'v> Batcher<'v> {
     }
 
     /// The entries of a list that all samples share.
-    fn entries(&mut self, list: Value<'v>) -> Made<Vec<Entry>> {
+    pub(super) fn entries(&mut self, list: Value<'v>) -> Made<Vec<Entry>> {
         if self.survey.is_batched(list) {
             return Err(must_be_shared(list));
         } else if let Some(numbers) = list.known_ints() {

@@ -25,6 +25,7 @@ mod stacks;
 mod survey;
 
 use rustc_hash::FxHashMap;
+use shapecheck_analysis::Clause;
 use shapecheck_dim::Dim;
 use shapecheck_onnx::edit::{Draft, DraftValue};
 use shapecheck_onnx::{GraphId, ValueId};
@@ -36,13 +37,18 @@ use self::survey::Survey;
 use super::Site;
 use super::obstacles::{Obstacle, Obstacles, refusal};
 use super::writer::{Border, Made, Writer};
+use crate::OutputSamples;
 use crate::view::{Node, ONE, RESHAPES, Value, View};
 
-/// Where the samples lie in an output: the axis, and how often it runs through the batch.
-pub(super) type Placement = Option<(usize, Dim)>;
+pub(super) struct Batched {
+    pub draft: Draft,
+    pub outputs: Vec<OutputSamples>,
+    /// What the new nodes take for granted.
+    pub assumptions: Vec<Clause>,
+}
 
-/// The draft of a model in which these axes of the inputs, each of size 1, count the samples.
-pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site]) -> Result<(Draft, Vec<Placement>), Error> {
+/// A model in which these axes of the inputs, each of size 1, count the samples.
+pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site]) -> Result<Batched, Error> {
     let inputs: Vec<ValueId> = sites.iter().map(|site| site.value).collect();
     let mut batcher = Batcher {
         writer: Writer::new(view),
@@ -53,20 +59,21 @@ pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site]) -> Result<(Draft, Vec
         arranged: FxHashMap::default(),
         sources: Sources::default(),
         ranks: FxHashMap::default(),
+        reads_disputed: false,
+        assumptions: Vec::new(),
         obstacles: Obstacles::default(),
     };
-    for &input in &view.model.graph(view.model.main_graph()).inputs {
-        let (input, site) = (view.value(input), sites.iter().find(|site| site.value == input));
-        if let Some((site, shape)) = site.zip(input.axes()) {
-            batcher.set(input, Layout::new(shape, site.axis, ONE), false);
-        }
-        batcher.offer_sizes(input);
+    for site in sites {
+        let input = view.value(site.value);
+        input.axes().into_iter().for_each(|shape| batcher.set(input, Layout::new(shape, site.axis, ONE), false));
     }
+    view.model.graph(view.model.main_graph()).inputs.iter().for_each(|&input| batcher.offer_sizes(view.value(input)));
     batcher.run(view.model.main_graph());
     std::mem::take(&mut batcher.obstacles).refuse(view.model)?;
     let unwritten = |Obstacle(reason)| refusal(format!("an output {reason}"), "`simplify --outputs` can leave it out");
-    let placements = batcher.return_outputs().map_err(unwritten)?;
-    Ok((batcher.writer.finish(&inputs, &batcher.ranks).map_err(unwritten)?, placements))
+    let outputs = batcher.return_outputs().map_err(unwritten)?;
+    let draft = batcher.writer.finish(&inputs, &batcher.ranks).map_err(unwritten)?;
+    Ok(Batched { draft, outputs, assumptions: batcher.assumptions })
 }
 
 struct Batcher<'v> {
@@ -80,6 +87,9 @@ struct Batcher<'v> {
     arranged: FxHashMap<(GraphId, DraftValue, Layout), DraftValue>,
     sources: Sources,
     ranks: FxHashMap<Border, usize>,
+    /// Whether the node at hand reads a size that a runtime infers wrongly at load, and that a target would contradict.
+    reads_disputed: bool,
+    assumptions: Vec<Clause>,
     obstacles: Obstacles,
 }
 
@@ -89,6 +99,7 @@ impl<'v> Batcher<'v> {
         for node in view.model.graph(graph).nodes.iter().map(|&it| view.node(it)) {
             let Some(output) = node.outputs().next().filter(|_| self.survey.is_needed(node)) else { continue };
             self.writer.move_to(output);
+            self.reads_disputed = node.inputs().any(|input| self.survey.is_disputed(input));
             if let Err(obstacle) = self.visit(node) {
                 self.obstacles.add(node.id, obstacle);
                 // The nodes behind it are still tried, so that one run names all that are in the way.
@@ -113,7 +124,9 @@ impl<'v> Batcher<'v> {
         } else if node.inputs().any(|it| self.survey.is_batched(it) && !self.stacks.contains_key(&it.id)) {
             // What made that value has been named.
             return Ok(());
-        } else if node.is(&["NonZero", "NonMaxSuppression", "Unique", "Compress"]) {
+        } else if node.is(&["NonZero", "NonMaxSuppression", "Unique"])
+            || node.name() == "Compress" && node.input(1).is_some_and(|it| self.survey.is_batched(it))
+        {
             return Err("gives each sample a size of its own, so its results cannot be stacked".into());
         }
         for (_, output) in node.used_outputs() {
@@ -134,12 +147,13 @@ impl<'v> Batcher<'v> {
     }
 
     /// Gives each output the rank that it had, so that at a batch of 1 the model is the original.
-    fn return_outputs(&mut self) -> Made<Vec<Placement>> {
+    fn return_outputs(&mut self) -> Made<Vec<OutputSamples>> {
         let (view, main) = (self.view, self.view.model.main_graph());
         let (mut placements, mut results) = (Vec::new(), Vec::new());
+        self.reads_disputed = false;
         for (position, output) in view.model.graph(main).outputs.iter().map(|&it| view.value(it)).enumerate() {
             let Some(stack) = self.stacks.get(&output.id).cloned() else {
-                placements.push(None);
+                placements.push(OutputSamples { name: output.name().into(), axis: None, runs: 1.into() });
                 continue;
             };
             let layout = stack.layout_as_output(view, shape_of(output)?);
@@ -150,7 +164,8 @@ impl<'v> Batcher<'v> {
             let tensor = if is_foreign { self.writer.add("Identity", &[tensor])? } else { tensor };
             results.extend((tensor != output.id.into()).then_some((position, tensor)));
             self.ranks.insert(Border::Output(main, position), layout.shape.len());
-            placements.push(Some((layout.axis, layout.outer)));
+            let runs = view.questions.formula(layout.outer);
+            placements.push(OutputSamples { name: output.name().into(), axis: Some(layout.axis), runs });
         }
         self.writer.hand_over()?;
         let outputs = self.writer.draft.outputs(main.into())?;

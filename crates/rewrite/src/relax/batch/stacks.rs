@@ -1,11 +1,13 @@
 //! How the samples lie in a tensor, and the nodes that lead from one layout to another.
 
+use shapecheck_analysis::clause;
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::Operation;
 use shapecheck_onnx::edit::{AttributeValue, DraftNode, DraftValue};
 
 use super::{Batcher, shape_of};
 use crate::relax::writer::{Entry, Made};
+use crate::rounds::merge;
 use crate::view::{ONE, Value, View};
 
 /// From this opset on, a Reshape can take a 0 to mean an empty axis.
@@ -89,7 +91,9 @@ impl Stack {
         let pure = own.filter(|it| it.is_pure()).or(reached.iter().find(|it| it.is_pure()));
         match (pure, own.or(reached.last())) {
             (Some(layout), _) => layout.clone(),
-            (None, Some(layout)) if !self.is_moved => layout.clone(),
+            (None, Some(layout)) if !self.is_moved && (layout.runs(view) == ONE || !shape.contains(&ONE)) => {
+                layout.clone()
+            }
             _ if shape.is_empty() || shape.contains(&ONE) => Layout::plain(shape),
             _ => Layout::new(shape, 0, ONE),
         }
@@ -162,6 +166,9 @@ impl<'v> Batcher<'v> {
     }
 
     pub(super) fn reshape_to(&mut self, tensor: DraftValue, to: &Layout) -> Made {
+        if self.reads_disputed {
+            return Err("would need a Reshape of a value whose size onnxruntime and the standard dispute".into());
+        }
         let node = self.writer.node("Reshape", &[tensor])?;
         self.aim(node, to)?;
         self.writer.result(node)
@@ -169,8 +176,7 @@ impl<'v> Batcher<'v> {
 
     /// Gives a Reshape the target that leads to a layout.
     pub(super) fn aim(&mut self, reshape: DraftNode, to: &Layout) -> Made<()> {
-        let is_known = |(axis, size): (usize, &Dim)| axis == to.axis || size.constant().is_some_and(|it| it > 0);
-        let target = if to.shape.iter().enumerate().all(is_known) {
+        let target = if to.shape.iter().all(|size| size.constant() > Some(0)) {
             self.writer.draft.remove_attribute(reshape, "allowzero")?;
             let entry = |(axis, size): (usize, &Dim)| size.constant().filter(|_| axis != to.axis).unwrap_or(-1);
             self.writer.numbers(to.shape.iter().enumerate().map(entry))?
@@ -180,12 +186,28 @@ impl<'v> Batcher<'v> {
                 false if to.shape.contains(&Dim::Const(0)) => {
                     return Err(format!("works on an empty tensor, which takes opset {ALLOWS_ZERO} to reshape").into());
                 }
-                false => {}
+                false => self.assume_not_empty(&to.shape),
             }
             let entries = self.extents(to)?;
             self.writer.list(&entries)?
         };
         Ok(self.writer.draft.set_input(reshape, 1, Some(target))?)
+    }
+
+    /// A size of 0 in a target would copy the input's size there.
+    fn assume_not_empty(&mut self, shape: &[Dim]) {
+        let questions = self.view.questions;
+        let doubtful = shape.iter().filter(|&&size| !questions.is_positive(size));
+        let reason = || format!("assumes that no axis is empty, which before opset {ALLOWS_ZERO} a Reshape cannot say");
+        merge(
+            &mut self.assumptions,
+            doubtful
+                .map(|&size| {
+                    let condition = questions.formula(size).at_least(1).filter(|_| questions.is_exact(size));
+                    clause(condition, None, reason())
+                })
+                .collect(),
+        );
     }
 
     /// The sizes that a tensor of this layout has at run time.

@@ -1,6 +1,8 @@
 //! What is found out before any node is rewritten.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shapecheck_engine::facts::HazardKind;
+use shapecheck_engine::rule::Hazard;
 use shapecheck_onnx::{GraphId, NodeId, ValueId};
 
 use crate::loops::Cycle;
@@ -14,6 +16,8 @@ pub(super) struct Survey {
     /// The nodes that make or read one, also in their subgraphs.
     touched: FxHashSet<NodeId>,
     needed: FxHashSet<NodeId>,
+    /// The values behind a node for which the standard and onnxruntime give different shapes.
+    disputed: FxHashSet<ValueId>,
     /// For each value, the axes on which some reader cannot use the batch.
     unwanted: FxHashMap<ValueId, Vec<bool>>,
 }
@@ -40,7 +44,23 @@ impl Survey {
                 survey.note_unwanted(node);
             }
         }
+        survey.note_disputed(view);
         survey
+    }
+
+    fn note_disputed(&mut self, view: &View) {
+        let hazards = view.scene.facts.hazards().iter();
+        let disputes = hazards.filter(|it| matches!(it.kind, HazardKind::Stated(Hazard::Disputed { .. })));
+        let sources: FxHashSet<NodeId> = disputes.map(|hazard| hazard.node).collect();
+        for node in view.nodes().filter(|_| !sources.is_empty()) {
+            if sources.contains(&node.id) || node.inputs().any(|input| self.is_disputed(input)) {
+                self.disputed.extend(node.outputs().map(|output| output.id));
+            }
+        }
+    }
+
+    pub fn is_disputed(&self, value: Value) -> bool {
+        self.disputed.contains(&value.id)
     }
 
     pub fn is_batched(&self, value: Value) -> bool {

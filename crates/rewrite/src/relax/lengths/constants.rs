@@ -5,18 +5,17 @@ use shapecheck_engine::facts::Operation;
 
 use super::Freed;
 use super::choices::Settlement;
+use super::doubts::REACHES_THE_END;
 use super::edits::{Amount, Edit};
-use super::factors::{Factors, Kind, derived, has_free, is_waiting, one};
+use super::factors::{Kind, derived, has_free, is_waiting, one};
 use super::reach::Reach;
 use super::trace::{Trace, moved};
 use crate::relax::Site;
-use crate::tracks::{Cut, axis_of, cuts, padding, reduced_axes};
-use crate::view::{Node, ONE, Value, from_front};
+use crate::tracks::{Cut, axis_of, cuts, padding};
+use crate::view::{Node, ONE, from_front};
 
 /// An end of a Slice from which on it means "all the rest".
 const NO_END: i64 = i32::MAX as i64;
-
-const REACHES_THE_END: &str = "reaches just to the end of a freed axis, and nothing says whether it means the end";
 
 impl<'v> Trace<'v> {
     pub(super) fn mend_constants(&mut self, node: Node<'v>) -> Option<()> {
@@ -41,9 +40,9 @@ impl<'v> Trace<'v> {
                 }
             }
             "TopK" => self.top(node)?,
-            "MaxPool" | "AveragePool" => self.pool(node, &sites)?,
+            "MaxPool" | "AveragePool" | "LpPool" => self.pool(node, &sites)?,
             "Gather" | "GatherElements" | "GatherND" | "Scatter" | "ScatterElements" | "ScatterND" => {
-                self.index(node)?
+                self.doubt_indices(node)?
             }
             "ConvTranspose" if node.attribute("output_shape").is_some() && self.freed == Freed::Lengths => {
                 let is_free = self.axes(node.input(0)?).iter().skip(2).any(|it| has_free(it));
@@ -52,57 +51,6 @@ impl<'v> Trace<'v> {
             _ => self.doubt_lengths(node)?,
         }
         Some(())
-    }
-
-    /// A tracer bakes in TensorFlow's "same" padding, or one up to a multiple. Both are uneven, and many true constants
-    /// are too, so this is worth a warning and no refusal.
-    fn note_padding(&mut self, node: Node<'v>) -> Option<()> {
-        let (pads, entries) = match node.name() {
-            "Pad" if node.input(1).is_none_or(|it| self.reach_of_all(it) == Reach::Still) => {
-                (node.known_list("pads", 1)??, padding(node)?)
-            }
-            _ => {
-                let (pads, strides) = node.ints("pads").zip(node.ints("strides"))?;
-                let strided = strides.iter().enumerate().map(|(at, &it)| (it > 1).then_some([at, at + strides.len()]));
-                (pads.to_vec(), [None, None].into_iter().chain(strided).collect())
-            }
-        };
-        let is_uneven =
-            |entries: Option<[usize; 2]>| entries.is_some_and(|[before, after]| pads.get(before) < pads.get(after));
-        let is_doubted = self.axes(node.input(0)?).iter().zip(entries).any(|it| has_free(it.0) && is_uneven(it.1));
-        self.paddings.extend(is_doubted.then_some(node.id));
-        Some(())
-    }
-
-    /// Some operands hold a length as their elements, where no requirement can settle it.
-    fn doubt_lengths(&mut self, node: Node<'v>) -> Option<()> {
-        let positions: &[usize] = match node.operator().1 {
-            "RNN" | "GRU" | "LSTM" | "DynamicQuantizeLSTM" => &[4],
-            "ReverseSequence" | "OneHot" | "DFT" | "Col2Im" => &[1],
-            "Attention" | "GroupQueryAttention" => &[6],
-            "MultiHeadAttention" => &[8],
-            "Div" | "Mul" => return self.doubt_mean(node),
-            _ => return None,
-        };
-        let lists = positions.iter().filter_map(|&position| node.input(position));
-        let lists = lists.filter(|&list| self.reach_of_all(list) == Reach::Still && self.reads_free(node));
-        let numbers: Vec<i64> = lists.filter_map(Value::known_ints).flatten().collect();
-        self.unsettled.extend(numbers.into_iter().map(|number| (node.id, number.into())));
-        Some(())
-    }
-
-    /// A sum over a freed axis that is divided by the old length may be a mean.
-    fn doubt_mean(&mut self, node: Node<'v>) -> Option<()> {
-        let (sum, factor) = node.with_constant()?;
-        let sum = sum.producer().filter(|it| it.name() == "ReduceSum")?;
-        let before = self.axes(sum.input(0)?);
-        let summed: Factors = reduced_axes(sum)?.into_iter().flat_map(|axis| before[axis].clone()).collect();
-        let count = self.old_size(&summed).constant().filter(|&count| count > 1 && has_free(&summed))? as f64;
-        let divisor = factor.float().map(|it| if node.name() == "Div" { it } else { 1.0 / it })?;
-        let is_count = self.freed == Freed::Lengths && (divisor / count - 1.0).abs() < 1e-3;
-        is_count.then(|| {
-            self.obstacles.add(node.id, "divides a sum by the old length, and nothing says whether that grows")
-        })
     }
 
     /// Says whether an operand moves the size of an axis.
@@ -159,6 +107,7 @@ impl<'v> Trace<'v> {
             } else if !self.move_axis(self.reach(node.input(1), site.axis), site, old)
                 && let Some(times) = times.filter(|&it| it != ONE)
             {
+                self.unsettled.extend(has_free(own).then_some((node.id, times)));
                 self.set_axis(site, one(times, Kind::Fixed(None)).into_iter().chain(own.iter().copied()).collect());
             }
         }
@@ -236,7 +185,18 @@ impl<'v> Trace<'v> {
         let (data, [start, end, step]) = (node.input(0)?, [cut.start, cut.end, cut.step].map(|it| it?.constant()));
         let (own, start, end, step) = (self.axis(Some(data), site.axis), start?, end?, step?);
         let length = self.old_size(&own).constant().unwrap_or(NO_END - 1);
-        if start == 0 && end >= NO_END && step == 1 {
+        let takes_batch =
+            self.freed == Freed::Batch && has_free(&own) && (start, step) == (0, 1) && (length..NO_END).contains(&end);
+        if takes_batch && node.input(2).is_some() {
+            self.edit(node, 2, index, Amount::product(&own));
+        }
+        if [start, end].into_iter().any(|bound| self.skips_a_row(&own, bound, NO_END))
+            || self.is_at_far_end(&own, start)
+            || step < 0 && self.is_at_far_end(&own, end.saturating_add(1))
+        {
+            self.obstacles.add(node.id, REACHES_THE_END);
+        }
+        if takes_batch || start == 0 && end >= NO_END && step == 1 {
             self.set_axis(site, own);
             return None;
         }
@@ -260,11 +220,11 @@ impl<'v> Trace<'v> {
             Settlement::Follows(_) => {
                 self.obstacles.add(node.id, "must follow a freed size, and nothing says which of its ends moves");
             }
-            _ if ends_with_axis && length > 1 && self.freed == Freed::Lengths => {
+            _ if self.is_at_far_end(&own, end) || self.is_at_far_end(&own, end - 1) && end > 0 => {
                 self.obstacles.add(node.id, REACHES_THE_END)
             }
             Settlement::Unsettled if !is_choice => self.set_axis(site, derived(&[], site, old)),
-            Settlement::Unsettled if !has_free(&own) => self.unsettled.push((node.id, old)),
+            Settlement::Unsettled => self.unsettled.push((node.id, old)),
             _ => {}
         }
         Some(())
@@ -307,45 +267,25 @@ impl<'v> Trace<'v> {
         Some(())
     }
 
-    /// A window that covers the whole image is a global pool if its result must stay 1 by 1, and a window if that must grow.
+    /// A window that covers a freed axis stays a window if its result must grow. If that must stay 1, and the window
+    /// covers the whole image, the node becomes a global pool.
     fn pool(&mut self, node: Node<'v>, sites: &[(Site, Dim)]) -> Option<()> {
         let (kernel, before) = (node.ints("kernel_shape")?, self.axes(node.input(0)?));
         let is_plain = |name, neutral: i64| node.ints(name).is_none_or(|all| all.iter().all(|&it| it == neutral));
-        let covers = before.get(2..)?.iter().zip(kernel).all(|(own, &extent)| self.fills(own, extent.into()));
         let is_padded = !is_plain("pads", 0) || node.text("auto_pad").is_some_and(|it| it.starts_with(b"SAME"));
-        let is_window = kernel.iter().any(|&extent| extent > 1) && node.output().is_some();
-        (covers && is_window && !is_padded && is_plain("dilations", 1)).then_some(())?;
-        let free: Vec<_> = sites.iter().zip(&before).skip(2).filter(|it| has_free(it.1)).map(|it| *it.0).collect();
-        let settlements: Vec<_> = free.into_iter().map(|(site, old)| self.choose(site, old, None)).collect();
-        let settlements = settlements.into_iter().collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?;
-        match settlements.iter().all(|it| *it == Settlement::Stays) {
-            true => self.edits.push(Edit::GlobalPool(node.id)),
-            false if settlements.iter().all(|it| matches!(it, Settlement::Follows(_))) => {}
-            false => {
-                self.obstacles.add(node.id, "covers all of a freed axis, and nothing says whether its window grows")
-            }
+        (!is_padded && is_plain("dilations", 1)).then_some(())?;
+        let spatial = sites.iter().zip(&before).skip(2).zip(kernel);
+        let covered: Vec<_> = spatial.filter(|&((_, own), &extent)| self.fills(own, extent.into())).collect();
+        let is_global = covered.len() == kernel.len() && node.output().is_some();
+        let open = covered.into_iter().filter(|&((_, own), &extent)| has_free(own) && extent > 1);
+        let settlements: Vec<_> = open.map(|((&(site, old), _), _)| self.choose(site, old, None)).collect();
+        let settlements = settlements.into_iter().collect::<Option<Vec<_>>>()?;
+        if settlements.iter().all(|it| matches!(it, Settlement::Follows(_))) {
+        } else if is_global && settlements.iter().all(|it| *it == Settlement::Stays) {
+            self.edits.push(Edit::GlobalPool(node.id));
+        } else {
+            self.obstacles.add(node.id, "covers all of a freed axis, and nothing says whether its window grows");
         }
         Some(())
-    }
-
-    /// A constant index of the last place may be -1 or "all places" in disguise.
-    fn index(&mut self, node: Node<'v>) -> Option<()> {
-        let (before, indices): (Vec<Factors>, Value) = (self.axes(node.input(0)?), node.input(1)?);
-        let is_constant = self.reach_of_all(indices) == Reach::Still && !has_free(&self.axes(indices).concat());
-        (self.freed == Freed::Lengths && is_constant && has_free(&before.concat())).then_some(())?;
-        let picked = match node.name().ends_with("ND") {
-            true => {
-                let first = node.int("batch_dims").unwrap_or(0) as usize;
-                first..first + indices.axes()?.last()?.constant()? as usize
-            }
-            false => axis_of(node).map(|axis| axis..axis + 1)?,
-        };
-        let last_of =
-            |own: &Factors| self.old_size(own).constant().filter(|&it| it > 1 && has_free(own)).map(|it| it - 1);
-        let lasts: Vec<Option<i64>> = before.get(picked)?.iter().map(last_of).collect();
-        lasts.iter().flatten().next()?;
-        let reaches =
-            indices.known_ints()?.into_iter().zip(lasts.iter().cycle()).any(|(index, last)| Some(index) == *last);
-        reaches.then(|| self.obstacles.add(node.id, REACHES_THE_END))
     }
 }

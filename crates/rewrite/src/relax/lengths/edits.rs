@@ -147,8 +147,11 @@ fn operand_name(node: Node, position: usize) -> String {
 
 fn make_global(writer: &mut Writer, node: Node) -> Made<Vec<Written>> {
     let (input, output) = node.input(0).zip(node.output()).ok_or("lacks an operand")?;
-    let global = writer.add(&format!("Global{}", node.name()), &[input.id.into()])?;
-    writer.replace(output, global)?;
+    let global = writer.node(&format!("Global{}", node.name()), &[input.id.into()])?;
+    if let Some(power) = writer.draft.attribute(node.id.into(), "p")? {
+        writer.draft.set_attribute(global, "p", power)?;
+    }
+    writer.replace(output, writer.result(global)?)?;
     let written = |(index, &was): (usize, &i64)| {
         let now = (input.name().into(), Some(index + 2));
         Written { node: node.view.model.locate(node.id), operand: "kernel_shape".into(), index, was, now }

@@ -14,11 +14,13 @@
 //! | `reach` | Which entries of a computed list follow a freed size already |
 //! | `choices` | Settling choices, and finding the sizes that are held fast |
 //! | `reshapes`, `constants`, `control` | The nodes that hold sizes as constants, and those with subgraphs |
+//! | `doubts` | The constants that may be an old size in disguise |
 //! | `edits`, `tables` | Writing the result |
 
 mod choices;
 mod constants;
 mod control;
+mod doubts;
 mod edits;
 mod factors;
 mod reach;

@@ -55,6 +55,7 @@ impl<'v> Trace<'v> {
         self.fill_gaps(node, &mut groups, &adapts);
         let site = |axis| Site { value: output.id, axis };
         self.set(output, shape.iter().enumerate().map(|(axis, &old)| derived(&[], site(axis), old)).collect());
+        let mut divides = false;
         for Group { axes, factors, .. } in groups {
             let copies = number(axes.start) == Some(0) && before.get(axes.start) == Some(&factors);
             if axes.len() == 1 {
@@ -65,6 +66,7 @@ impl<'v> Trace<'v> {
             } else if axes.clone().any(|axis| adapts[axis]) || !has_free(&factors) {
                 let fixed: Factors = factors.iter().copied().filter(Factor::is_fixed).collect();
                 for axis in axes {
+                    self.unsettled.extend((has_free(&factors) && !adapts[axis]).then_some((node.id, shape[axis])));
                     let is_open = adapts[axis] || is_waiting(&factors) && !has_free(&factors);
                     self.set_axis(
                         site(axis),
@@ -74,7 +76,15 @@ impl<'v> Trace<'v> {
             } else {
                 let parts: Vec<_> = axes.map(|axis| (site(axis), axis)).collect();
                 self.share_out(node, &factors, &parts, Operation::Div);
+                divides = true;
             }
+        }
+        // A -1 would take up what the division leaves over.
+        let rest = (0..shape.len()).find(|&axis| divides && number(axis) == Some(-1));
+        if let Some((axis, factors)) = rest.map(|axis| (axis, self.axis(Some(output), axis)))
+            && factors.iter().all(|it| !matches!(it.kind, Kind::Free(own) | Kind::Other(own) if own.value == output.id))
+        {
+            self.edit(node, 1, axis, Amount::product(&factors));
         }
         Some(())
     }

@@ -45,7 +45,9 @@ fn of_reshape(node: Node) -> Option<Vec<Vec<Dim>>> {
         (0..to.len()).map(|axis| if !is_number(axis) && is_copied(axis) { ZERO } else { to[axis] }).collect();
     // Beside a size of 0, nothing says what is left.
     let may_be_rest = |&axis: &usize| {
-        copying[axis].constant().is_none() && (0..to.len()).all(|other| other == axis || is_positive[other])
+        copying[axis].constant().is_none()
+            && node.view.scene.may_be_rest(to[axis])
+            && (0..to.len()).all(|other| other == axis || is_positive[other])
     };
     let with_rest =
         (0..to.len()).filter(may_be_rest).map(|axis| [&copying[..axis], &[REST], &copying[axis + 1..]].concat());
