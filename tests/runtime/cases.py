@@ -19,6 +19,24 @@ Operator = tuple[str, str]
 """A domain, with `ai.onnx` for the standard one, and a name."""
 
 
+def _lines(text: str, word: str) -> list[str]:
+    return re.findall(rf"^# {word} (.*)$", text, re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Command:
+    """A `# shapecheck` line, and the text up to the next one."""
+
+    text: str
+
+    @property
+    def words(self) -> list[str]:
+        return shlex.split(self.text.splitlines()[0])
+
+    def lines(self, word: str) -> list[str]:
+        return _lines(self.text, word)
+
+
 @dataclass(frozen=True)
 class Case:
     path: Path
@@ -33,8 +51,21 @@ class Case:
 
     def lines(self, word: str) -> list[str]:
         """The rest of each line that starts with this word. Those after `# shapecheck` belong to that command."""
-        head = re.split(r"^# shapecheck ", self.path.read_text(), flags=re.MULTILINE)[0]
-        return re.findall(rf"^# {word} (.*)$", head, re.MULTILINE)
+        return _lines(self._parts[0], word)
+
+    @property
+    def commands(self) -> list[Command]:
+        return [Command(text) for text in self._parts[1:]]
+
+    @cached_property
+    def _parts(self) -> list[str]:
+        return re.split(r"^# shapecheck ", self.path.read_text(), flags=re.MULTILINE)
+
+    @property
+    def twin(self) -> onnx.ModelProto | None:
+        """The model as its author would have written it with free sizes."""
+        path = self.path.with_suffix(".twin")
+        return onnx.parser.parse_model(path.read_text()) if path.exists() else None
 
     @property
     def flags(self) -> list[str]:

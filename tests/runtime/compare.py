@@ -50,9 +50,9 @@ def type_faults(case: Case, analysis: Analysis, feed: Feed, results: Values) -> 
     return broken or [*wrong_types(analysis.claims, values, sizes), *wrong_bounds(analysis.unknowns, sizes)]
 
 
-def _are_alike(a: Any, b: Any) -> bool:
+def are_alike(a: Any, b: Any) -> bool:
     if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(_are_alike, a, b))
+        return len(a) == len(b) and all(map(are_alike, a, b))
     if not (isinstance(a, np.ndarray) and isinstance(b, np.ndarray)):
         return type(a) is type(b) and bool(a == b)
     if (a.dtype, a.shape) != (b.dtype, b.shape):
@@ -66,5 +66,5 @@ def output_faults(original: list[Values], rewritten: list[Values]) -> Iterator[s
             yield f"the outputs are {list(found)}, not {list(wanted)}"
         else:
             yield from (
-                f"feed {position} gives another {name}" for name in wanted if not _are_alike(wanted[name], found[name])
+                f"feed {position} gives another {name}" for name in wanted if not are_alike(wanted[name], found[name])
             )

@@ -71,6 +71,11 @@ def _random_value(claim: Claim, sizes: Sizes, draw: np.random.Generator) -> Any:
     return _random_tensor(claim.element, _shape(claim, sizes), draw)
 
 
+def random_feed(claims: dict[str, Claim], sizes: Sizes, seed: int) -> Feed:
+    draw = np.random.default_rng(seed)
+    return {name: _random_value(claim, sizes, draw) for name, claim in claims.items()}
+
+
 def feed_of_line(model: onnx.ModelProto, line: str) -> Feed:
     """`n=2` is a size, `x:2,3` an input's whole shape, and `flag:=1` its elements."""
 
@@ -121,8 +126,7 @@ def drawn_feeds(case: Case, analysis: Analysis) -> list[Feed]:
         if sizes in tried or any(is_broken(condition, sizes) for condition in conditions):
             continue
         tried.append(sizes)
-        elements = np.random.default_rng(len(tried))
-        feed = {name: _random_value(claim, sizes, elements) for name, claim in claims.items()}
+        feed = random_feed(claims, sizes, len(tried))
         if not any(is_broken(condition, sizes_of(case, analysis, feed)) for condition in conditions):
             feeds.append(feed)
         if len(feeds) == DRAWN_FEEDS or not names:
