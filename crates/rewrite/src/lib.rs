@@ -11,6 +11,9 @@
 //!
 //! [`fold`] runs rounds until one changes nothing. [`simplify`] does the same, and gives each round in which there is
 //! nothing to fold to passes of its own, which put new nodes in the place of old ones.
+//!
+//! [`relax`] frees the sizes of a static model, and ends with such rounds. [`check_samples`] rewrites nothing, but shares
+//! with it the `tracks` of the operators.
 
 mod apply;
 mod census;

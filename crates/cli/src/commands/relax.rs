@@ -1,5 +1,6 @@
 //! `shapecheck relax`: a static model with some of its sizes set free.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use clap::Args;
@@ -53,11 +54,13 @@ impl Rewritten for Relaxed {
 
     fn print_summary(&self, console: &mut Console) {
         let analysis = self.analysis();
-        let mut table = Table::default();
+        let (mut table, mut olds) = (Table::default(), HashMap::<&str, Vec<String>>::new());
+        for axis in self.axes().iter().filter(|axis| axis.was.constant().is_some()) {
+            olds.entry(&axis.input).or_default().push(format!("{} was {}", axis.now, axis.was));
+        }
         let inputs = analysis.inputs().into_iter().map(|it| ("input", it));
         for (role, value) in inputs.chain(analysis.outputs().into_iter().map(|it| ("output", it))) {
-            let freed = self.axes().iter().filter(|axis| axis.input == value.name() && axis.was.constant().is_some());
-            let olds: Vec<_> = freed.map(|axis| format!("{} was {}", axis.now, axis.was)).collect();
+            let olds = olds.remove(value.name()).unwrap_or_default();
             table.row([plain(role), plain(value.name()), plain(value.ty()), cell(FAINT, olds.join(", "))]);
         }
         table.print(console);
@@ -84,14 +87,13 @@ impl Rewritten for Relaxed {
 
 /// Each layer of a model has the same formulas, so the nodes that share one share a line.
 fn print_formulas(relaxed: &Relaxed, console: &mut Console) {
-    let mut lines: Vec<(String, Vec<String>)> = Vec::new();
+    let (mut lines, mut places) = (Vec::<(String, Vec<String>)>::new(), HashMap::new());
     for formula in relaxed.formulas() {
         let (node, change) = (&formula.node, format!("{} -> {}", formula.was, formula.now));
         let place = format!("{node} {}[{}]", formula.operand, formula.index);
-        match lines.iter_mut().find(|line| line.0 == change) {
-            Some(line) => line.1.push(place),
-            None => lines.push((change, vec![place])),
-        }
+        let at = *places.entry(change.clone()).or_insert(lines.len());
+        lines.extend((at == lines.len()).then(|| (change, Vec::new())));
+        lines[at].1.push(place);
     }
     if !lines.is_empty() {
         console.line(format_args!("{} turned into formulas:", count(relaxed.formulas().len(), "constant")));

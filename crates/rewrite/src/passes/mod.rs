@@ -14,7 +14,7 @@ mod wrapping;
 use rustc_hash::FxHashSet;
 use shapecheck_analysis::Findings;
 use shapecheck_dim::Dim;
-use shapecheck_engine::facts::{Calculation, Facts, Operation, Questions};
+use shapecheck_engine::facts::{Facts, Operation, Questions};
 use shapecheck_onnx::{GraphId, Model, NodeId, ValueId};
 
 use self::wrapping::Wrapping;
@@ -109,8 +109,11 @@ impl<'a> Scene<'a> {
     /// Whether a -1 may stand for a size in a Reshape's target. In the place of `batch*(n//8)`, it would let a batch of 2
     /// run with `n == 4`, and put two samples in one row.
     pub fn may_be_rest(&self, size: Dim) -> bool {
-        let divides = |(_, (operation, _)): &(Dim, Calculation)| *operation == Operation::Div;
-        !self.keeps_divisions || !self.questions.calculations(size).iter().any(divides)
+        !self.keeps_divisions || !self.has_division(size)
+    }
+
+    pub fn has_division(&self, size: Dim) -> bool {
+        self.questions.calculations(size).iter().any(|(_, (operation, _))| *operation == Operation::Div)
     }
 
     /// The elements of a small integer tensor, if they are the same on every run.

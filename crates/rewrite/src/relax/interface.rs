@@ -154,7 +154,7 @@ impl Interface {
         let mut firsts = FxHashMap::default();
         for (input, at, axis) in self.axes().filter(|it| matches!(it.2.new, Spelled::Text(_))) {
             let (first_input, first_at, first) = *firsts.entry(&axis.new).or_insert((input, at, axis));
-            // Two names for a batch that is free already have been proved equal.
+            // Two names for a batch that is free already are tied, and then proved apart.
             let are_free = [first, axis].iter().all(|it| it.role != Role::Length && it.old.constant().is_none());
             if first.old != axis.old && !are_free {
                 let both = format!(
@@ -172,8 +172,10 @@ impl Interface {
                 Solver::new().simplify(&(it.substitute(old_size) - axis.old.clone())).constant() == Some(0)
             };
             if formula.is_some_and(|it| !it.names().into_iter().all(|name| old_size(name).is_some()) || !is_true(&it)) {
-                let message =
-                    format!("axis {at} of {input} is {}, and the other axes do not make {} that", axis.old, axis.new);
+                let message = format!(
+                    "axis {at} of {input} is {}, and no sizes that the other axes name make {} equal to it",
+                    axis.old, axis.new
+                );
                 return Err(refusal(message, "give the axis a name of its own"));
             }
         }

@@ -12,33 +12,22 @@
 
 mod batch;
 mod interface;
+mod job;
 mod lengths;
 mod obstacles;
 mod options;
 mod origin;
 mod writer;
 
-use std::sync::Arc;
-
 pub use options::RelaxOptions;
-use rustc_hash::FxHashMap;
-use shapecheck_analysis::{Clause, Findings};
-use shapecheck_engine::Settings;
-use shapecheck_engine::facts::Facts;
+use shapecheck_analysis::Findings;
 use shapecheck_onnx::ValueId;
-use shapecheck_onnx::edit::Draft;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Diagnostic, Error, Formula, Location};
+use shapecheck_types::{Error, Formula, Location};
 
-use self::batch::Batched;
-use self::interface::{Interface, Role};
-use self::lengths::{Freed, Solution, Written};
-use self::obstacles::{diagnostic, refusal, refuse_unless_free};
-use crate::passes::Scene;
-use crate::rounds::{assumptions, merge, retype, users_assumptions};
-use crate::simplify::{apply_passes, tidy};
-use crate::view::{OLDEST_OPSET, View};
-use crate::{Census, Folded, OutputSamples, SampleVerdict, check_samples};
+use self::interface::Interface;
+use self::job::Job;
+use crate::{Folded, OutputSamples};
 
 /// What stands behind `shapecheck::Relaxed`, whose methods describe these fields.
 #[derive(Debug)]
@@ -98,9 +87,8 @@ pub fn relax(first: &Findings, options: &RelaxOptions) -> Result<Relaxed, Error>
     let mut interface = Interface::new(first.facts(), options)?;
     let mut warnings = Vec::new();
     let latest = origin::pin(first, &mut interface, options, &mut warnings)?;
-    let (job, advice) =
-        (|interface| Job { first, options, interface, latest, assumptions: Vec::new(), warnings }, interface.advice());
-    interface.check_old_sizes().and_then(|()| job(interface).run()).map_err(|mut error| {
+    let advice = interface.advice();
+    Job { first, options, interface, latest, assumptions: Vec::new(), warnings }.run().map_err(|mut error| {
         if let Error::NotRelaxed { diagnostics, .. } = &mut error
             && let Some(last) = diagnostics.last_mut()
         {
@@ -108,202 +96,4 @@ pub fn relax(first: &Findings, options: &RelaxOptions) -> Result<Relaxed, Error>
         }
         error
     })
-}
-
-struct Job<'a> {
-    first: &'a Findings,
-    options: &'a RelaxOptions,
-    interface: Interface,
-    /// The analysis of the model so far, unless that is the first.
-    latest: Option<Findings>,
-    /// What the steps so far rest on.
-    assumptions: Vec<Clause>,
-    warnings: Vec<Diagnostic>,
-}
-
-impl Job<'_> {
-    fn run(mut self) -> Result<Relaxed, Error> {
-        self.apply_passes(&["functions", "squeezes"])?;
-        let formulas = self.free_lengths()?;
-        let outputs = self.free_batch()?;
-        self.finish(formulas, outputs)
-    }
-
-    fn findings(&self) -> &Findings {
-        self.latest.as_ref().unwrap_or(self.first)
-    }
-
-    fn apply_passes(&mut self, names: &[&str]) -> Result<(), Error> {
-        let changed = apply_passes(self.findings(), names, &self.options.fold)?;
-        self.latest = changed.or(self.latest.take());
-        Ok(())
-    }
-
-    /// Runs a step on the model so far, and the axes of one role in it.
-    fn step<T>(
-        &self,
-        role: Role,
-        step: impl for<'v> FnOnce(&'v View<'v>, &[Site]) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let facts = self.findings().facts();
-        if Draft::from_model(facts.model()).is_trainable() {
-            return Err(refusal("the model has training graphs", "export it for inference"));
-        }
-        let (sites, scene) = (self.interface.sites(facts, role), Scene::new(self.findings(), true));
-        let too_old =
-            || refusal(format!("the model's opset is older than {OLDEST_OPSET}"), "convert it to a later one first");
-        step(&View::new(&scene).ok_or_else(too_old)?, &sites)
-    }
-
-    fn free_lengths(&mut self) -> Result<Vec<NewFormula>, Error> {
-        if self.interface.with_role(Role::Length).next().is_none() {
-            return Ok(Vec::new());
-        }
-        let Solution { draft, written, warning } =
-            self.step(Role::Length, |view, sites| lengths::free(view, sites, Freed::Lengths))?;
-        self.go_on_with(draft, false)?;
-        self.warnings.extend(warning);
-        Ok(formulas(self.findings().facts(), written))
-    }
-
-    fn free_batch(&mut self) -> Result<Vec<OutputSamples>, Error> {
-        let old = self.interface.with_role(Role::Batch).next().map(|it| it.2.old.constant());
-        let draft = match old {
-            Some(Some(1)) => return self.free_batch_of_one(),
-            Some(Some(_)) => self.step(Role::Batch, |view, sites| lengths::free(view, sites, Freed::Batch))?.draft,
-            // Only names may change.
-            _ => self.step(Role::Batch, |view, _| lengths::free(view, &[], Freed::Lengths))?.draft,
-        };
-        self.go_on_with(draft, true)?;
-        let Some(name) = &self.interface.batch else { return Ok(Vec::new()) };
-        let check = check_samples(self.findings(), name)?;
-        if check.verdict != SampleVerdict::Apart {
-            let advice =
-                "a batch above 1 is freed only where its samples are proved apart; export the model at a batch of 1";
-            return Err(Error::not_relaxed(vec![diagnostic(check.cause()).at(check.node).note(advice)]));
-        }
-        // No proof can tell whether a constant output was meant to have a part for each sample.
-        let model = self.findings().facts().model();
-        let mut outputs =
-            model.graph(model.main_graph()).outputs.iter().zip(&check.outputs).filter(|it| it.1.axis.is_none());
-        let may_hold_batch = |&output: &ValueId| {
-            let sizes = self.findings().facts().shape(output).unwrap_or_default().iter().filter_map(|it| it.constant());
-            old.flatten().is_some_and(|batch| sizes.into_iter().any(|size| size % batch == 0))
-        };
-        if let Some((&output, it)) = outputs.find(|it| may_hold_batch(it.0)) {
-            let message = format!(
-                "the output {} depends on no sample, and nothing says whether it grows with the batch",
-                it.name
-            );
-            return Err(Error::not_relaxed(vec![diagnostic(message).at(model.locate_maker(output))]));
-        }
-        self.note_assumptions();
-        Ok(check.outputs)
-    }
-
-    fn free_batch_of_one(&mut self) -> Result<Vec<OutputSamples>, Error> {
-        let facts = self.findings().facts();
-        // Folding takes away the branches that one sample never takes.
-        if facts.model().graphs().any(|graph| !facts.may_run(graph)) {
-            let (folded, findings) = tidy(self.findings(), &self.options.fold)?;
-            merge(&mut self.assumptions, folded.assumptions);
-            self.latest = findings.or(self.latest.take());
-        }
-        self.apply_passes(&["functions", "loops", "sequences"])?;
-        self.note_assumptions();
-        let Batched { draft, outputs, assumptions } = self.step(Role::Batch, batch::free)?;
-        merge(&mut self.assumptions, assumptions);
-        self.go_on_with(draft, true)?;
-        Ok(outputs)
-    }
-
-    fn note_assumptions(&mut self) {
-        let more = assumptions(&self.findings().facts().ask());
-        merge(&mut self.assumptions, more);
-    }
-
-    /// Analyses a draft with its new inputs, and refuses it unless it runs at all the sizes that it declares free.
-    fn go_on_with(&mut self, mut draft: Draft, frees_batch: bool) -> Result<(), Error> {
-        self.interface.declare(&mut draft, frees_batch)?;
-        let unsound = |error| refusal(format!("the result cannot be written: {error}"), "free fewer sizes at once");
-        let model = Arc::new(draft.to_model().map_err(unsound)?);
-        let findings = Findings::from(Facts::infer(&model, &self.settings(frees_batch))?);
-        refuse_unless_free(&findings)?;
-        self.latest = Some(findings);
-        Ok(())
-    }
-
-    /// The user's settings, for a model whose inputs declare the pins and the new names.
-    fn settings(&self, frees_batch: bool) -> Settings {
-        let (facts, interface) = (self.first.facts(), &self.interface);
-        let is_declared = |it: &(&str, usize, &interface::Axis)| {
-            frees_batch || it.2.role != Role::Batch || it.2.old.constant().is_none()
-        };
-        let names: Vec<String> = interface.axes().filter(is_declared).map(|it| it.2.new.to_string()).collect();
-        let is_gone = |name: &str| facts.inputs().size(name).is_some() && !names.iter().any(|it| it == name);
-        let mut assumptions = users_assumptions(facts);
-        assumptions.retain(|condition| !condition.names().into_iter().any(is_gone));
-        // The user's names are true, whatever the model's were.
-        let mut dropped = facts.inputs().dropped_names();
-        dropped.retain(|name| interface.axes().all(|it| it.2.role == Role::Kept || it.2.new.to_string() != *name));
-        Settings {
-            dims: Vec::new(),
-            inputs: Vec::new(),
-            assumptions,
-            separate_axes: false,
-            dropped_names: Some(dropped),
-            strict: false,
-            require_loadable: false,
-            ..facts.settings().clone()
-        }
-    }
-
-    fn finish(mut self, formulas: Vec<NewFormula>, outputs: Vec<OutputSamples>) -> Result<Relaxed, Error> {
-        let original = self.first.facts().model();
-        // Where no axis was a number, the nodes are the original's and stay so.
-        let is_rewritten = self
-            .interface
-            .axes()
-            .any(|it| it.2.role == Role::Length || it.2.role == Role::Batch && it.2.old.constant().is_some());
-        let (mut folded, findings) = if is_rewritten { tidy } else { retype }(self.findings(), &self.options.fold)?;
-        (folded.original, folded.before) = (original.clone(), Census::of(original));
-        merge(&mut folded.assumptions, self.assumptions);
-        folded.diagnostics.extend(self.first.facts().settings().levels.judge_all(self.warnings));
-        if folded.diagnostics.iter().any(Diagnostic::is_error) {
-            return Err(Error::not_relaxed(folded.diagnostics));
-        }
-        let findings = match findings.or(self.latest.take()) {
-            Some(findings) => findings,
-            None => Findings::new(original, self.first.facts().settings())?,
-        };
-        let freed = self.interface.axes().filter(|it| it.2.role != Role::Kept).map(|(input, axis, it)| FreedAxis {
-            input: input.into(),
-            axis,
-            was: it.old.clone(),
-            now: it.new.to_string(),
-        });
-        Ok(Relaxed { folded, findings, axes: freed.collect(), batch: self.interface.batch, formulas, outputs })
-    }
-}
-
-/// What the new operands come to. One that is a number after all has changed nothing.
-fn formulas(facts: &Facts, written: Vec<Written>) -> Vec<NewFormula> {
-    let (model, questions) = (facts.model(), facts.ask());
-    let values: FxHashMap<&str, ValueId> = model.values().map(|value| (model.value_name(value), value)).collect();
-    let formula = |(name, axis): &(String, Option<usize>)| {
-        let value = *values.get(name.as_str())?;
-        let size = match axis {
-            Some(axis) => *facts.shape(value)?.get(*axis)?,
-            None => *questions.followed_elements(value)?.first()?,
-        };
-        Some(facts.spelling(size).unwrap_or_else(|| questions.formula(size)))
-    };
-    let listed = written.into_iter().map(|Written { node, operand, index, was, now }| NewFormula {
-        node,
-        operand,
-        index,
-        was,
-        now: formula(&now).unwrap_or(Formula::UNKNOWN),
-    });
-    listed.filter(|it| it.now.constant() != Some(it.was)).collect()
 }

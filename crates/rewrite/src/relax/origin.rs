@@ -95,7 +95,7 @@ fn batch_pins(
             // The result will differ from the original where that runs, which only the user may ask for.
             if interface.is_presumed {
                 let advice = format!(
-                    "if {name} counts the samples, say `--samples {name}`; otherwise name the axes with --input"
+                    "name the axes with --input, or if {name} alone counts the samples, say `--samples {name}`"
                 );
                 return Err(Error::not_relaxed(vec![diagnostic(mixing.message).at(mixing.node).note(advice)]));
             }
@@ -106,14 +106,14 @@ fn batch_pins(
     Ok(names.into_iter().map(|name| (name, value)).collect())
 }
 
-/// Why the sizes of these names are not proved to be one batch of samples that stay apart.
+/// Why the sizes of these names, once they are equal, are not proved to count samples that stay apart.
 fn mixing(findings: &Findings, names: &[String]) -> Result<Option<Diagnostic>, Error> {
     let warning = |message| Diagnostic::new(Severity::Warning, Code::MixedSamples, message);
-    let sizes = names.iter().map(|name| Formula::name(name)).collect::<Result<Vec<_>, _>>()?;
-    if let Some(other) = sizes.iter().find(|it| findings.facts().ask().equal(&sizes[0], it) != Some(true)) {
-        return Ok(Some(warning(format!("{} and {other} are free already, and need not be equal", names[0]))));
-    }
-    let check = check_samples(findings, &names[0])?;
+    let (facts, first) = (findings.facts(), Formula::name(&names[0])?);
+    let dims = facts.settings().dims.iter().cloned().chain(names[1..].iter().map(|name| (name.clone(), first.clone())));
+    let settings = Settings { dims: dims.collect(), ..facts.settings().clone() };
+    let tied = (names.len() > 1).then(|| Findings::new(facts.given_model(), &settings)).transpose()?;
+    let check = check_samples(tied.as_ref().unwrap_or(findings), &names[0])?;
     let message = format!("{} is free already, and its samples are not proved apart: {}", names[0], check.cause());
     Ok((check.verdict != SampleVerdict::Apart).then(|| warning(message).at(check.node)))
 }

@@ -225,6 +225,13 @@ impl<'v> Writer<'v> {
         self.draft.forget_stale_types(&changes, |operator| !lacking.contains(&operator))?;
         // A runtime and the checker want the element type and the rank of what crosses a border.
         let outline = |border, value: ValueId, declared: Option<&[u8]>| {
+            // A runtime may refuse a branch once it knows the rank of a hidden value.
+            if self.view.scene.hidden.contains(&value)
+                && model.value_graph(value) != model.main_graph()
+                && !ranks.contains_key(&border)
+            {
+                return without_sizes(declared?);
+            }
             let known = facts.ty(value).map_sizes(|_| Spelled::Anonymous);
             let ty = match ranks.get(&border).filter(|_| matches!(known, Type::Tensor(_))) {
                 Some(&rank) => {

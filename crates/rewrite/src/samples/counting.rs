@@ -32,7 +32,9 @@ impl Walk<'_> {
             "Add" | "Sub" => self.summed(node)?,
             "Mul" => self.scaled(node)?,
             "Concat" => self.stacked(node)?,
-            "Cast" if node.int("to") == Some(ElemType::Int64 as i64) => self.count(node, 0)?.clone(),
+            "Cast" if matches!(node.output_at(0)?.elem()?, ElemType::Int32 | ElemType::Int64) => {
+                self.count(node, 0)?.clone()
+            }
             "Identity" | "Expand" => self.count(node, 0)?.clone(),
             "Slice" | "Transpose" => self.count(node, 0).filter(|it| it.steps.len() == 1)?.clone(),
             _ => return None,

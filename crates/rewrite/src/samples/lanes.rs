@@ -1,5 +1,6 @@
 //! The nodes that keep samples apart because those lie on a track along which the node works apart.
 
+use rustc_hash::FxHashSet;
 use shapecheck_engine::facts::Operation;
 
 use super::spread::{Doubt, Place, Rows, Spread};
@@ -32,14 +33,15 @@ impl Walk<'_> {
         };
         let all = tracks(node).ok_or_else(|| Spread::unknown(node, "has no rule for samples, or an unknown shape"))?;
         let track_of = |position, rows: &Rows| {
-            all.iter().position(|it| it.inputs.iter().any(|it| (it.position, it.axis) == (position, rows.place.axis)))
+            all.iter().position(|track| track.input(position).is_some_and(|port| port.axis == rows.place.axis))
         };
-        let mut lane = None;
-        for &(position, own) in &batched {
-            let track = track_of(position, own).map(|at| &all[at]);
-            match track.filter(|track| track.lane_size(node).is_some() || self.takes_all(node, own.place.axis)) {
-                Some(track) => lane = lane.or(Some(track).filter(|_| position == first)),
-                None => return Err(self.across(node, track, own)),
+        let (lane, mut seen) = (track_of(first, rows).map(|at| &all[at]), FxHashSet::default());
+        for (track, own) in
+            batched.iter().map(|&(position, own)| (track_of(position, own), own)).filter(|it| seen.insert(it.0))
+        {
+            let track = track.map(|at| &all[at]);
+            if !track.is_some_and(|track| track.lane_size(node).is_some() || self.takes_all(node, own.place.axis)) {
+                return Err(self.across(node, track, own));
             }
         }
         for &(position, own) in &batched {
@@ -48,7 +50,7 @@ impl Walk<'_> {
                 let doubt = if own.is_even || track_of(position, own) == track_of(first, rows) {
                     Doubt::Full
                 } else {
-                    Doubt::None
+                    Doubt::Joined
                 };
                 return Err(Spread::lost(node.id, doubt, "pairs each sample with the others"));
             }

@@ -75,7 +75,7 @@ pub(super) enum Doubt {
     Picks,
     /// A Transpose has moved parts of samples among the others. Only a second one could put them back.
     Shuffles,
-    /// A Concat has joined the mixed elements to others, from which a later node may part them again.
+    /// Some elements are mixed and some are not, and a later node may keep only those that are not.
     Joined,
     Full,
 }

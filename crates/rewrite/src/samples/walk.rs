@@ -228,7 +228,7 @@ fn passed_on(node: Node, finding: Rc<Finding>, read: &[Spread]) -> Spread {
         && (broadcast_operands(node).is_some() && node.name() != "Where" || node.name() == "MatMul");
     let doubt = match finding.doubt {
         Doubt::None if node.name() == "Concat" && read.iter().any(|it| !matches!(it, Spread::Lost(_))) => Doubt::Joined,
-        Doubt::Joined if node.is(&["Gather", "GatherElements", "GatherND", "Slice", "Split"]) => Doubt::Full,
+        Doubt::Joined if node.is(&["Einsum", "Gather", "GatherElements", "GatherND", "Slice", "Split"]) => Doubt::Full,
         Doubt::Picks if meets_the_rest => Doubt::None,
         Doubt::Picks if node.is(&["Concat", "Gather", "Pad", "Scatter", "ScatterElements", "ScatterND"]) => Doubt::Full,
         Doubt::Shuffles if node.name() == "Transpose" => Doubt::Full,

@@ -50,21 +50,27 @@ pub(crate) struct Track {
 
 impl Track {
     pub fn input(&self, position: usize) -> Option<Port> {
-        self.inputs.iter().copied().find(|port| port.position == position)
+        find(&self.inputs, position)
     }
 
     pub fn output(&self, position: usize) -> Option<Port> {
-        self.outputs.iter().copied().find(|port| port.position == position)
+        find(&self.outputs, position)
     }
 
     /// If the node works apart along this track, and all its results run along it, their size there.
     pub fn lane_size(&self, node: Node) -> Option<Dim> {
-        let is_twice = |port: &Port| self.input(port.position) != Some(*port);
-        (self.passage == Passage::Apart && !self.inputs.iter().any(is_twice)).then_some(())?;
+        // An Einsum may have one operand on a track twice, and then reads its diagonal.
+        let is_twice = self.inputs.windows(2).any(|pair| pair[0].position == pair[1].position);
+        (self.passage == Passage::Apart && !is_twice).then_some(())?;
         let mut sizes = node.used_outputs().map(|(at, output)| size_at(output, self.output(at)?.axis));
         let first = sizes.next()??;
         sizes.all(|size| size.is_some_and(|size| node.view.are_equal(size, first))).then_some(first)
     }
+}
+
+/// A Concat may have thousands of ports, so they are kept in order.
+fn find(ports: &[Port], position: usize) -> Option<Port> {
+    ports.binary_search_by_key(&position, |port| port.position).ok().map(|at| ports[at])
 }
 
 pub(crate) fn size_at(value: Value, axis: usize) -> Option<Dim> {
@@ -78,6 +84,7 @@ pub(crate) fn tracks(node: Node) -> Option<Vec<Track>> {
     node.view.scene.facts.callee(node.id).is_none().then_some(())?;
     let lay = [arrays::lay, products::lay, layers::lay].into_iter().find_map(|family| family(node))?;
     lay(&mut tracks)?;
+    tracks.list.iter_mut().for_each(|track| track.inputs.sort_by_key(|port| port.position));
     Some(tracks.list)
 }
 

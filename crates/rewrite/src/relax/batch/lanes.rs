@@ -25,13 +25,8 @@ struct Choice<'t, 'v> {
 
 impl<'v> Batcher<'v> {
     pub(super) fn map(&mut self, node: Node<'v>) -> Made<()> {
-        if is_random(node) && node.attribute("seed").is_some() {
-            return Err("draws from a seed, so what a sample gets would depend on its place in the batch".into());
-        }
-        if node.operator() == ("com.microsoft", "GroupQueryAttention") && may_continue_prompt(node) != Some(false) {
-            return Err(
-                "may add several tokens to cached ones, which onnxruntime's kernel does only at a batch of 1".into()
-            );
+        if let Some(reason) = objection(node) {
+            return Err(reason.into());
         }
         let tracks = tracks(node);
         let choices = tracks.iter().flatten().filter_map(|lane| self.choice(node, lane));
@@ -88,7 +83,7 @@ impl<'v> Batcher<'v> {
             choice.cost += if self.survey.is_unwanted(result.1, axis) { COST_OF_UNWANTED_AXIS } else { 0 };
             choice.cost += if size == ONE { 0 } else { COST_OF_MERGED_AXIS };
         }
-        for port in lane.inputs.iter().filter(|port| batched.iter().all(|it| it.0 != port.position)) {
+        for port in lane.inputs.iter().filter(|port| batched.binary_search_by_key(&port.position, |it| it.0).is_err()) {
             let input = node.input(port.position)?;
             let layout = Layout::new(input.axes()?, port.axis, choice.outer);
             if !(port.stretches && layout.is_pure()) || batched.is_empty() {
@@ -146,6 +141,23 @@ impl<'v> Batcher<'v> {
         let list = self.writer.list(&entries)?;
         self.writer.set_input(node, position, list)
     }
+}
+
+/// Why a node cannot take a batch, though it has a lane.
+fn objection(node: Node) -> Option<&'static str> {
+    let is_hazard = || node.view.scene.facts.hazards().iter().any(|hazard| hazard.node == node.id);
+    Some(match node.operator() {
+        _ if is_random(node) && node.attribute("seed").is_some() => {
+            "draws from a seed, so what a sample gets would depend on its place in the batch"
+        }
+        ("com.microsoft", "GroupQueryAttention") if may_continue_prompt(node) != Some(false) => {
+            "may add several tokens to cached ones, which onnxruntime's kernel does only at a batch of 1"
+        }
+        ("", "Einsum") if is_hazard() => {
+            "has a shape that onnx infers wrongly at load, which the new nodes would contradict"
+        }
+        _ => return None,
+    })
 }
 
 fn may_continue_prompt(attention: Node) -> Option<bool> {

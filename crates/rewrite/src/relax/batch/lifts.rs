@@ -1,15 +1,15 @@
 //! Running a node with one more axis in front. That works for every node that takes any rank.
 
+use rustc_hash::FxHashSet;
 use shapecheck_dim::Dim;
 use shapecheck_onnx::edit::{AttributeValue, DraftValue};
-use shapecheck_onnx::tensor::Overflow;
 use shapecheck_onnx::{ElemType, Tensor};
 
 use super::lanes::must_be_shared;
 use super::stacks::Layout;
 use super::{Batcher, shape_of};
 use crate::relax::writer::{Entry, Made};
-use crate::tracks::{axis_of, broadcast_operands, cuts, einsum_labels, padding, reduced_axes};
+use crate::tracks::{axis_of, broadcast_operands, cuts, padding, reduced_axes};
 use crate::view::{Node, ONE, Value};
 
 /// The opsets from which ReduceSum, and the other reductions, take their axes as an input.
@@ -91,7 +91,8 @@ impl<'v> Batcher<'v> {
 
     fn carry_out(&mut self, node: Node<'v>, lift: Lift) -> Made<()> {
         let batched = self.batched_inputs(node);
-        let is_left = |position: usize| lift.heir.is_none() && lift.inputs.iter().all(|it| it.0 != position);
+        let changed: FxHashSet<usize> = lift.inputs.iter().map(|it| it.0).collect();
+        let is_left = |position: usize| lift.heir.is_none() && !changed.contains(&position);
         if let Some(&(_, input)) = batched.iter().find(|it| is_left(it.0)) {
             return Err(must_be_shared(input));
         }
@@ -117,23 +118,23 @@ impl<'v> Batcher<'v> {
     }
 
     /// The same where it differs from sample to sample. A shared value broadcasts by itself.
-    fn lifted_if_batched(&mut self, value: Value<'v>, rank: usize) -> Made {
+    pub(super) fn lifted_if_batched(&mut self, value: Value<'v>, rank: usize) -> Made {
         if self.survey.is_batched(value) { self.lifted(value, rank) } else { Ok(value.id.into()) }
     }
 
     pub(super) fn lift_inputs(&mut self, node: Node<'v>, positions: &[usize]) -> Made<Lift> {
-        let inputs = node.numbered_inputs().filter(|it| positions.contains(&it.0));
+        let inputs = node.numbered_inputs().filter(|it| positions.binary_search(&it.0).is_ok());
         let inputs = inputs.map(|(position, input)| Ok((position, self.lifted(input, 0)?))).collect::<Made<_>>()?;
         Ok(Lift { inputs, ..Lift::default() })
     }
 
-    fn result_shape(&self, node: Node<'v>) -> Made<&'v [Dim]> {
+    pub(super) fn result_shape(&self, node: Node<'v>) -> Made<&'v [Dim]> {
         shape_of(node.outputs().next().ok_or("has no output")?)
     }
 
     fn lift_broadcast(&mut self, node: Node<'v>, positions: &[usize]) -> Made<Lift> {
         let (rank, mut lift) = (self.result_shape(node)?.len(), Lift::default());
-        for (position, input) in node.numbered_inputs().filter(|it| positions.contains(&it.0)) {
+        for (position, input) in node.numbered_inputs().filter(|it| positions.binary_search(&it.0).is_ok()) {
             // The first input of these does not broadcast.
             let is_whole = position == 0 && (positions.len() == 1 || node.name() == "PRelu");
             let tensor = if is_whole { self.lifted(input, rank) } else { self.lifted_if_batched(input, rank) };
@@ -159,14 +160,28 @@ impl<'v> Batcher<'v> {
 
     fn lift_reduction(&mut self, node: Node<'v>) -> Made<Lift> {
         let (input, mut lift) = (node.input(0).ok_or("has no input")?, Lift::default());
-        let mut axes = moved_up(reduced_axes(node).ok_or(UNKNOWN_AXES)?);
-        if axes.is_empty() && node.int("noop_with_empty_axes").unwrap_or(0) != 0 {
+        let reduced = reduced_axes(node).ok_or(UNKNOWN_AXES)?;
+        let mut axes = moved_up(reduced.iter().copied());
+        let own = self.stacks.get(&input.id).filter(|it| it.layout.is_pure() && input.axes() == Some(&it.layout.shape));
+        if let Some(stack) = own.filter(|it| reduced.len() > 1 && reduced.contains(&it.layout.axis)) {
+            // The batch has an axis to itself, so it is enough to spare that.
+            let (batch, keeps_axes) = (stack.layout.axis, node.int("keepdims").unwrap_or(1) != 0);
+            let (mut shape, mut axis) = (self.result_shape(node)?.to_vec(), batch);
+            if !keeps_axes {
+                axis = (0..batch).filter(|axis| !reduced.contains(axis)).count();
+                shape.insert(axis, ONE);
+            }
+            axes = reduced.iter().filter(|&&axis| axis != batch).map(|&axis| axis as i64).collect();
+            (lift.inputs, lift.layout) = (vec![(0, stack.tensor)], Some(Layout::new(&shape, axis, ONE)));
+        } else if axes.is_empty() && node.int("noop_with_empty_axes").unwrap_or(0) != 0 {
             return self.lift_inputs(node, &[0]);
-        } else if axes.is_empty() {
-            // No axes would mean all of them, so a scalar gets one to lose.
-            (axes, lift) = (vec![1], lift.with("keepdims", AttributeValue::Int(0)));
+        } else {
+            if axes.is_empty() {
+                // No axes would mean all of them, so a scalar gets one to lose.
+                (axes, lift) = (vec![1], lift.with("keepdims", AttributeValue::Int(0)));
+            }
+            lift.inputs.push((0, self.lifted(input, 1)?));
         }
-        lift.inputs.push((0, self.lifted(input, 1)?));
         Ok(match self.view.opset >= AXES_ARE_INPUTS[usize::from(node.name() != "ReduceSum")] {
             true => lift.with_input(1, self.writer.numbers(axes)?),
             false => lift.with("axes", AttributeValue::Ints(axes)),
@@ -210,79 +225,6 @@ impl<'v> Batcher<'v> {
     fn lift_tile(&mut self, node: Node<'v>) -> Made<Lift> {
         let repeats = [vec![Entry::Number(1)], self.entries(node.input(1).ok_or("has no repeats")?)?].concat();
         Ok(self.lift_inputs(node, &[0])?.with_input(1, self.writer.list(&repeats)?))
-    }
-
-    /// A vector with a batch would be taken for a matrix, so it becomes a row or a column.
-    fn lift_product(&mut self, node: Node<'v>) -> Made<Lift> {
-        let (mut lift, mut shape) = (Lift::default(), self.result_shape(node)?.to_vec());
-        let ranks = node.inputs().map(|input| Ok(shape_of(input)?.len())).collect::<Made<Vec<_>>>()?;
-        let rank = ranks.iter().copied().fold(2, usize::max);
-        for (position, input) in self.batched_inputs(node) {
-            let mut own = shape_of(input)?.to_vec();
-            if ranks[position] == 1 {
-                own.insert(position, ONE);
-                shape.insert(if position == 0 { rank - 2 } else { shape.len() }, ONE);
-            }
-            let layout = Layout::lifted(&[vec![ONE; rank - own.len()], own].concat());
-            lift.inputs.push((position, self.laid_out(input, &layout)?));
-        }
-        Ok(Lift { layout: Some(Layout::lifted(&shape)), ..lift })
-    }
-
-    /// A Gemm takes matrices only, so a MatMul does its work.
-    fn lift_gemm(&mut self, node: Node<'v>) -> Made<Lift> {
-        let mut factors = Vec::new();
-        for (input, flag) in node.inputs().zip(["transA", "transB"]) {
-            let tensor = if factors.is_empty() { self.lifted(input, 2)? } else { self.lifted_if_batched(input, 2)? };
-            let order: &[usize] =
-                if tensor == input.id.into() && !self.survey.is_batched(input) { &[1, 0] } else { &[0, 2, 1] };
-            let is_turned = node.int(flag).unwrap_or(0) != 0;
-            factors.push(if is_turned { self.writer.transpose(tensor, order.iter().copied())? } else { tensor });
-        }
-        let product = self.writer.add("MatMul", &factors)?;
-        let mut result = self.scaled(node, product, "alpha")?;
-        if let Some(bias) = node.input(2).filter(|_| node.float("beta") != Some(0.0)) {
-            let bias = self.lifted_if_batched(bias, 2)?;
-            let bias = self.scaled(node, bias, "beta")?;
-            result = self.writer.add("Add", &[result, bias])?;
-        }
-        Ok(Lift { heir: Some(result), ..Lift::default() })
-    }
-
-    fn scaled(&mut self, node: Node<'v>, tensor: DraftValue, attribute: &str) -> Made {
-        let Some(factor) = node.float(attribute).filter(|&factor| factor != 1.0) else { return Ok(tensor) };
-        let elem = node.output_at(0).and_then(Value::elem).filter(|elem| !elem.is_integer());
-        let factor = elem.and_then(|elem| Tensor::from_rounded(elem, &[], [factor].into_iter(), Overflow::NonFinite));
-        let factor = self.writer.constant(factor)?;
-        self.writer.add("Mul", &[tensor, factor])
-    }
-
-    fn lift_einsum(&mut self, node: Node<'v>) -> Made<Lift> {
-        let terms = einsum_labels(node).ok_or("has an equation that does not fit its operands")?;
-        let mut labels = terms.concat();
-        labels.sort_unstable();
-        labels.dedup();
-        // The equation is spelled anew, without an ellipsis. The batch is `a`.
-        let letter = |label: &i32| (b'b'..=b'z').nth(labels.binary_search(label).ok()?);
-        let (batched, mut equation) = (self.batched_inputs(node), Vec::new());
-        for (position, term) in terms.iter().enumerate() {
-            let is_result = position + 1 == terms.len();
-            equation.extend(
-                if is_result {
-                    "->"
-                } else if position > 0 {
-                    ","
-                } else {
-                    ""
-                }
-                .bytes(),
-            );
-            equation.extend((is_result || batched.iter().any(|it| it.0 == position)).then_some(b'a'));
-            equation
-                .extend(term.iter().map(letter).collect::<Option<Vec<_>>>().ok_or("has too many axes for one more")?);
-        }
-        let positions: Vec<_> = batched.iter().map(|it| it.0).collect();
-        Ok(self.lift_inputs(node, &positions)?.with("equation", AttributeValue::String(equation)))
     }
 
     /// A Clip takes one pair of bounds, so Max and Min do its work.

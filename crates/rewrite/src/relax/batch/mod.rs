@@ -10,7 +10,7 @@
 //! | `stacks` | Layouts, and the nodes that lead from one to another |
 //! | `sizes` | The nodes that compute the size of one sample's axis |
 //! | `lanes` | The rule of most nodes: put the batch on a track along which the node works apart. The rank stays. |
-//! | `lifts` | The other choice: one more axis in front, and the node's axes moved up by one |
+//! | `lifts`, `products` | The other choice: one more axis in front, and the node's axes moved up by one |
 //! | `reshapes` | Reshape and its kin, and Shape |
 //! | `indexing` | Gathers and scatters whose indices must count the batch |
 //! | `control` | If, Loop and Scan |
@@ -19,6 +19,7 @@ mod control;
 mod indexing;
 mod lanes;
 mod lifts;
+mod products;
 mod reshapes;
 mod sizes;
 mod stacks;

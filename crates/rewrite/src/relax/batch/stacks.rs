@@ -176,21 +176,25 @@ impl<'v> Batcher<'v> {
 
     /// Gives a Reshape the target that leads to a layout.
     pub(super) fn aim(&mut self, reshape: DraftNode, to: &Layout) -> Made<()> {
-        let target = if to.shape.iter().all(|size| size.constant() > Some(0)) {
-            self.writer.draft.remove_attribute(reshape, "allowzero")?;
-            let entry = |(axis, size): (usize, &Dim)| size.constant().filter(|_| axis != to.axis).unwrap_or(-1);
-            self.writer.numbers(to.shape.iter().enumerate().map(entry))?
-        } else {
-            match self.view.opset >= ALLOWS_ZERO {
-                true => self.writer.draft.set_attribute(reshape, "allowzero", AttributeValue::Int(1))?,
-                false if to.shape.contains(&Dim::Const(0)) => {
-                    return Err(format!("works on an empty tensor, which takes opset {ALLOWS_ZERO} to reshape").into());
+        let is_rest = |axis, size| axis == to.axis && !self.view.scene.has_division(size);
+        let target =
+            if to.shape.iter().enumerate().all(|(axis, &size)| size.constant() > Some(0) || is_rest(axis, size)) {
+                self.writer.draft.remove_attribute(reshape, "allowzero")?;
+                let entry = |(axis, size): (usize, &Dim)| size.constant().filter(|_| axis != to.axis).unwrap_or(-1);
+                self.writer.numbers(to.shape.iter().enumerate().map(entry))?
+            } else {
+                match self.view.opset >= ALLOWS_ZERO {
+                    true => self.writer.draft.set_attribute(reshape, "allowzero", AttributeValue::Int(1))?,
+                    false if to.shape.contains(&Dim::Const(0)) => {
+                        return Err(
+                            format!("works on an empty tensor, which takes opset {ALLOWS_ZERO} to reshape").into()
+                        );
+                    }
+                    false => self.assume_not_empty(&to.shape),
                 }
-                false => self.assume_not_empty(&to.shape),
-            }
-            let entries = self.extents(to)?;
-            self.writer.list(&entries)?
-        };
+                let entries = self.extents(to)?;
+                self.writer.list(&entries)?
+            };
         Ok(self.writer.draft.set_input(reshape, 1, Some(target))?)
     }
 

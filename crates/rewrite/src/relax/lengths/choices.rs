@@ -7,7 +7,7 @@ use super::Freed;
 use super::factors::{Factor, Factors, Kind, has_free, is_waiting, one, regroup};
 use super::trace::Trace;
 use crate::relax::Site;
-use crate::view::{Node, ONE};
+use crate::view::{Node, ONE, Value};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Settlement {
@@ -67,8 +67,9 @@ impl<'v> Trace<'v> {
 
     /// Equal numbers prove nothing, either way.
     pub(super) fn doubt_coincidences(&mut self) {
+        let free_sizes = self.free_sizes();
         for &(node, size) in self.unsettled.iter().filter(|_| self.freed == Freed::Lengths) {
-            if size != ONE && self.free_sizes.contains(&size) {
+            if size != ONE && free_sizes.contains(&size) {
                 let size = self.view.questions.formula(size);
                 self.obstacles
                     .add(node, format!("has the constant {size}, and nothing says whether that is a freed size"));
@@ -81,7 +82,8 @@ impl<'v> Trace<'v> {
         let (a, b) = (self.filled(a), self.filled(b));
         if a.iter().chain(&b).all(Factor::is_fixed) || !self.fills(&a, self.old_size(&b)) {
             return;
-        } else if self.takes_table(&a, &b) || self.takes_table(&b, &a) {
+        }
+        if self.takes_table(&a, &b) || self.takes_table(&b, &a) {
             return;
         }
         // Only the factors of the second list are split, so that should be the one with the fixed ones.
@@ -123,6 +125,15 @@ impl<'v> Trace<'v> {
             self.settle(site, Settlement::Follows(others.into()));
         }
         takes
+    }
+
+    /// Stored indices into the batch can only keep the samples apart if they have a part for each, most likely in front.
+    pub(super) fn let_indices_count(&mut self, indices: Value, picked: &[Factors]) -> Option<()> {
+        let batch = *picked.iter().flatten().find(|it| it.is_free())?;
+        let own = self.axes(indices).into_iter().find(|axis| self.old_size(axis) != ONE)?;
+        let share = self.view.quotient(self.old_size(&own), batch.old)?;
+        let parts = [batch, Factor { old: share, kind: Kind::Fixed(None) }];
+        self.takes_table(&own, &parts[..if share == ONE { 1 } else { 2 }]).then_some(())
     }
 
     fn why_held(&self, old: Dim, holders: &[Factor]) -> String {

@@ -7,7 +7,7 @@ use super::Freed;
 use super::choices::Settlement;
 use super::doubts::REACHES_THE_END;
 use super::edits::{Amount, Edit};
-use super::factors::{Kind, derived, has_free, is_waiting, one};
+use super::factors::{Factors, Kind, derived, has_free, is_waiting, one};
 use super::reach::Reach;
 use super::trace::{Trace, moved};
 use crate::relax::Site;
@@ -61,7 +61,9 @@ impl<'v> Trace<'v> {
     /// An axis whose size is an entry of an operand, and follows from nothing else.
     fn extent(&mut self, node: Node<'v>, position: usize, index: usize, site: Site, old: Dim) {
         if self.move_axis(self.reach(node.input(position), index), site, old) {
-        } else if old.constant().is_none() || old == ONE {
+            return;
+        }
+        if old.constant().is_none() || old == ONE {
             self.set_axis(site, derived(&[], site, old));
         } else if let Some(size) = self.chosen(node, site, old) {
             self.edit(node, position, index, size);
@@ -149,26 +151,30 @@ impl<'v> Trace<'v> {
             let own = &before[site.axis];
             if keeps_ratio && self.reads_free(node) {
                 self.obstacles.add(node.id, "keeps the proportions, and nothing says whether its bounds grow");
-            } else if self.move_axis(self.reach(node.input(position), index), site, old) {
-            } else if position != 3
-                || old.constant().is_none()
-                || !has_free(own) && self.fills(own, old) && !is_waiting(own)
-            {
-            } else if is_waiting(own) && self.fills(own, old) && !self.settled.contains_key(&site) {
-                self.set_axis(site, one(old, Kind::Open(site)));
-            } else {
-                match self.choose(site, old, self.fills(own, old).then(|| own.clone())) {
-                    Some(Settlement::Follows(factors)) => self.edit(node, 3, index, Amount::product(&factors)),
-                    Some(Settlement::Unsettled) if has_free(own) => {
-                        self.obstacles
-                            .add(node.id, "has a constant size for a freed axis, and nothing says what that becomes");
-                    }
-                    Some(Settlement::Unsettled) => self.unsettled.push((node.id, old)),
-                    _ => {}
-                }
+            } else if !self.move_axis(self.reach(node.input(position), index), site, old) && position == 3 {
+                self.resize_to(node, index, own, (site, old));
             }
         }
         Some(())
+    }
+
+    /// One constant of a Resize's sizes, for an axis with these factors.
+    fn resize_to(&mut self, node: Node<'v>, index: usize, own: &Factors, (site, old): (Site, Dim)) {
+        let keeps_size = self.fills(own, old);
+        if old.constant().is_none() || keeps_size && !has_free(own) && !is_waiting(own) {
+            return;
+        } else if keeps_size && is_waiting(own) && !self.settled.contains_key(&site) {
+            // It cannot fall back on its input before that is settled.
+            return self.set_axis(site, one(old, Kind::Open(site)));
+        }
+        match self.choose(site, old, keeps_size.then(|| own.clone())) {
+            Some(Settlement::Follows(factors)) => self.edit(node, 3, index, Amount::product(&factors)),
+            Some(Settlement::Unsettled) if has_free(own) => {
+                self.obstacles.add(node.id, "has a constant size for a freed axis, and nothing says what that becomes");
+            }
+            Some(Settlement::Unsettled) => self.unsettled.push((node.id, old)),
+            _ => {}
+        }
     }
 
     /// | Bounds | The length | Where it must follow a freed size |
@@ -281,7 +287,9 @@ impl<'v> Trace<'v> {
         let settlements: Vec<_> = open.map(|((&(site, old), _), _)| self.choose(site, old, None)).collect();
         let settlements = settlements.into_iter().collect::<Option<Vec<_>>>()?;
         if settlements.iter().all(|it| matches!(it, Settlement::Follows(_))) {
-        } else if is_global && settlements.iter().all(|it| *it == Settlement::Stays) {
+            return None;
+        }
+        if is_global && settlements.iter().all(|it| *it == Settlement::Stays) {
             self.edits.push(Edit::GlobalPool(node.id));
         } else {
             self.obstacles.add(node.id, "covers all of a freed axis, and nothing says whether its window grows");

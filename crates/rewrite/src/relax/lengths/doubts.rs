@@ -37,6 +37,9 @@ impl<'v> Trace<'v> {
             false => axis_of(node).map(|axis| axis..axis + 1)?,
         };
         let picked = before.get(picked).filter(|axes| axes.iter().any(|axis| has_free(axis)))?;
+        if self.freed == Freed::Batch {
+            return self.let_indices_count(indices, picked);
+        }
         // Indices that are clamped to the old length are as much in doubt as constant ones.
         let clamp = indices.producer().filter(|it| it.is(&["Clip", "Min"])).and_then(|it| it.inputs().next_back());
         let constants = clamp.filter(|_| picked.len() == 1).unwrap_or(indices);
@@ -80,7 +83,9 @@ impl<'v> Trace<'v> {
             _ => return None,
         };
         let lists = positions.iter().filter_map(|&position| node.input(position));
-        let lists = lists.filter(|&list| self.reach_of_all(list) == Reach::Still && self.reads_free(node));
+        // The indices of a OneHot may come from an ArgMax over the freed axis.
+        let is_near = node.name() == "OneHot" || self.reads_free(node);
+        let lists = lists.filter(|&list| is_near && self.reach_of_all(list) == Reach::Still);
         let numbers: Vec<i64> = lists.filter_map(Value::known_ints).flatten().collect();
         self.unsettled.extend(numbers.into_iter().map(|number| (node.id, number.into())));
         Some(())

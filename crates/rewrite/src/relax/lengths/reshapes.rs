@@ -16,14 +16,14 @@ use super::reach::Reach;
 use super::trace::Trace;
 use crate::relax::Site;
 use crate::tracks::tracks;
-use crate::view::{Node, ONE, Value};
+use crate::view::{Node, ONE, RESHAPES, Value};
 
 impl<'v> Trace<'v> {
     pub(super) fn reshape(&mut self, node: Node<'v>) -> Option<()> {
-        let (input, output) = node.input(0).zip(node.output_at(0))?;
+        let (input, output) = node.input(0).zip(node.output_at(0)).filter(|_| node.is(RESHAPES))?;
         let (before, shape) = (input.axes().map(|_| self.axes(input))?, output.axes()?);
         let axes = match node.name() {
-            "Reshape" => return self.to_target(node, &before, output),
+            "Reshape" => return self.follow_target(node, &before, output),
             "Flatten" => {
                 let axis = node.int("axis").unwrap_or(1);
                 let axis = usize::try_from(if axis < 0 { axis + before.len() as i64 } else { axis }).ok()?;
@@ -44,7 +44,7 @@ impl<'v> Trace<'v> {
         Some(())
     }
 
-    fn to_target(&mut self, node: Node<'v>, before: &[Factors], output: Value<'v>) -> Option<()> {
+    fn follow_target(&mut self, node: Node<'v>, before: &[Factors], output: Value<'v>) -> Option<()> {
         let (shape, target) = (output.axes()?, node.input(1));
         let entries = target.and_then(|it| self.view.questions.elements(it.id)).unwrap_or_default();
         let number = |axis: usize| entries.get(axis).and_then(|it| it.constant());

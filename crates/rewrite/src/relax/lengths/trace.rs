@@ -12,7 +12,7 @@ use super::reach::{Reach, Reaches};
 use crate::relax::Site;
 use crate::relax::obstacles::Obstacles;
 use crate::tracks::{Passage, Track, tracks};
-use crate::view::{Node, ONE, RESHAPES, Value, View};
+use crate::view::{Node, ONE, Value, View};
 
 pub(super) struct Trace<'v> {
     pub view: &'v View<'v>,
@@ -24,8 +24,6 @@ pub(super) struct Trace<'v> {
     pub has_settled: bool,
     /// The choices that were open when they were met. Some have factors to follow if nothing settles them.
     pub open: Vec<(Site, Option<Factors>)>,
-    /// The old sizes of the free factors.
-    pub free_sizes: FxHashSet<Dim>,
     /// The constants that nothing has settled, and that stay unless they look like a freed size.
     pub unsettled: Vec<(NodeId, Dim)>,
     /// The nodes that pad a freed axis more at its end than at its start, by constants.
@@ -36,22 +34,10 @@ pub(super) struct Trace<'v> {
 
 impl<'v> Trace<'v> {
     pub fn run(view: &'v View<'v>, sites: &[Site], freed: Freed, settled: FxHashMap<Site, Settlement>) -> Self {
-        let (axes, reaches, open, free_sizes, unsettled, paddings, edits, obstacles) = Default::default();
+        let (axes, reaches, open, unsettled, paddings, edits, obstacles) = Default::default();
         let has_settled = false;
-        let mut trace = Self {
-            view,
-            freed,
-            axes,
-            reaches,
-            settled,
-            has_settled,
-            open,
-            free_sizes,
-            unsettled,
-            paddings,
-            edits,
-            obstacles,
-        };
+        let mut trace =
+            Self { view, freed, axes, reaches, settled, has_settled, open, unsettled, paddings, edits, obstacles };
         for &site in sites {
             let input = view.value(site.value);
             let mut axes = trace.axes(input);
@@ -82,8 +68,13 @@ impl<'v> Trace<'v> {
     }
 
     pub fn set(&mut self, value: Value, axes: Vec<Factors>) {
-        self.free_sizes.extend(axes.iter().flatten().filter(|it| it.is_free()).map(|it| it.old));
         self.axes.insert(value.id, axes);
+    }
+
+    /// The old sizes of the free factors.
+    pub fn free_sizes(&self) -> FxHashSet<Dim> {
+        let factors = self.axes.values().flatten().flat_map(|factors| self.filled(factors));
+        factors.filter(Factor::is_free).map(|it| it.old).collect()
     }
 
     /// Replaces the factors of one axis.
@@ -99,8 +90,7 @@ impl<'v> Trace<'v> {
         for node in view.model.graph(graph).nodes.iter().map(|&it| view.node(it)) {
             if view.model.subgraphs(node.id).next().is_some() {
                 self.control(node);
-            } else if node.is(RESHAPES) && self.reshape(node).is_some() {
-            } else if !node.is(&["Constant", "Shape", "Size"]) {
+            } else if !node.is(&["Constant", "Shape", "Size"]) && self.reshape(node).is_none() {
                 self.along_tracks(node);
                 self.mend_constants(node);
             }
