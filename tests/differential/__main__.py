@@ -13,11 +13,14 @@ from .engine import Engine
 from .folding import judge_fold
 from .inference import judge_answer
 from .recipes import RECIPES
+from .relaxing import judge_relax
 from .save import save
 from .shrink import shrink
 from .simplifying import judge_simplify
 from .summary import Summary
 from .trial import RUNTIME, trial
+
+JUDGES = {"fold": judge_fold, "simplify": judge_simplify, "relax": judge_relax}
 
 
 def arguments() -> argparse.Namespace:
@@ -30,6 +33,7 @@ def arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--fold", action="store_true", help="check folded models, in place of infer and check")
     mode.add_argument("--simplify", action="store_true", help="check simplified models, of graphs made for the passes")
+    mode.add_argument("--relax", action="store_true", help="check relax and check --samples, on graphs with a batch")
     parser.add_argument("--jobs", type=int, default=1, help="graphs to test at a time (%(default)s)")
     parser.add_argument("--keep", type=int, default=1, metavar="N", help="failures of each group to save (%(default)s)")
     parser.add_argument("--out", type=Path, default=Path("target/differential"), help="where to (%(default)s)")
@@ -46,11 +50,13 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     args, summary = arguments(), Summary()
     engine, seeds = Engine(Path(args.shapecheck).absolute()), range(args.seed, args.seed + args.count)
-    judge = judge_simplify if args.simplify else judge_fold if args.fold else judge_answer
-    flags = f" --only {args.only}" * bool(args.only) + " --fold" * args.fold + " --simplify" * args.simplify
+    mode = next((name for name in JUDGES if getattr(args, name)), None)
+    judge = JUDGES[mode] if mode else judge_answer
+    flags = f" --only {args.only}" * bool(args.only) + f" --{mode}" * bool(mode)
+    work = partial(trial, judge, engine, args.only, patterns=args.simplify, batched=args.relax)
     pool = ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn"))
     try:
-        for done in pool.map(partial(trial, judge, engine, args.only, patterns=args.simplify), seeds, chunksize=10):
+        for done in pool.map(work, seeds, chunksize=10):
             summary.add(done)
             if done.failed and len(summary.failures[done.failed[1].group]) <= args.keep:
                 case, failure = shrink(RUNTIME, engine, judge, *done.failed)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 from onnx import helper, numpy_helper
 
-from .case import Case, Feed, Sizes
+from .case import BATCH, Case, Feed, Sizes
 from .draft import Draft, Size, UnfitError, Value, type_proto
 from .graphs import tidy
 from .runtime import NEWEST_ONNXRUNTIME_OPSET, Runtime, tensor_kind
@@ -21,13 +22,17 @@ FIRST_SIZES = [1, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, 9, 10, 12]
 
 
 class Builder(Draft):
-    def __init__(self, runtime: Runtime, opset: int, draw: random.Random, has_patterns: bool = False) -> None:
+    def __init__(
+        self, runtime: Runtime, opset: int, draw: random.Random, has_patterns: bool = False, batch: int = 0
+    ) -> None:
         super().__init__(runtime, opset)
         self.draw = draw
         self.has_patterns = has_patterns
         """Whether the graph also grows by the recipes that aim at the passes of `simplify`."""
+        self.batch = batch
+        """The number of samples that most inputs hold in the concrete run, or 0 in a graph without a batch."""
         self.depth = 0
-        self._sizes: Sizes = {}
+        self._sizes: Sizes = {BATCH: batch} if batch else {}
         self._feeds: dict[str, Feed] = {}
         self._inputs: list[onnx.ValueInfoProto] = []
 
@@ -157,7 +162,16 @@ class Builder(Draft):
     def fresh(self, *shape: int | None, dtype: DTypeLike = np.float32, low: int = -2, high: int = 3) -> Value:
         """A new input. Each `None` is a size of its own choosing, usually a symbolic one."""
         dims = tuple(self._any_dim(len(shape)) if size is None else self._dim(size) for size in shape)
+        free = [axis for axis, size in enumerate(shape) if size is None]
+        if self.batch and free and BATCH not in dims and self.chance(0.9 if free[0] == 0 else 0.3):
+            at = free[0] if self.chance(0.8) else self.one(*free)
+            dims = (*dims[:at], BATCH, *dims[at + 1 :])
         return self._input(Feed(np.dtype(dtype), dims, low, high))
+
+    def samples(self, *shape: int, dtype: DTypeLike = np.float32, low: int = -2, high: int = 3) -> Value:
+        """A new input with the batch in front of this shape."""
+        self._sizes.setdefault(BATCH, 1)
+        return self._input(Feed(np.dtype(dtype), (BATCH, *map(self._dim, shape)), low, high))
 
     def pick(self, least: int = 0, most: int = 4, dtype: DTypeLike | None = np.float32) -> Value:
         """A tensor with `least` to `most` axes, usually a recent one. With no `dtype`, any will do."""
@@ -194,8 +208,8 @@ class Builder(Draft):
     def _any_dim(self, rank: int) -> int | str:
         if self.chance(0.25):
             return self.one(1, 1, 2, 3, 4, 6)
-        if self._sizes and self.chance(0.25):
-            return self.draw.choice(list(self._sizes))
+        if (names := [name for name in self._sizes if name != BATCH]) and self.chance(0.25):
+            return self.draw.choice(names)
         return self._symbol(self.draw.choice(FIRST_SIZES[: 8 if rank > 3 else None]))
 
     def _dim(self, size: int) -> int | str:
@@ -208,7 +222,17 @@ class Builder(Draft):
         equal = [name for name, number in self._sizes.items() if number == size]
         return self.draw.choice(equal) if equal else self._symbol(size)
 
+    def _with_batch(self, feed: Feed) -> Feed:
+        """An operand that was made to fit another often has an axis that could hold the samples."""
+        shape = feed.shape(self._sizes)
+        if feed.fixed is not None or BATCH in feed.dims or self.batch not in shape:
+            return feed
+        at = shape.index(self.batch)
+        is_taken = self.chance(0.6 if at == 0 and len(shape) > 1 else 0.15)
+        return replace(feed, dims=(*feed.dims[:at], BATCH, *feed.dims[at + 1 :])) if is_taken else feed
+
     def _input(self, feed: Feed) -> Value:
+        feed = self._with_batch(feed) if self.batch else feed
         value = self.given("x", tensor_kind(feed.dtype), feed.array(self._sizes))
         declared = [None if isinstance(dim, str) and self.chance(0.02) else dim for dim in feed.dims]
         self._inputs.append(helper.make_value_info(value.name, type_proto(value.kind, declared)))

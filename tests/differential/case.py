@@ -17,6 +17,8 @@ from .visits import Step, Visit
 
 Sizes = dict[str, int]
 NOISE = np.random.default_rng(0).random(1009)
+BATCH = "batch"
+"""The size that counts the samples, in a graph that has them."""
 MOST_FED_ELEMENTS = 10_000
 ODD_SIZES = [0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 16, 20, 30]
 
@@ -37,7 +39,10 @@ class Feed:
     def array(self, sizes: Sizes) -> NDArray[Any]:
         if self.fixed is not None:
             return self.fixed
-        noise = np.resize(NOISE[7 * sum(sizes.values()) % 500 :], self.shape(sizes))
+        return self.scaled(np.resize(NOISE[7 * sum(sizes.values()) % 500 :], self.shape(sizes)))
+
+    def scaled(self, noise: NDArray[Any]) -> NDArray[Any]:
+        """The content for these numbers from 0 up to 1."""
         numbers = np.floor(self.low + noise * (self.high - self.low))
         if self.dtype.kind == "O":
             return np.asarray(numbers).astype(str).astype(object)
@@ -118,6 +123,10 @@ class Case:
         """The runs that succeed."""
         return self._traced(runtime, [run for sizes in choices if (run := self._attempt(runtime, sizes))])
 
+    def run_fed(self, runtime: Runtime, sizes: Sizes, choices: list[Arrays]) -> list[Run]:
+        """The runs that succeed, with other contents than the usual ones."""
+        return self._traced(runtime, [run for feeds in choices if (run := self._attempt(runtime, sizes, feeds))])
+
     def explore(self, runtime: Runtime, draw: random.Random, attempts: int) -> tuple[list[Run], list[Sizes]]:
         """The runs that succeed, and the sizes that fail.
 
@@ -137,9 +146,9 @@ class Case:
                     failed.append(sizes)
         return self._traced(runtime, runs), failed
 
-    def _attempt(self, runtime: Runtime, sizes: Sizes) -> Run | None:
+    def _attempt(self, runtime: Runtime, sizes: Sizes, feeds: Arrays | None = None) -> Run | None:
         """A run of which only the main graph is seen."""
-        feeds = self.arrays(sizes)
+        feeds = feeds or self.arrays(sizes)
         try:
             computed = runtime.observe(self.serialized, feeds)
         except RunError:

@@ -11,7 +11,7 @@ import onnx
 from .case import Run
 from .graphs import descendants, operator, walk
 from .limits import passes_wrong_on_empty
-from .runtime import Arrays, Results, RunError, describe, needs_reference
+from .runtime import Arrays, Results, RunError, Runtime, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
 RANDOM = ("Bernoulli", "Multinomial", "Random")
@@ -39,6 +39,12 @@ class Rewrite:
 
     def feeds(self, run: Run) -> Arrays:
         return {value.name: run.feeds[value.name] for value in self.original.graph.input}
+
+    def outputs(
+        self, runtime: Runtime, run: Run, wanted: Results, optimised: bool, without: tuple[str, ...]
+    ) -> Results:
+        """What the result gives in place of `wanted`, the original's outputs on this run."""
+        return runtime.compute(self.result, self.feeds(run), optimised, ALLOWANCE, without)
 
     @cached_property
     def random_values(self) -> set[str]:
@@ -128,7 +134,7 @@ def _compare_run(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, 
     except RunError as error:
         raise ExemptError("the original does not run" + " with optimisations" * optimised) from error
     try:
-        got = runtime.compute(rewrite.result, feeds, optimised, ALLOWANCE, without)
+        got = rewrite.outputs(runtime, run, wanted, optimised, without)
     except RunError as error:
         kind, blamed = f"{rewrite.command}-fails", "".join(FAILING_OPERATOR.findall(str(error))[-1:])
         raise BrokenPromiseError(kind, blamed, f"{form}: it runs", str(error), run.sizes) from error
@@ -153,10 +159,19 @@ def _compare_within_limits(hearing: Hearing, rewrite: Rewrite, run: Run, optimis
     try:
         _compare_run(hearing, rewrite, run, optimised)
     except BrokenPromiseError as broken:
-        if not optimised or not (passes := passes_wrong_on_empty(run)):
+        if not optimised or not (passes := passes_wrong_on_empty(run, adds_nodes=rewrite.command == "relax")):
             raise
         _compare_run(hearing, rewrite, run, optimised, passes)
         raise ExemptError(f"{' or '.join(passes)} is wrong on an empty tensor") from broken
+
+
+def compare_once(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, is_repeated: bool = False) -> None:
+    try:
+        if not is_repeated:
+            _compare_within_limits(hearing, rewrite, run, optimised)
+        hearing.tally["outputs compared" + " with optimisations" * optimised + " bit for bit" * rewrite.is_exact] += 1
+    except ExemptError as reason:
+        hearing.tally[f"comparisons exempt: {reason}"] += 1
 
 
 def compare(hearing: Hearing, rewrite: Rewrite, runs: list[Run]) -> None:
@@ -165,11 +180,4 @@ def compare(hearing: Hearing, rewrite: Rewrite, runs: list[Run]) -> None:
     for optimised in (False,) if rewrite.is_exact or needs_reference(rewrite.original) else (False, True):
         repeated = hearing.runtime.repeats(rewrite.serialized, rewrite.result, feeds, optimised)
         for run, is_repeated in zip(runs, repeated, strict=True):
-            try:
-                if not is_repeated:
-                    _compare_within_limits(hearing, rewrite, run, optimised)
-                hearing.tally[
-                    "outputs compared" + " with optimisations" * optimised + " bit for bit" * rewrite.is_exact
-                ] += 1
-            except ExemptError as reason:
-                hearing.tally[f"comparisons exempt: {reason}"] += 1
+            compare_once(hearing, rewrite, run, optimised, is_repeated)

@@ -60,6 +60,36 @@ class Written:
     """By the name of each pass of `simplify`."""
 
 
+@dataclass(frozen=True)
+class Relaxed:
+    """What `relax` made of a model."""
+
+    model: bytes | None
+    """None if it was refused."""
+    outputs: list[Entry] = field(default_factory=list)
+    """Where the samples lie in each."""
+    axes: list[Entry] = field(default_factory=list)
+    assumptions: list[Entry] = field(default_factory=list)
+    requirements: list[Entry] = field(default_factory=list)
+    """The guarded ones too."""
+    unchecked: list[Entry] = field(default_factory=list)
+    errors: list[Entry] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What `check --samples` says of a size."""
+
+    verdict: str
+    outputs: list[Entry] = field(default_factory=list)
+    node: str | None = None
+    operator: str | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.operator or ''} {self.reason}".strip()
+
+
 def _errors(report: Entry) -> list[Entry]:
     return [each for each in report["diagnostics"] if each["severity"] == "error"]
 
@@ -96,6 +126,24 @@ class Engine:
     def simplify(self, model: bytes, pins: Sizes, exact: bool = False) -> Written:
         return self._shrink("simplify", model, pins, *["--exact"] * exact)
 
+    def relax(self, model: bytes, flags: list[str]) -> Relaxed:
+        with tempfile.TemporaryDirectory() as folder:
+            target = Path(folder, "out.onnx")
+            report, succeeded = self._run("relax", model, "-o", str(target), *flags)
+            if not succeeded == target.exists() == (not _errors(report)):
+                raise EngineError("relax must write a model and exit with 0 exactly if it finds no error")
+            if not succeeded:
+                return Relaxed(None, errors=_errors(report))
+            contract = report["assumptions"], [*report["requirements"], *report["guarded"]], report["unchecked"]
+            return Relaxed(target.read_bytes(), report["outputs"], report["axes"], *contract)
+
+    def samples(self, model: bytes, size: str) -> Samples:
+        report, succeeded = self._run("check", model, f"--samples={size}")
+        found = report["samples"]
+        if succeeded != (found["verdict"] == "apart"):
+            raise EngineError("the exit status of check --samples and its verdict disagree")
+        return Samples(found["verdict"], found["outputs"], found["node"], found["operator"], found["reason"])
+
     def _shrink(self, command: str, model: bytes, pins: Sizes, *flags: str) -> Written:
         report, result = self._write(command, model, pins, *flags)
         removed = report["before"]["nodes"] - report["after"]["nodes"] if result else 0
@@ -111,8 +159,13 @@ class Engine:
             return report, target.read_bytes() if target.exists() else None
 
     def _report(self, command: str, model: bytes, pins: Sizes, *flags: str) -> Entry:
-        dims = [f"--dim={name}={size}" for name, size in pins.items()]
-        line = [str(self.program), command, "-", "--json", *flags, *dims]
+        report, succeeded = self._run(command, model, *flags, *(f"--dim={name}={size}" for name, size in pins.items()))
+        if not succeeded == report["consistent"] == (not _errors(report)):
+            raise EngineError(f"the exit status of {command}, its errors and its `consistent` disagree")
+        return report
+
+    def _run(self, command: str, model: bytes, *flags: str) -> tuple[Entry, bool]:
+        line = [str(self.program), command, "-", "--json", *flags]
         try:
             done = subprocess.run(line, input=model, capture_output=True, timeout=SECONDS)
         except subprocess.TimeoutExpired as error:
@@ -123,6 +176,4 @@ class Engine:
             report: Entry = json.loads(done.stdout)
         except json.JSONDecodeError as error:
             raise EngineError(f"{command} printed no JSON: {done.stdout[:300]!r}") from error
-        if not (done.returncode == 0) == report["consistent"] == (not _errors(report)):
-            raise EngineError(f"the exit status of {command}, its errors and its `consistent` disagree")
-        return report
+        return report, done.returncode == 0

@@ -127,6 +127,25 @@ def tidy(model: ModelProto) -> None:
     graph.output.extend(declared.get(name, onnx.ValueInfoProto(name=name)) for name in computed)
 
 
+def needed(nodes: list[NodeProto], wanted: set[str]) -> list[bool]:
+    kept = []
+    for node in reversed(nodes):
+        kept.append(not wanted.isdisjoint(node.output))
+        if kept[-1]:
+            wanted = wanted | set(reads(node))
+    return kept[::-1]
+
+
+def without_dead_nodes(model: ModelProto) -> ModelProto:
+    """A copy in whose bodies and functions every node leads to a result."""
+    model = copy.deepcopy(model)
+    for body in reversed(subgraphs(model).values()):
+        retain(body.node, needed(list(body.node), {value.name for value in body.output}))
+    for function in model.functions:
+        retain(function.node, needed(list(function.node), set(function.output)))
+    return model
+
+
 def with_last_outputs(model: ModelProto, also: Container[str] = ()) -> ModelProto:
     """A copy whose outputs are the values that nothing reads. Only the others can be folded or optimised away."""
     model = copy.deepcopy(model)
@@ -135,6 +154,19 @@ def with_last_outputs(model: ModelProto, also: Container[str] = ()) -> ModelProt
     graph.value_info.extend(value for value in graph.output if value.name in read and value.HasField("type"))
     retain(graph.output, (value.name not in read for value in graph.output))
     return model
+
+
+def before(model: ModelProto, nodes: Container[str | None]) -> ModelProto | None:
+    """A copy without these nodes and all that depends on them. None if that leaves the same, or nothing."""
+    lost = descendants(model, (node for node in walk(model.graph.node, model.functions) if node.name in nodes))
+    model = copy.deepcopy(model)
+    graph = model.graph
+    retain(graph.node, (lost.isdisjoint(node.output) for node in graph.node))
+    retain(graph.value_info, (value.name not in lost for value in graph.value_info))
+    graph.output.extend(graph.value_info)
+    del graph.value_info[:]
+    tidy(model)
+    return with_last_outputs(model) if lost and graph.input else None
 
 
 def with_some_outputs(model: ModelProto) -> ModelProto:

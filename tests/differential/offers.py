@@ -105,6 +105,22 @@ def _is_said_to_be_unchecked(model: onnx.ModelProto, check: Check, node: onnx.No
     return top.output[0] in descendants(model, holders)
 
 
+def judge_failure(
+    hearing: Hearing, kind: str, check: Check, pins: Sizes, error: RunError, claimed: str, sizes: Sizes
+) -> str:
+    """The model of the hearing fails at sizes that `check` accepts. Returns why that is exempt, or else raises."""
+    model = hearing.case.model
+    if "std::bad_alloc" in str(error):
+        return "it needs more memory than a run may take"
+    if not (nodes := _failing_nodes(model, str(error))):
+        return "the runtime crashes, or names no node"
+    if reason := _outside_the_contract(hearing, pins, *nodes, str(error)):
+        return reason
+    if _is_said_to_be_unchecked(model, check, *nodes):
+        return "check says that the node is unchecked"
+    raise BrokenPromiseError(kind, operator(nodes[0]), claimed, str(error), sizes) from error
+
+
 def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str) -> None:
     check = hearing.engine.check(case.serialized, pins)
     for error in check.errors:
@@ -116,16 +132,8 @@ def _try(hearing: Hearing, case: Case, refused: Sizes, pins: Sizes, claimed: str
     try:
         hearing.runtime.observe(case.serialized, case.arrays(pins))
     except RunError as error:
-        if "std::bad_alloc" in str(error):  # It is past the memory that the tester gives a run.
-            hearing.tally["offers too large to run"] += 1
-        elif not (nodes := _failing_nodes(case.model, str(error))):
-            hearing.tally["offers that fail, exempt: the runtime crashes, or names no node"] += 1
-        elif reason := _outside_the_contract(hearing, pins, *nodes, str(error)):
-            hearing.tally[f"offers that fail, exempt: {reason}"] += 1
-        elif _is_said_to_be_unchecked(case.model, check, *nodes):
-            hearing.tally["offers that fail, exempt: check says that the node is unchecked"] += 1
-        else:
-            raise BrokenPromiseError("offer-fails", operator(nodes[0]), claimed, str(error), refused) from error
+        reason = judge_failure(hearing, "offer-fails", check, pins, error, claimed, refused)
+        hearing.tally[f"offers that fail, exempt: {reason}"] += 1
 
 
 def judge_offers(hearing: Hearing, answer: Answer) -> None:

@@ -31,23 +31,29 @@ def _expectation(case: Case, runs: list[Run], name: str) -> str:
     return f"expect {name}: {element}[{', '.join(dims)}]"
 
 
-def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path) -> None:
+def _with_expectations(runtime: Runtime, case: Case, failure: Failure) -> tuple[onnx.ModelProto, list[str]]:
     runs, _ = case.explore(runtime, random.Random(0), attempts=200)
     # What a runtime does with a written model can depend on which values are outputs.
     narrowed = with_some_outputs if failure.claimed.startswith(SOME_OUTPUTS) else with_last_outputs
     model = case.model if failure.claimed.startswith(EVERY_OUTPUT) else narrowed(case.model)
+    lines = [f"The expected types are fitted to {len(runs)} runs. Replace each ? that has a formula."]
+    for value in model.graph.output:
+        seen = [run.values[value.name] for run in runs]
+        if seen and all(each.kind.startswith("tensor") and each.shapes for each in seen):
+            lines.append(_expectation(case, runs, value.name))
+    return model, lines
+
+
+def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path) -> None:
+    model, expectations = (failure.exhibit, []) if failure.exhibit else _with_expectations(runtime, case, failure)
     head = [
         f"{failure.group}, from {origin}",
         "sizes: " + ", ".join(f"{name} = {case.sizes[name]}" for name in case.symbols),
         *(f"fed: {name} = {feed.fixed.tolist()}" for name, feed in case.inputs.items() if feed.fixed is not None),
         f"claimed: {' '.join(failure.claimed.split())}",
         f"seen: {failure.seen}",
-        f"The expected types are fitted to {len(runs)} runs. Replace each ? that has a formula.",
+        *expectations,
     ]
-    for value in model.graph.output:
-        seen = [run.values[value.name] for run in runs]
-        if seen and all(each.kind.startswith("tensor") and each.shapes for each in seen):
-            head.append(_expectation(case, runs, value.name))
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".tmp")
     draft.write_text("".join(f"# {line}\n" for line in head) + onnx.printer.to_text(model) + "\n")

@@ -11,7 +11,7 @@ from .case import Case, Feed, Run
 from .declarations import declares_truly
 from .draft import type_proto
 from .engine import Engine
-from .graphs import bodies, free_names, reads, retain, tidy, walk
+from .graphs import bodies, free_names, needed, reads, retain, tidy, walk, without_dead_nodes
 from .runtime import Runtime
 from .verdict import Failure, Hearing, Judge, verdict
 
@@ -23,32 +23,18 @@ def _with_model(case: Case, model: onnx.ModelProto) -> Case:
     return Case(model, case.feeds, case.sizes)
 
 
-def _needed(nodes: list[onnx.NodeProto], wanted: set[str]) -> list[bool]:
-    kept = []
-    for node in reversed(nodes):
-        kept.append(not wanted.isdisjoint(node.output))
-        if kept[-1]:
-            wanted = wanted | set(reads(node))
-    return kept[::-1]
-
-
 def _fewer_nodes(case: Case) -> Iterator[Case]:
     """One node and what it needs; all but a node that nothing reads; the bodies without their dead nodes."""
     nodes = list(case.model.graph.node)
     read = {name for node in nodes for name in reads(node)}
-    choices = [_needed(nodes, set(node.output)) for node in nodes if node.op_type not in ("Constant", "Shape")]
+    choices = [needed(nodes, set(node.output)) for node in nodes if node.op_type not in ("Constant", "Shape")]
     choices += [[other is not node for other in nodes] for node in nodes if read.isdisjoint(node.output)]
     for kept in choices:
         if any(kept) and not all(kept):
             model = copy.deepcopy(case.model)
             retain(model.graph.node, kept)
             yield _with_model(case, model)
-    model = copy.deepcopy(case.model)
-    for body in (body for node in walk(model.graph.node) for body in bodies(node)):
-        retain(body.node, _needed(list(body.node), {value.name for value in body.output}))
-    for function in model.functions:
-        retain(function.node, _needed(list(function.node), set(function.output)))
-    if model != case.model:
+    if (model := without_dead_nodes(case.model)) != case.model:
         yield _with_model(case, model)
 
 

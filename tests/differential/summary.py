@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter, defaultdict
 
+from .refusals import is_of_refusals, shares
 from .simplifying import REWRITES
 from .trial import Trial
 
@@ -30,7 +31,8 @@ class Summary:
             if what.startswith(REWRITES) and not count
         ]:
             lines.append(textwrap.fill(f"Passes not reached: {' '.join(idle)}", 120))
-        lines += ["", *(f"{count:8} {what}" for what, count in sorted(self.tally.items())), ""]
+        counts = (f"{count:8} {what}" for what, count in sorted(self.tally.items()) if not is_of_refusals(what))
+        lines += ["", *counts, "", *shares(self.tally)]
         for group, seeds in sorted(self.failures.items(), key=lambda item: -len(item[1])):
             lines.append(f"{len(seeds):8} {group} (seeds {', '.join(map(str, seeds[:5]))})")
         lines.append(f"{sum(map(len, self.failures.values())):8} graphs failed")

@@ -37,7 +37,9 @@ def test_a_seed_fixes_a_graph_and_most_graphs_run():
 
 
 SEARCHES = [f"com.microsoft.{name}" for name in ("BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch")]
-SECOND_RECIPES = [name for name, each in RECIPES.items() if "/" in name and not each.is_pattern]
+SECOND_RECIPES = [
+    name for name, each in RECIPES.items() if "/" in name and not (each.is_pattern or each.is_for_batches)
+]
 
 
 @pytest.mark.parametrize("name", [*SEARCHES, *(name for name in SECOND_RECIPES if name != "Cast/fed")])

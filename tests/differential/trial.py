@@ -14,6 +14,8 @@ from .tracing import has_scopes
 from .verdict import Failure, Hearing, Judge, verdict
 
 ATTEMPTS = 16
+BATCHED_ATTEMPTS = 5
+"""Such a graph is run on several samples at each size that is used, so few sizes are."""
 RUNTIME = Runtime()
 """Each process of a pool has its own."""
 
@@ -27,9 +29,11 @@ class Trial:
     failed: tuple[Case, Failure] | None
 
 
-def prepare(runtime: Runtime, engine: Engine, only: str | None, seed: int, patterns: bool = False) -> Hearing:
-    case, draw = generate(runtime, seed, only, patterns), random.Random(seed)
-    hearing = Hearing(runtime, engine, case, *case.explore(runtime, draw, ATTEMPTS))
+def prepare(
+    runtime: Runtime, engine: Engine, only: str | None, seed: int, patterns: bool = False, batched: bool = False
+) -> Hearing:
+    case, draw = generate(runtime, seed, only, patterns, batched), random.Random(seed)
+    hearing = Hearing(runtime, engine, case, *case.explore(runtime, draw, BATCHED_ATTEMPTS if batched else ATTEMPTS))
     if hearing.runs and draw.random() < (0.4 if has_scopes(case.model) else 0.1):
         declared = declare(case, hearing.runs, draw)
         if runs := declared.run_each(runtime, [run.sizes for run in hearing.runs]):
@@ -38,9 +42,9 @@ def prepare(runtime: Runtime, engine: Engine, only: str | None, seed: int, patte
     return hearing
 
 
-def _judged(judge: Judge, engine: Engine, only: str | None, seed: int, patterns: bool) -> Trial:
+def _judged(judge: Judge, engine: Engine, only: str | None, seed: int, patterns: bool, batched: bool) -> Trial:
     crashes = RUNTIME.crashes
-    hearing = prepare(RUNTIME, engine, only, seed, patterns)
+    hearing = prepare(RUNTIME, engine, only, seed, patterns, batched)
     failure, model, tally = verdict(judge, hearing), hearing.case.model, hearing.tally
     nodes = list(walk(model.graph.node, model.functions))
     runner = "the reference evaluator" if needs_reference(model) else "onnxruntime"
@@ -50,13 +54,15 @@ def _judged(judge: Judge, engine: Engine, only: str | None, seed: int, patterns:
     return Trial(seed, tally, operators, (hearing.case, failure) if failure else None)
 
 
-def trial(judge: Judge, engine: Engine, only: str | None, seed: int, patterns: bool = False) -> Trial:
+def trial(
+    judge: Judge, engine: Engine, only: str | None, seed: int, patterns: bool = False, batched: bool = False
+) -> Trial:
     """A failure counts only if it happens again in a new process, which no earlier model can have damaged."""
-    first = _judged(judge, engine, only, seed, patterns)
+    first = _judged(judge, engine, only, seed, patterns, batched)
     if not first.failed:
         return first
     RUNTIME.restart()
-    second = _judged(judge, engine, only, seed, patterns)
+    second = _judged(judge, engine, only, seed, patterns, batched)
     return (
         second if second.failed else replace(second, tally=second.tally + Counter({"failures that did not repeat": 1}))
     )

@@ -1,8 +1,11 @@
 """What a judge is given, and what it finds."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import onnx
 
 from .case import Case, Run, Sizes
 from .engine import Engine, EngineError
@@ -16,6 +19,8 @@ class Failure:
     claimed: str
     seen: str
     sizes: Sizes
+    exhibit: onnx.ModelProto | None = None
+    """The model that shapecheck was given, where that has other inputs than the case."""
 
     @property
     def group(self) -> str:
@@ -44,6 +49,20 @@ class Hearing:
 
 Judge = Callable[[Hearing], None]
 """Raises `BrokenPromiseError` if it finds a fault."""
+
+
+@contextmanager
+def exhibiting(model: onnx.ModelProto, command: str, sizes: Sizes) -> Iterator[None]:
+    """A failure inside names the model and the command that repeat it, and the sizes of the case that lead to them."""
+    try:
+        try:
+            yield
+        except EngineError as error:
+            raise BrokenPromiseError("no-answer", "", "it answers", str(error), sizes) from error
+    except BrokenPromiseError as broken:
+        claimed = f"{command}: {broken.failure.claimed}"
+        broken.failure = replace(broken.failure, claimed=claimed, sizes=sizes, exhibit=model)
+        raise
 
 
 def verdict(judge: Judge, hearing: Hearing) -> Failure | None:

@@ -14,6 +14,7 @@ from . import (
     ml,
     patterns,
     quantized,
+    samples,
     scoped,
     sequences,
     signal,
@@ -24,6 +25,6 @@ from .registry import RECIPES, apply, grow
 
 __all__ = [
     "RECIPES", "apply", "attention", "blocked", "control", "elementwise", "fused", "generation", "grow", "idioms",
-    "indexing", "layout", "linear", "ml", "patterns", "quantized", "scoped", "sequences", "signal", "stateful",
-    "windows",
+    "indexing", "layout", "linear", "ml", "patterns", "quantized", "samples", "scoped", "sequences", "signal",
+    "stateful", "windows",
 ]  # fmt: skip

@@ -22,6 +22,7 @@ class Recipe:
     reference: bool
     since: int
     is_pattern: bool
+    is_for_batches: bool
 
     def fits(self, opset: int) -> bool:
         runnable = self.reference and "." not in self.operator if opset > NEWEST_ONNXRUNTIME_OPSET else True
@@ -40,6 +41,7 @@ def recipe(
     reference: bool = False,
     since: int = 1,
     is_pattern: bool = False,
+    is_for_batches: bool = False,
 ) -> Callable[[B], B]:
     """Registers a recipe for standard `operators` and for those of com.microsoft in `ms`, which share `weight`.
 
@@ -50,15 +52,21 @@ def recipe(
 
     def register(build: B) -> B:
         for name in names:
-            RECIPES[name] = Recipe(name.partition("/")[0], build, weight / len(names), reference, since, is_pattern)
+            operator, share = name.partition("/")[0], weight / len(names)
+            RECIPES[name] = Recipe(operator, build, share, reference, since, is_pattern, is_for_batches)
         return build
 
     return register
 
 
 def pattern(name: str, *, weight: float = 1, since: int = 7) -> Callable[[B], B]:
-    """Registers a recipe for a pass of `simplify`. The other modes never draw it."""
+    """Registers a recipe for a pass of `simplify`. The modes of `infer` and `fold` never draw it."""
     return recipe(name, weight=weight, since=since, is_pattern=True)
+
+
+def batch_recipe(name: str, *, weight: float = 1, since: int = 7) -> Callable[[B], B]:
+    """Registers a recipe that works on the axis of the samples. Only a graph with a batch draws it."""
+    return recipe(name, weight=weight, since=since, is_for_batches=True)
 
 
 def apply(g: Builder, chosen: Recipe) -> list[Value]:
@@ -74,12 +82,21 @@ def apply(g: Builder, chosen: Recipe) -> list[Value]:
 
 
 @cache
-def _menu(opset: int, of_patterns: bool) -> tuple[list[Recipe], list[float]]:
-    fitting = [each for each in RECIPES.values() if each.fits(opset) and each.is_pattern == of_patterns]
+def _menu(opset: int, of_patterns: bool = False, for_batches: bool = False) -> tuple[list[Recipe], list[float]]:
+    kind = of_patterns, for_batches
+    fitting = [each for each in RECIPES.values() if each.fits(opset) and (each.is_pattern, each.is_for_batches) == kind]
     return fitting, [each.weight for each in fitting]
+
+
+def _next_menu(g: Builder) -> tuple[list[Recipe], list[float]]:
+    patterns, batches = _menu(g.opset, of_patterns=True), _menu(g.opset, for_batches=True)
+    if g.batch and batches[0] and g.chance(0.4):
+        return batches
+    if patterns[0] and (g.has_patterns or g.batch) and g.chance(0.75 if g.has_patterns else 0.2):
+        return patterns
+    return _menu(g.opset)
 
 
 def grow(g: Builder, steps: int) -> None:
     for _ in range(steps):
-        of_patterns = g.has_patterns and bool(_menu(g.opset, True)[0]) and g.chance(0.75)
-        any(apply(g, chosen) for chosen in g.draw.choices(*_menu(g.opset, of_patterns), k=3))
+        any(apply(g, chosen) for chosen in g.draw.choices(*_next_menu(g), k=3))
