@@ -3,7 +3,9 @@
 use std::hint::black_box;
 
 use shapecheck::rule::Rules;
-use shapecheck::{Analysis, Condition, FoldOptions, Formula, Model, Options, SimplifyOptions, Solver, Type};
+use shapecheck::{
+    Analysis, Condition, FoldOptions, Formula, Model, Options, RelaxOptions, SimplifyOptions, Solver, Type,
+};
 
 /// A model that is read gives its own bytes back. Where they hold a message in several parts, it gives fewer.
 pub fn reader(bytes: &[u8]) -> bool {
@@ -81,6 +83,10 @@ pub fn analysis(bytes: &[u8]) -> bool {
         if let Ok(simplified) = analysis.simplify(&SimplifyOptions::new()) {
             Model::from_bytes(simplified.model().to_bytes().unwrap()).unwrap();
         }
+        if let Ok(relaxed) = analysis.relax(&RelaxOptions::new()) {
+            Model::from_bytes(relaxed.model().to_bytes().unwrap()).unwrap();
+        }
+        analysis.input_sizes().iter().take(2).for_each(|size| _ = black_box(analysis.check_samples(size)));
     }
     true
 }

@@ -40,6 +40,7 @@ pub(super) struct Axis {
     /// What the result declares.
     pub new: Spelled,
     pub role: Role,
+    is_retyped: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +96,11 @@ impl Interface {
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = (&str, usize, &Axis)> {
         self.axes().filter(move |it| it.2.role == role)
+    }
+
+    /// Whether an axis that is free already gets another name.
+    pub fn renames(&self) -> bool {
+        self.with_role(Role::Kept).any(|(_, _, axis)| axis.is_retyped && axis.new != Spelled::from(&axis.old))
     }
 
     /// Where the axes of a role are in a model.
@@ -209,7 +215,7 @@ impl Input {
         let declared = wire::declared(facts.model().declared_type(input)).filter(|_| is_own);
         let axis = |(at, old): (usize, &Formula)| {
             let spelled = declared.as_ref().and_then(|ty| ty.shape()?.get(at).cloned());
-            Axis { old: old.clone(), new: spelled.unwrap_or_else(|| old.into()), role: Role::Kept }
+            Axis { old: old.clone(), new: spelled.unwrap_or_else(|| old.into()), role: Role::Kept, is_retyped: false }
         };
         let axes = tensor.shape.as_ref()?.iter().enumerate().map(axis).collect();
         let has_default = facts.model().value_source(input) != Source::Input;
@@ -232,7 +238,7 @@ impl Input {
                 )));
             }
         }
-        self.axes.iter_mut().zip(shape.iter()).for_each(|(axis, new)| axis.new = new.into());
+        self.axes.iter_mut().zip(shape.iter()).for_each(|(axis, new)| (axis.new, axis.is_retyped) = (new.into(), true));
         Ok(())
     }
 

@@ -30,6 +30,8 @@ pub(super) struct Job<'a> {
     pub latest: Option<Findings>,
     /// What the steps so far rest on.
     pub assumptions: Vec<Clause>,
+    /// What the model requires of one sample. An analysis of the batch may not see all of it.
+    pub of_one_sample: Vec<Clause>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -69,7 +71,8 @@ impl Job<'_> {
     }
 
     fn free_lengths(&mut self) -> Result<Vec<NewFormula>, Error> {
-        if self.interface.with_role(Role::Length).next().is_none() {
+        // New names come first, so that all that is said of the result is said in them.
+        if self.interface.with_role(Role::Length).next().is_none() && !self.interface.renames() {
             return Ok(Vec::new());
         }
         let Solution { draft, written, warning } =
@@ -124,10 +127,28 @@ impl Job<'_> {
         }
         self.apply_passes(&["functions", "loops", "sequences"])?;
         self.note_assumptions();
+        self.of_one_sample = self.findings().contract().requirements.clone();
         let Batched { draft, outputs, assumptions } = self.step(Role::Batch, batch::free)?;
         merge(&mut self.assumptions, assumptions);
         self.go_on_with(draft, true)?;
+        self.confirm(&outputs)?;
         Ok(outputs)
+    }
+
+    /// Holds the rewritten model against an analysis that knows nothing of the rewrite. Only a fault of ours fails here.
+    fn confirm(&self, outputs: &[OutputSamples]) -> Result<(), Error> {
+        let (facts, name) = (self.findings().facts(), self.interface.batch.as_deref().unwrap_or_default());
+        let has_batch = |(&value, output): (&ValueId, &OutputSamples)| {
+            let size = output.axis.zip(facts.ty(value).shape()).map(|(axis, shape)| shape.get(axis));
+            size.is_none_or(|size| size.is_some_and(|size| size.constant().is_none_or(|it| it == 0)))
+        };
+        let check = check_samples(self.findings(), name)?;
+        let values = &facts.model().graph(facts.model().main_graph()).outputs;
+        if check.verdict == SampleVerdict::Mixed || !values.iter().zip(outputs).all(has_batch) {
+            let failure = diagnostic("the rewritten model does not keep its samples apart").at(check.node);
+            return Err(Error::not_relaxed(vec![failure.note("this is a fault in shapecheck; please report it")]));
+        }
+        Ok(())
     }
 
     fn note_assumptions(&mut self) {
@@ -188,6 +209,24 @@ impl Job<'_> {
             Some(findings) => findings,
             None => Findings::new(original, self.first.facts().settings())?,
         };
+        // Folding may show more of the sizes than the analysis before it saw.
+        refuse_unless_free(&findings)?;
+        let is_number =
+            |site: &Site| findings.facts().ty(site.value).shape().is_some_and(|it| it[site.axis].constant().is_some());
+        if [Role::Length, Role::Batch]
+            .into_iter()
+            .any(|role| self.interface.sites(findings.facts(), role).iter().any(is_number))
+        {
+            return Err(refusal("the result would run only on empty tensors", "free fewer sizes at once"));
+        }
+        let is_unseen =
+            |it: &Clause| it.condition.as_ref().is_some_and(|it| findings.facts().ask().decide(it) != Some(true));
+        let is_listed =
+            |it: &Clause| findings.contract().requirements.iter().any(|other| other.condition == it.condition);
+        merge(
+            &mut folded.assumptions,
+            self.of_one_sample.into_iter().filter(|it| !is_listed(it) && is_unseen(it)).collect(),
+        );
         let freed = self.interface.axes().filter(|it| it.2.role != Role::Kept).map(|(input, axis, it)| FreedAxis {
             input: input.into(),
             axis,

@@ -88,12 +88,14 @@ pub fn relax(first: &Findings, options: &RelaxOptions) -> Result<Relaxed, Error>
     let mut warnings = Vec::new();
     let latest = origin::pin(first, &mut interface, options, &mut warnings)?;
     let advice = interface.advice();
-    Job { first, options, interface, latest, assumptions: Vec::new(), warnings }.run().map_err(|mut error| {
-        if let Error::NotRelaxed { diagnostics, .. } = &mut error
-            && let Some(last) = diagnostics.last_mut()
-        {
-            last.notes.extend(advice);
-        }
-        error
-    })
+    Job { first, options, interface, latest, assumptions: Vec::new(), of_one_sample: Vec::new(), warnings }
+        .run()
+        .map_err(|mut error| {
+            if let Error::NotRelaxed { diagnostics, .. } = &mut error
+                && let Some(last) = diagnostics.last_mut()
+            {
+                last.notes.extend(advice);
+            }
+            error
+        })
 }

@@ -130,7 +130,8 @@ pub(crate) fn padding(node: Node) -> Option<Vec<Option<[usize; 2]>>> {
     let rank = node.input(0)?.axes()?.len();
     let axes = from_fronts(node.known_list("axes", 3)?.unwrap_or_else(|| (0..rank as i64).collect()), rank)?;
     let entries = |axis| axes.iter().position(|&it| it == axis).map(|at| [at, at + axes.len()]);
-    Some((0..rank).map(entries).collect())
+    // An axis that is named twice has no single pair.
+    Some((0..rank).map(entries).collect::<Vec<_>>()).filter(|all| all.iter().flatten().count() == axes.len())
 }
 
 fn pad(tracks: &mut Tracks) -> Option<()> {
@@ -218,7 +219,8 @@ pub(crate) fn reduced_axes(node: Node) -> Option<Vec<usize>> {
     match (node.name(), node.known_list("axes", 1)?.filter(|axes| !axes.is_empty())) {
         ("ArgMax" | "ArgMin", _) => Some(vec![axis_of(node)?]),
         ("Det", _) => Some((rank.checked_sub(2)?..rank).collect()),
-        (_, Some(axes)) => from_fronts(axes, rank),
+        // An axis may be named twice.
+        (_, Some(axes)) => from_fronts(axes, rank).map(|named| (0..rank).filter(|axis| named.contains(axis)).collect()),
         (_, None) if node.int("noop_with_empty_axes").unwrap_or(0) != 0 => Some(Vec::new()),
         (_, None) => Some((0..rank).collect()),
     }

@@ -80,12 +80,23 @@ pub(crate) fn size_at(value: Value, axis: usize) -> Option<Dim> {
 /// The tracks of a node. `None` if its operator is not listed, or a rank or an axis is not known.
 pub(crate) fn tracks(node: Node) -> Option<Vec<Track>> {
     let mut tracks = Tracks { node, list: Vec::new() };
-    // The model's own function of a standard name may mean anything.
-    node.view.scene.facts.callee(node.id).is_none().then_some(())?;
+    is_plain(node).then_some(())?;
     let lay = [arrays::lay, products::lay, layers::lay].into_iter().find_map(|family| family(node))?;
     lay(&mut tracks)?;
     tracks.list.iter_mut().for_each(|track| track.inputs.sort_by_key(|port| port.position));
     Some(tracks.list)
+}
+
+/// Whether a node means what its operator's name says. The model's own function of that name may mean anything, and
+/// kernels differ on whether a flag of 2 or -1 is set.
+pub(crate) fn is_plain(node: Node) -> bool {
+    #[rustfmt::skip]
+    const FLAGS: &[&str] = &[
+        "batch_axis", "channels_last", "keepdims", "layout", "noop_with_empty_axes", "spatial", "training_mode", "transA",
+        "transB",
+    ];
+    let is_clear = |&name: &&str| node.int(name).is_none_or(|flag| flag == 0 || flag == 1);
+    node.view.scene.facts.callee(node.id).is_none() && FLAGS.iter().all(is_clear)
 }
 
 /// Lays the tracks of one kind of node.

@@ -9,7 +9,7 @@ use super::lanes::must_be_shared;
 use super::stacks::Layout;
 use super::{Batcher, shape_of};
 use crate::relax::writer::{Entry, Made};
-use crate::tracks::{axis_of, broadcast_operands, cuts, padding, reduced_axes};
+use crate::tracks::{axis_of, broadcast_operands, cuts, is_plain, padding, reduced_axes};
 use crate::view::{Node, ONE, Value};
 
 /// The opsets from which ReduceSum, and the other reductions, take their axes as an input.
@@ -47,7 +47,7 @@ fn moved_up(axes: impl IntoIterator<Item = usize>) -> Vec<i64> {
 impl<'v> Batcher<'v> {
     /// `None` if the operator cannot be lifted. After an error the node is as it was.
     pub(super) fn lift(&mut self, node: Node<'v>) -> Option<Made<()>> {
-        self.view.scene.facts.callee(node.id).is_none().then_some(())?;
+        is_plain(node).then_some(())?;
         let all: Vec<_> = node.numbered_inputs().map(|it| it.0).collect();
         let lift = match node.name() {
             "Clip" if self.batched_inputs(node).iter().any(|it| it.0 > 0) => self.lift_clip(node),

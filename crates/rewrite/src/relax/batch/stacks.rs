@@ -201,17 +201,12 @@ impl<'v> Batcher<'v> {
     /// A size of 0 in a target would copy the input's size there.
     fn assume_not_empty(&mut self, shape: &[Dim]) {
         let questions = self.view.questions;
-        let doubtful = shape.iter().filter(|&&size| !questions.is_positive(size));
-        let reason = || format!("assumes that no axis is empty, which before opset {ALLOWS_ZERO} a Reshape cannot say");
-        merge(
-            &mut self.assumptions,
-            doubtful
-                .map(|&size| {
-                    let condition = questions.formula(size).at_least(1).filter(|_| questions.is_exact(size));
-                    clause(condition, None, reason())
-                })
-                .collect(),
-        );
+        for &size in shape.iter().filter(|&&size| !questions.is_positive(size)) {
+            let condition = questions.formula(size).at_least(1).filter(|_| questions.is_exact(size));
+            let reason =
+                format!("assumes that no axis is empty, which before opset {ALLOWS_ZERO} a Reshape cannot say");
+            merge(&mut self.assumptions, vec![clause(condition, None, reason)]);
+        }
     }
 
     /// The sizes that a tensor of this layout has at run time.
