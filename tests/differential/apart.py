@@ -6,14 +6,15 @@ from dataclasses import replace
 import onnx
 
 from . import refusals
-from .batches import SAMPLES, Axes, Batch, compare_batch, draw_batch, is_assumed
+from .batches import SAMPLES, Axes, compare_batch, draw_batch, is_assumed
 from .case import Case, Run
 from .comparison import Rewrite
 from .declarations import declares_truly
 from .engine import Answer, Samples
 from .formulas import is_false
-from .graphs import MAIN, before, dims, size_names, tidy, without_dead_nodes
-from .verdict import BrokenPromiseError, Hearing, exhibiting
+from .graphs import MAIN, before, dims, size_names, tidy
+from .offers import FAILING_NODE
+from .verdict import BrokenPromiseError, Failure, Hearing, exhibiting
 
 MOST_SIZES = 3
 MOST_QUESTIONS = 3
@@ -27,17 +28,17 @@ def _axes(case: Case, answer: Answer, size: str) -> Axes:
     return {name: sizes.index(meant) for name, sizes in resolved.items() if meant in sizes}
 
 
-def _excuse(hearing: Hearing, answer: Answer, together: Run, has_failed: bool) -> str | None:
+def _excuse(hearing: Hearing, answer: Answer, together: Run, failure: Failure) -> str | None:
     """The verdict is about the batches that run. A node may forbid one, though no output reads its elements."""
-    clauses = [*answer.requirements, *answer.guarded]
-    if has_failed and any(is_false(each["condition"], together.input_sizes) for each in clauses):
-        return "the contract forbids the batch"
-    runs = hearing.case.run_fed(hearing.runtime, together.sizes, [together.feeds])
-    return None if all(declares_truly(hearing.case.model, run) for run in runs) else "the model declares other sizes"
-
-
-def _compare(hearing: Hearing, model: onnx.ModelProto, batch: Batch, found: Samples) -> None:
-    compare_batch(hearing, Rewrite("apart", "apart", model, model.SerializeToString()), batch, found.outputs)
+    case = hearing.case
+    if failure.kind == "apart-fails":
+        if any(is_false(each["condition"], together.input_sizes) for each in [*answer.requirements, *answer.guarded]):
+            return "the contract forbids the batch"
+        failing = "".join(FAILING_NODE.findall(failure.seen)[-1:])
+        if any(f"_{it['node']}_" in f"_{failing}_" for it in hearing.engine.check(case.serialized, {}).unchecked):
+            return "check says that the failing node is unchecked"
+    runs = case.run_fed(hearing.runtime, together.sizes, [together.feeds])
+    return None if all(declares_truly(case.model, run) for run in runs) else "the model declares other sizes"
 
 
 def _judge_apart(hearing: Hearing, model: onnx.ModelProto, size: str, found: Samples, run: Run) -> None:
@@ -53,18 +54,12 @@ def _judge_apart(hearing: Hearing, model: onnx.ModelProto, size: str, found: Sam
     if not batch or not all(is_assumed(hearing, batch, answer.assumptions, sizes) for sizes in (alone, together)):
         return
     try:
-        _compare(hearing, model, batch, found)
+        compare_batch(hearing, Rewrite("apart", "apart", model, model.SerializeToString()), batch, found.outputs)
+        hearing.tally["verdicts of apart held against runs"] += 1
     except BrokenPromiseError as broken:
-        has_failed = broken.failure.kind == "apart-fails"
-        if reason := _excuse(hearing, answer, Run(together, batch.feeds(SAMPLES), run.main), has_failed):
-            hearing.tally[f"verdicts exempt: {reason}"] += 1
-            return
-        if not has_failed or not hearing.engine.check(case.serialized, {}).unchecked:
+        if not (reason := _excuse(hearing, answer, Run(together, batch.feeds(SAMPLES), run.main), broken.failure)):
             raise
-        # A node that no output reads may also fail in a way that no contract can say.
-        _compare(hearing, without_dead_nodes(model), batch, found)
-        hearing.tally["verdicts held without the nodes that no output reads"] += 1
-    hearing.tally["verdicts of apart held against runs"] += 1
+        hearing.tally[f"verdicts exempt: {reason}"] += 1
 
 
 def _judge_size(hearing: Hearing, model: onnx.ModelProto, size: str, run: Run) -> None:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from .case import Run, Sizes
-from .comparison import ALLOWANCE, Rewrite, compare_once
+from .comparison import ALLOWANCE, ExemptError, Rewrite, compare_once
 from .declarations import declares_truly
 from .engine import Answer, Entry
 from .exemptions import checked_by_runtime, meeting
 from .formulas import evaluate
-from .runtime import Arrays, Results, Runtime, describe, needs_reference
+from .limits import transposes_empty
+from .runtime import CRASHED, Arrays, Results, RunError, Runtime, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
 SAMPLES = 3
@@ -76,7 +77,12 @@ class Stacked(Rewrite):
         self, runtime: Runtime, run: Run, wanted: Results, optimised: bool, without: tuple[str, ...]
     ) -> Results:
         feeds = {value.name: self.fed[value.name] for value in self.original.graph.input}
-        results = runtime.compute(self.result, feeds, optimised, ALLOWANCE, without)
+        try:
+            results = runtime.compute(self.result, feeds, optimised, ALLOWANCE, without)
+        except RunError as error:
+            if str(error) == CRASHED and self.count > 1 and transposes_empty(run):
+                raise ExemptError("the runtime dies as it transposes an empty tensor") from error
+            raise
         for place in (each for each in self.places if each["axis"] is not None and each["name"] in results):
             (kind, data), (_, old) = results[place["name"]], wanted[place["name"]]
             if not (parts := self._parts(data, place["axis"], evaluate(place["runs"], run.input_sizes))):

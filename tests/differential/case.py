@@ -78,6 +78,10 @@ class Run:
         return grouped
 
     @cached_property
+    def has_empty_tensor(self) -> bool:
+        return any(0 in shape for visit in self.main.walk() for seen in visit.values.values() for shape in seen.shapes)
+
+    @cached_property
     def input_sizes(self) -> Sizes:
         return self.sizes | axis_sizes(self.feeds)
 

@@ -46,6 +46,8 @@ def _broken_assumptions(assumptions: list[Entry], run: Run) -> Iterator[str]:
         is_of_trips = each["condition"] is None and each["operator"] == "Loop"
         if is_of_trips and any(step.node.name == each["node"] and not step.inner for step in run.steps):
             yield "a Loop made no trip, where one is assumed"
+        if each["condition"] is None and "no axis is empty" in each["reason"] and run.has_empty_tensor:
+            yield "a tensor is empty, where none is assumed to be"
 
 
 def _forbids_more_than_zero(requirement: Entry, run: Run) -> bool:

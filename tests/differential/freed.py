@@ -5,8 +5,8 @@ from dataclasses import replace
 import onnx
 
 from .case import Case, Feed, Run, Sizes
-from .claims import bound_visits, declared_in
-from .engine import Relaxed
+from .claims import Claim, Claims, bound_visits, declared_in
+from .engine import Answer, Relaxed
 from .exemptions import checked_by_runtime, meeting
 from .exports import Export
 from .formulas import is_false
@@ -34,8 +34,17 @@ def _as_case(hearing: Hearing, result: bytes, sizes: Sizes) -> Case:
     return Case(model, feeds, sizes)
 
 
-def _judge_types(hearing: Hearing, case: Case, runs: list[Run]) -> None:
-    claims = declared_in(case.model)
+def _own_declarations(case: Case, answer: Answer) -> Claims:
+    """A rank that shapecheck does not know is the original's, which need hold only of the original's runs."""
+
+    def own(scope: str, name: str, claim: Claim) -> Claim:
+        return replace(claim, dims=None) if answer.claims.get(scope, {}).get(name, claim).dims is None else claim
+
+    declared = declared_in(case.model).items()
+    return {scope: {name: own(scope, name, claim) for name, claim in claims.items()} for scope, claims in declared}
+
+
+def _judge_types(hearing: Hearing, claims: Claims, runs: list[Run]) -> None:
     for run in runs:
         visits = list(bound_visits(claims, run.main, run.input_sizes, {}))
         check_types("relax-declaration", claims, visits, run)
@@ -45,7 +54,7 @@ def _judge_types(hearing: Hearing, case: Case, runs: list[Run]) -> None:
 def judge_types(hearing: Hearing, result: bytes, sizes: Sizes, feeds: Arrays) -> None:
     case = _as_case(hearing, result, sizes)
     fed = {name: feeds[name] for name in case.inputs}
-    _judge_types(hearing, case, case.run_fed(hearing.runtime, sizes, [fed]))
+    _judge_types(hearing, declared_in(case.model), case.run_fed(hearing.runtime, sizes, [fed]))
 
 
 def _other_sizes(old: Sizes, lengths: list[str]) -> list[Sizes]:
@@ -80,7 +89,8 @@ def judge_other_lengths(hearing: Hearing, export: Export, relaxed: Relaxed, resu
     hearing.tally["runs at other lengths"] += len(hearing.runs)
     if hearing.runs:
         answer = hearing.engine.ask(case.serialized)
-        _judge_types(hearing, case, meeting(hearing, answer.assumptions, checked_by_runtime(hearing, answer)))
+        covered = meeting(hearing, answer.assumptions, checked_by_runtime(hearing, answer))
+        _judge_types(hearing, _own_declarations(case, answer), covered)
     for sizes in (sizes for sizes in allowed if all(run.sizes != sizes for run in hearing.runs)):
         try:
             hearing.runtime.observe(case.serialized, case.arrays(sizes))

@@ -1,4 +1,4 @@
-"""The known way in which a written model may differ from its original. docs/writing.md describes it."""
+"""The known ways in which onnxruntime treats a written model otherwise than its original. See docs/writing.md."""
 
 from .case import Run
 
@@ -11,8 +11,18 @@ def passes_wrong_on_empty(run: Run, adds_nodes: bool = False) -> tuple[str, ...]
     A command that `adds_nodes` may put either operator on any empty tensor of the run.
     """
     passes = {"Reshape": "ReshapeFusion", "Expand": "ExpandElimination"}
-    if adds_nodes and any(0 in shape for it in run.main.walk() for seen in it.values.values() for shape in seen.shapes):
+    if adds_nodes and run.has_empty_tensor:
         return tuple(passes.values())
     return tuple(
         name for op, name in passes.items() if any(0 in step.output() for step in run.steps_by_operator.get(op, ()))
     )
+
+
+def transposes_empty(run: Run) -> bool:
+    """Whether a kernel that transposes its operands itself was given an empty one.
+
+    core/framework/transpose_helper.cc divides by the sizes around the axis that moves. An axis of 1 needs no move, so
+    the kernel can pass with one sample and die with several.
+    """
+    steps = (step for op in ("Einsum", "Scan") for step in run.steps_by_operator.get(op, ()))
+    return any(0 in step.input(at) for step in steps for at in range(len(step.node.input)) if step.has_input(at))

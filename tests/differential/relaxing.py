@@ -135,7 +135,7 @@ class _Trials:
 
     def batch(self, trial: str, draw: random.Random, *batches: int) -> None:
         for run in self.runs(*batches)[:1]:
-            model, name = self.static(draw, run, folded=0.4), draw.choice([BATCH, BATCH, BATCH, "rows"])
+            model, name = self.static(draw, run, folded=0.4), draw.choice([BATCH, BATCH, BATCH, "items"])
             export = Export(model, batch_axes(self.case, run), batch=name)
             judge_export(self.hearing, self.answer, trial, export, [run])
 

@@ -30,6 +30,7 @@ PROCESSOR_SECONDS = 2
 """Not time on the clock, so that a busy machine gives the same runs as an idle one."""
 DEADLOCK_SECONDS = 300
 MEMORY_BYTES = 128 << 20
+CRASHED = "the runtime crashed or hung"
 ZEROED_MALLOC = {"GLIBC_TUNABLES": "glibc.malloc.perturb=255:glibc.malloc.tcache_count=0"}
 """Some kernels leave a result unset. With these settings of glibc, new memory holds zeros on every run."""
 
@@ -254,7 +255,7 @@ class Runtime:
         except (EOFError, OSError) as error:
             self.restart()
             self.crashes += 1
-            raise RunError("the runtime crashed or hung") from error
+            raise RunError(CRASHED) from error
         if isinstance(answer, RunError):
             raise answer
         return answer

@@ -51,7 +51,7 @@ def save(runtime: Runtime, case: Case, failure: Failure, origin: str, path: Path
         "sizes: " + ", ".join(f"{name} = {case.sizes[name]}" for name in case.symbols),
         *(f"fed: {name} = {feed.fixed.tolist()}" for name, feed in case.inputs.items() if feed.fixed is not None),
         f"claimed: {' '.join(failure.claimed.split())}",
-        f"seen: {failure.seen}",
+        f"seen: {' '.join(failure.seen.split())}",
         *expectations,
     ]
     path.parent.mkdir(parents=True, exist_ok=True)

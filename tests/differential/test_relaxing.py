@@ -96,6 +96,29 @@ def test_only_a_false_assumption_excuses(condition, group):
     assert group_of(judged(Relaxing(relaxed), CENTRED, {"batch": 1})) == group
 
 
+@pytest.mark.parametrize(("size", "group"), [(0, None), (2, "relax-fails")])
+def test_an_assumption_in_words_excuses_only_an_empty_tensor(size, group):
+    assumed = [entry(reason="assumes that no axis is empty")]
+    engine = Relaxing(Relaxed(written("y = Relu(x)", "float[1,n] x"), place(), assumptions=assumed))
+    assert group_of(judged(engine, "(float[batch,n] x) => (y) { y = Relu(x) }", {"batch": 1, "n": size})) == group
+
+
+@pytest.mark.parametrize(("size", "group"), [(3, "apart-differs ReduceMax"), (4, None)])
+def test_a_verdict_is_exempt_only_where_the_contract_forbids_the_batch(size, group):
+    text = f"(float[n] x, float[{size}] w) => (y) {{ s = Add(x, w) y = ReduceMax(s) }}"
+    engine = Relaxing(samples=Samples("apart", place(None)))
+    hearing = hearing_of(engine, case := case_of(text), {"n": 1})
+    assert group_of(verdict(lambda it: judge_samples(it, with_last_outputs(case.model), it.runs[0]), hearing)) == group
+
+
+def test_an_einsum_of_an_empty_batch_kills_the_runtime_and_is_exempt():
+    nodes = 'y = Einsum<equation = "db,bdy->b">(w, x)'
+    engine = Relaxing(Relaxed(written(nodes, "float[batch,2,0] x, float[1,batch] w"), place()))
+    crashes = RUNTIME.crashes
+    assert not judged(engine, f"(float[batch,2,0] x, float[1,batch] w) => (y) {{ {nodes} }}", {"batch": 1})
+    assert RUNTIME.crashes > crashes
+
+
 def test_each_slot_of_a_larger_batch_counts():
     """The original treats its second slot otherwise, and the result treats all as the first."""
     text = "(float[batch,4] x) => (y) <float[2,1] c = {1,2}> { y = Mul(x, c) }"
