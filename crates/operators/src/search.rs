@@ -94,6 +94,9 @@ fn top_k(node: &Node) -> Outcome {
     let k = if node.has_input(1) { node.scalar(1)? } else { node.int("k")?.into() };
     let (k, size) = (if k.is_known() { k } else { node.chosen_by(1..2, shape[axis]) }, shape[axis]);
     node.require_at_most(k, size, format_args!("at least {k} entries on axis {axis}, and has {size}"))?;
+    if k.constant() == Some(0) && node.has_input(1) && !node.is_stored(1) {
+        node.note_hazard(Hazard::RefusedIfSeen { input: 1, fault: "a K of 0" });
+    }
     shape[axis] = k;
     (0..2).try_for_each(|output| node.set_shape(output, &shape))
 }

@@ -69,6 +69,12 @@ impl Interface {
         let is_named = inputs.iter().flat_map(|input| &input.axes).any(is_batch);
         let is_presumed = !is_named && options.inputs.is_empty();
         if is_presumed {
+            let is_unclear = |it: &&(ValueId, Type)| !matches!(&it.1, Type::Tensor(tensor) if tensor.shape.is_some());
+            if let Some((input, ty)) = facts.inputs().types.iter().find(is_unclear) {
+                let message =
+                    format!("the input {} is {ty}, so it has no axis 0 to free", facts.model().value_name(*input));
+                return Err(refusal(message, NAME_THE_AXES));
+            }
             inputs
                 .iter_mut()
                 .filter(|input| !input.has_default && !input.is_fixed)

@@ -14,13 +14,13 @@ use shapecheck_types::{Diagnostic, Error, Formula};
 use super::batch::{self, Batched};
 use super::interface::{Axis, Interface, Role};
 use super::lengths::{self, Freed, Solution, Written};
-use super::obstacles::{diagnostic, refusal, refuse_unless_free};
-use super::{FreedAxis, NewFormula, RelaxOptions, Relaxed, Site};
+use super::obstacles::refusal;
+use super::{FreedAxis, NewFormula, RelaxOptions, Relaxed, Site, checks};
 use crate::passes::Scene;
 use crate::rounds::{assumptions, merge, retype, users_assumptions};
 use crate::simplify::{apply_passes, tidy};
 use crate::view::{OLDEST_OPSET, View};
-use crate::{Census, OutputSamples, SampleVerdict, check_samples};
+use crate::{Census, OutputSamples};
 
 pub(super) struct Job<'a> {
     pub first: &'a Findings,
@@ -92,29 +92,9 @@ impl Job<'_> {
         };
         self.go_on_with(draft, true)?;
         let Some(name) = &self.interface.batch else { return Ok(Vec::new()) };
-        let check = check_samples(self.findings(), name)?;
-        if check.verdict != SampleVerdict::Apart {
-            let advice =
-                "a batch above 1 is freed only where its samples are proved apart; export the model at a batch of 1";
-            return Err(Error::not_relaxed(vec![diagnostic(check.cause()).at(check.node).note(advice)]));
-        }
-        // No proof can tell whether a constant output was meant to have a part for each sample.
-        let model = self.findings().facts().model();
-        let mut outputs =
-            model.graph(model.main_graph()).outputs.iter().zip(&check.outputs).filter(|it| it.1.axis.is_none());
-        let may_hold_batch = |&output: &ValueId| {
-            let sizes = self.findings().facts().shape(output).unwrap_or_default().iter().filter_map(|it| it.constant());
-            old.flatten().is_some_and(|batch| sizes.into_iter().any(|size| size % batch == 0))
-        };
-        if let Some((&output, it)) = outputs.find(|it| may_hold_batch(it.0)) {
-            let message = format!(
-                "the output {} depends on no sample, and nothing says whether it grows with the batch",
-                it.name
-            );
-            return Err(Error::not_relaxed(vec![diagnostic(message).at(model.locate_maker(output))]));
-        }
+        let outputs = checks::prove_batch(self.findings(), name, old.flatten())?;
         self.note_assumptions();
-        Ok(check.outputs)
+        Ok(outputs)
     }
 
     fn free_batch_of_one(&mut self) -> Result<Vec<OutputSamples>, Error> {
@@ -131,24 +111,8 @@ impl Job<'_> {
         let Batched { draft, outputs, assumptions } = self.step(Role::Batch, batch::free)?;
         merge(&mut self.assumptions, assumptions);
         self.go_on_with(draft, true)?;
-        self.confirm(&outputs)?;
+        checks::confirm_batch(self.findings(), self.interface.batch.as_deref().unwrap_or_default(), &outputs)?;
         Ok(outputs)
-    }
-
-    /// Holds the rewritten model against an analysis that knows nothing of the rewrite. Only a fault of ours fails here.
-    fn confirm(&self, outputs: &[OutputSamples]) -> Result<(), Error> {
-        let (facts, name) = (self.findings().facts(), self.interface.batch.as_deref().unwrap_or_default());
-        let has_batch = |(&value, output): (&ValueId, &OutputSamples)| {
-            let size = output.axis.zip(facts.ty(value).shape()).map(|(axis, shape)| shape.get(axis));
-            size.is_none_or(|size| size.is_some_and(|size| size.constant().is_none_or(|it| it == 0)))
-        };
-        let check = check_samples(self.findings(), name)?;
-        let values = &facts.model().graph(facts.model().main_graph()).outputs;
-        if check.verdict == SampleVerdict::Mixed || !values.iter().zip(outputs).all(has_batch) {
-            let failure = diagnostic("the rewritten model does not keep its samples apart").at(check.node);
-            return Err(Error::not_relaxed(vec![failure.note("this is a fault in shapecheck; please report it")]));
-        }
-        Ok(())
     }
 
     fn note_assumptions(&mut self) {
@@ -162,7 +126,7 @@ impl Job<'_> {
         let unsound = |error| refusal(format!("the result cannot be written: {error}"), "free fewer sizes at once");
         let model = Arc::new(draft.to_model().map_err(unsound)?);
         let findings = Findings::from(Facts::infer(&model, &self.settings(frees_batch))?);
-        refuse_unless_free(&findings)?;
+        checks::refuse_unless_free(&findings)?;
         self.latest = Some(findings);
         Ok(())
     }
@@ -194,10 +158,9 @@ impl Job<'_> {
     fn finish(mut self, formulas: Vec<NewFormula>, outputs: Vec<OutputSamples>) -> Result<Relaxed, Error> {
         let original = self.first.facts().model();
         // Where no axis was a number, the nodes are the original's and stay so.
-        let is_rewritten = self
-            .interface
-            .axes()
-            .any(|it| it.2.role == Role::Length || it.2.role == Role::Batch && it.2.old.constant().is_some());
+        let was_number =
+            |axis: &Axis| axis.role == Role::Length || axis.role == Role::Batch && axis.old.constant().is_some();
+        let is_rewritten = self.interface.axes().any(|it| was_number(it.2));
         let (mut folded, findings) = if is_rewritten { tidy } else { retype }(self.findings(), &self.options.fold)?;
         (folded.original, folded.before) = (original.clone(), Census::of(original));
         merge(&mut folded.assumptions, self.assumptions);
@@ -210,23 +173,11 @@ impl Job<'_> {
             None => Findings::new(original, self.first.facts().settings())?,
         };
         // Folding may show more of the sizes than the analysis before it saw.
-        refuse_unless_free(&findings)?;
-        let is_number =
-            |site: &Site| findings.facts().ty(site.value).shape().is_some_and(|it| it[site.axis].constant().is_some());
-        if [Role::Length, Role::Batch]
-            .into_iter()
-            .any(|role| self.interface.sites(findings.facts(), role).iter().any(is_number))
-        {
-            return Err(refusal("the result would run only on empty tensors", "free fewer sizes at once"));
-        }
-        let is_unseen =
-            |it: &Clause| it.condition.as_ref().is_some_and(|it| findings.facts().ask().decide(it) != Some(true));
-        let is_listed =
-            |it: &Clause| findings.contract().requirements.iter().any(|other| other.condition == it.condition);
-        merge(
-            &mut folded.assumptions,
-            self.of_one_sample.into_iter().filter(|it| !is_listed(it) && is_unseen(it)).collect(),
-        );
+        checks::refuse_unless_free(&findings)?;
+        let sites = [Role::Length, Role::Batch].map(|role| self.interface.sites(findings.facts(), role));
+        checks::refuse_if_empty(&findings, &sites.concat())?;
+        self.of_one_sample.retain(|clause| checks::is_unseen(&findings, clause));
+        merge(&mut folded.assumptions, self.of_one_sample);
         let freed = self.interface.axes().filter(|it| it.2.role != Role::Kept).map(|(input, axis, it)| FreedAxis {
             input: input.into(),
             axis,

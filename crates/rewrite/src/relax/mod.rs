@@ -8,9 +8,10 @@
 //! | 3 | `lengths`, `samples` | Frees a larger batch as if it were a length, and proves that the samples stay apart |
 //! | 4 | `simplify` | Builds the size arithmetic anew, and declares the types |
 //!
-//! After steps 2 and 3 the model is analysed afresh, and refused if a size that it declares is frozen.
+//! `job` runs the steps. After each one the model is analysed afresh, and must pass the `checks`.
 
 mod batch;
+mod checks;
 mod interface;
 mod job;
 mod lengths;

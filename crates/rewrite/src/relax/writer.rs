@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use shapecheck_engine::facts::Operation;
 use shapecheck_onnx::edit::{AttributeValue, Changes, Draft, DraftNode, DraftValue, without_sizes};
-use shapecheck_onnx::{ElemType, GraphId, Tensor, ValueId, signature};
+use shapecheck_onnx::{ElemType, GraphId, Owner, Tensor, ValueId, signature};
 use shapecheck_types::Type;
 use shapecheck_types::internal::*;
 
@@ -225,10 +225,11 @@ impl<'v> Writer<'v> {
         self.draft.forget_stale_types(&changes, |operator| !lacking.contains(&operator))?;
         // A runtime and the checker want the element type and the rank of what crosses a border.
         let outline = |border, value: ValueId, declared: Option<&[u8]>| {
-            // A runtime may refuse a branch once it knows the rank of a hidden value.
-            if self.view.scene.hidden.contains(&value)
-                && model.value_graph(value) != model.main_graph()
-                && !ranks.contains_key(&border)
+            // A runtime may refuse a node once it knows the rank of a hidden value.
+            let keeps_rank =
+                ranks.get(&border).is_none_or(|&rank| facts.ty(value).shape().is_some_and(|it| it.rank() == rank));
+            if self.view.scene.hidden.contains(&value) && keeps_rank
+                || !self.view.scene.describes(model.value_graph(value))
             {
                 return without_sizes(declared?);
             }
@@ -245,7 +246,11 @@ impl<'v> Writer<'v> {
             let is_kept = wire::declared(declared).is_some_and(|own| own != Type::Unknown && says_as_much(&own));
             if is_kept { without_sizes(declared?) } else { wire::to_proto(&ty) }
         };
-        for graph in model.graphs().filter(|&graph| self.view.scene.describes(graph)) {
+        // The kernel of a custom operator feeds its subgraph as that declares.
+        let is_fed_by_kernel = |graph| matches!(model.graph(graph).owner, Owner::Attribute(node, _) if model.standard_name(node).is_empty());
+        for graph in
+            model.graphs().filter(|&graph| model.enclosing_function(graph).is_none() && !is_fed_by_kernel(graph))
+        {
             for (position, &output) in model.graph(graph).outputs.iter().enumerate() {
                 let ty = outline(Border::Output(graph, position), output, model.declared_output_type(graph, position));
                 self.draft.set_output_type(graph.into(), position, ty.as_ref())?;

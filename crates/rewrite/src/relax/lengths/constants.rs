@@ -148,7 +148,7 @@ impl<'v> Trace<'v> {
         let keeps_ratio = node.text("keep_aspect_ratio_policy").is_some_and(|policy| policy != b"stretch");
         for (index, axis) in listed.into_iter().enumerate() {
             let (site, old) = sites[from_front(axis, sites.len())?];
-            let own = &before[site.axis];
+            let own = before.get(site.axis)?;
             if keeps_ratio && self.reads_free(node) {
                 self.obstacles.add(node.id, "keeps the proportions, and nothing says whether its bounds grow");
             } else if !self.move_axis(self.reach(node.input(position), index), site, old) && position == 3 {

@@ -15,6 +15,17 @@ impl<'v> Trace<'v> {
         let running: Vec<_> = view.model.subgraphs(node.id).filter(|&it| view.scene.describes(it)).collect();
         match cycle {
             Some(cycle) if !running.is_empty() => self.cycle(node, &cycle),
+            // A Loop of no trips gives its first values back.
+            Some(cycle)
+                if cycle.stacking_axes.is_empty()
+                    && cycle.controls.iter().all(|&it| self.reach_of_all(it) == Reach::Still) =>
+            {
+                for (carried, output) in
+                    cycle.carried.iter().zip(0..).filter_map(|(it, at)| Some((it, node.output_at(at)?)))
+                {
+                    self.take_over(output, &[self.axes(carried.initial)]);
+                }
+            }
             _ if node.name() == "If" => {
                 running.iter().for_each(|&branch| self.walk(branch));
                 for (position, output) in node.used_outputs() {
