@@ -1,6 +1,7 @@
 """The judge of `check --samples`."""
 
 import copy
+from contextlib import suppress
 from dataclasses import replace
 
 import onnx
@@ -13,7 +14,8 @@ from .declarations import declares_truly
 from .engine import Answer, Samples
 from .formulas import is_false
 from .graphs import MAIN, before, dims, size_names, tidy
-from .offers import FAILING_NODE
+from .offers import judge_failure
+from .runtime import RunError
 from .verdict import BrokenPromiseError, Failure, Hearing, exhibiting
 
 MOST_SIZES = 3
@@ -34,9 +36,12 @@ def _excuse(hearing: Hearing, answer: Answer, together: Run, failure: Failure) -
     if failure.kind == "apart-fails":
         if any(is_false(each["condition"], together.input_sizes) for each in [*answer.requirements, *answer.guarded]):
             return "the contract forbids the batch"
-        failing = "".join(FAILING_NODE.findall(failure.seen)[-1:])
-        if any(f"_{it['node']}_" in f"_{failing}_" for it in hearing.engine.check(case.serialized, {}).unchecked):
-            return "check says that the failing node is unchecked"
+        # The failure is one of the contract, so the rules of an offer hold.
+        pins = case.pins(together.sizes)
+        if (check := hearing.engine.check(case.serialized, pins)).errors:
+            return "check refuses the batch" if hearing.engine.check(case.serialized, {}).unchecked else None
+        with suppress(BrokenPromiseError):
+            return judge_failure(hearing, failure.kind, check, pins, RunError(failure.seen), "", together.sizes)
     runs = case.run_fed(hearing.runtime, together.sizes, [together.feeds])
     return None if all(declares_truly(case.model, run) for run in runs) else "the model declares other sizes"
 

@@ -10,7 +10,7 @@ import onnx
 
 from .case import Run
 from .graphs import descendants, operator, walk
-from .limits import passes_wrong_on_empty
+from .limits import passes_wrong_on_empty, slices_by_a_range
 from .runtime import Arrays, Results, RunError, Runtime, describe, needs_reference
 from .verdict import BrokenPromiseError, Hearing
 
@@ -159,10 +159,13 @@ def _compare_within_limits(hearing: Hearing, rewrite: Rewrite, run: Run, optimis
     try:
         _compare_run(hearing, rewrite, run, optimised)
     except BrokenPromiseError as broken:
-        if not optimised or not (passes := passes_wrong_on_empty(run, adds_nodes=rewrite.command == "relax")):
+        is_relaxed = rewrite.command == "relax"
+        on_empty, on_range = passes_wrong_on_empty(run, is_relaxed), slices_by_a_range(run) * is_relaxed
+        if not optimised or not (passes := on_empty + on_range):
             raise
         _compare_run(hearing, rewrite, run, optimised, passes)
-        raise ExemptError(f"{' or '.join(passes)} is wrong on an empty tensor") from broken
+        where = "an empty tensor" if on_empty else "a negative bound"
+        raise ExemptError(f"{' or '.join(passes)} is wrong on {where}") from broken
 
 
 def compare_once(hearing: Hearing, rewrite: Rewrite, run: Run, optimised: bool, is_repeated: bool = False) -> None:

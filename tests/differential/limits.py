@@ -18,6 +18,17 @@ def passes_wrong_on_empty(run: Run, adds_nodes: bool = False) -> tuple[str, ...]
     )
 
 
+def slices_by_a_range(run: Run) -> tuple[str, ...]:
+    """The pass that static sizes can keep from showing, if this run has its pattern.
+
+    core/optimizer/gather_fusion.cc makes a Slice of a Range and a Gather, and passes the limit on as the end. A limit
+    of -1 then means the last place, and not the one before the first.
+    """
+    ranges = {step.node.output[0] for step in run.steps_by_operator.get("Range", ())}
+    has_pattern = any(step.node.input[1] in ranges for step in run.steps_by_operator.get("Gather", ()))
+    return ("GatherToSliceFusion",) * has_pattern
+
+
 def transposes_empty(run: Run) -> bool:
     """Whether a kernel that transposes its operands itself was given an empty one.
 

@@ -137,9 +137,9 @@ pub(super) fn gather_nd(node: &Node) -> Outcome {
     let rest = indexed_by_coordinates(node, &data, &shape, batch)?;
     // The standard wants equal batch sizes; onnxruntime only that the indices divide among the data's batches.
     let (batches, indexed) = (super::reshape::count(&data[..batch]), super::reshape::count(&shape[..shape.rank() - 1]));
-    if batches.constant().is_some_and(|batches| batches > 0) {
+    if !batches.is(0) && (0..batch).any(|axis| !data[axis].is(shape[axis])) {
         node.require(
-            indexed.divisible_by(batches),
+            batches.equals(0) | indexed.divisible_by(batches),
             format_args!("its {indexed} indices to divide among {batches} batches"),
         )?;
     }

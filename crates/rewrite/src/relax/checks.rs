@@ -2,11 +2,12 @@
 
 use shapecheck_analysis::{Clause, FAR_SIZES, Findings};
 use shapecheck_dim::{Arithmetic, Expr};
+use shapecheck_engine::facts::Facts;
 use shapecheck_onnx::ValueId;
 use shapecheck_types::internal::*;
-use shapecheck_types::{Condition, Error};
+use shapecheck_types::{Condition, Diagnostic, Error, Formula};
 
-use super::Site;
+use super::interface::NAME_THE_AXES;
 use super::obstacles::{diagnostic, refusal};
 use crate::{OutputSamples, SampleVerdict, check_samples};
 
@@ -52,14 +53,24 @@ fn holds_by_chance(condition: &Expr) -> bool {
     divides_by_size(condition) && FAR_SIZES.iter().all(|&size| condition.evaluate(&|_| Some(size)) == Some(0))
 }
 
-/// A size that can only be 0 is no longer declared, so it does not count as frozen.
-pub(super) fn refuse_if_empty(result: &Findings, freed: &[Site]) -> Result<(), Error> {
-    let is_number =
-        |site: &Site| result.facts().ty(site.value).shape().is_some_and(|it| it[site.axis].constant().is_some());
-    match freed.iter().any(is_number) {
-        true => Err(refusal("the result would run only on empty tensors", "free fewer sizes at once")),
-        false => Ok(()),
+/// Two ways of not being free that do not count as frozen. A size that can only be 0 is no longer declared. Neither is a
+/// name that would leave the other sizes almost no values.
+pub(super) fn refuse_if_undeclared(result: &Findings, names: &[String]) -> Result<(), Error> {
+    let facts = result.facts();
+    let is_lost = |name: &&String| {
+        Formula::name(name).is_ok() && facts.inputs().size(name).is_none_or(|it| it.constant().is_some())
+    };
+    match names.iter().find(is_lost) {
+        Some(name) => Err(refusal(format!("the result would hardly run with {name} as a free size"), NAME_THE_AXES)),
+        None => Ok(()),
     }
+}
+
+/// Why a model fails at a batch of this size. A node that no contract covers may show that only once it is a number.
+pub(super) fn failure_at(findings: &Findings, batch: &str, size: i64) -> Result<Option<Diagnostic>, Error> {
+    let (facts, mut settings) = (findings.facts(), findings.facts().settings().clone());
+    settings.dims.push((batch.into(), size.into()));
+    Ok(Facts::infer(facts.given_model(), &settings)?.diagnostics().iter().find(|it| it.is_error()).cloned())
 }
 
 /// Whether the result's contract neither lists nor implies a requirement.
@@ -80,6 +91,10 @@ pub(super) fn prove_batch(result: &Findings, batch: &str, old: Option<i64>) -> R
         let advice =
             "a batch above 1 is freed only where its samples are proved apart; export the model at a batch of 1";
         return Err(Error::not_relaxed(vec![diagnostic(check.cause()).at(check.node).note(advice)]));
+    }
+    if let Some(failure) = old.map(|old| failure_at(result, batch, old + 1)).transpose()?.flatten() {
+        let message = format!("the result would fail at another batch: {}", failure.message);
+        return Err(Error::not_relaxed(vec![diagnostic(message).at(failure.node)]));
     }
     // No proof can tell whether a constant output was meant to have a part for each sample.
     let may_hold_batch = |output: ValueId| {

@@ -105,7 +105,9 @@ impl Job<'_> {
             merge(&mut self.assumptions, folded.assumptions);
             self.latest = findings.or(self.latest.take());
         }
-        self.apply_passes(&["functions", "loops", "sequences"])?;
+        // A sequence that a short Loop fills becomes tensors once that is unrolled. Other loops stay.
+        let fills_sequence = self.findings().facts().model().operators().iter().any(|it| it.name == "SequenceInsert");
+        self.apply_passes(&["functions", "sequences", "loops"][..if fills_sequence { 3 } else { 2 }])?;
         self.note_assumptions();
         self.of_one_sample = self.findings().contract().requirements.clone();
         let Batched { draft, outputs, assumptions } = self.step(Role::Batch, batch::free)?;
@@ -174,8 +176,9 @@ impl Job<'_> {
         };
         // Folding may show more of the sizes than the analysis before it saw.
         checks::refuse_unless_free(&findings)?;
-        let sites = [Role::Length, Role::Batch].map(|role| self.interface.sites(findings.facts(), role));
-        checks::refuse_if_empty(&findings, &sites.concat())?;
+        let names: Vec<_> =
+            self.interface.axes().filter(|it| it.2.role != Role::Kept).map(|it| it.2.new.to_string()).collect();
+        checks::refuse_if_undeclared(&findings, &names)?;
         self.of_one_sample.retain(|clause| checks::is_unseen(&findings, clause));
         merge(&mut folded.assumptions, self.of_one_sample);
         let freed = self.interface.axes().filter(|it| it.2.role != Role::Kept).map(|(input, axis, it)| FreedAxis {

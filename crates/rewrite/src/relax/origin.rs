@@ -7,6 +7,7 @@ use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Error, Formula, FormulaKind, Severity};
 
 use super::RelaxOptions;
+use super::checks::failure_at;
 use super::interface::{Interface, NAME_THE_AXES, Role};
 use super::obstacles::{diagnostic, refusal};
 use crate::{SampleVerdict, check_samples};
@@ -90,6 +91,7 @@ fn batch_pins(
         (Some(number), ..) => number,
         (_, Some([(name, bounds)]), _) => likeliest(findings, name, *bounds),
         (_, Some(_), _) => 1,
+        (_, None, Some(name)) if names.len() == 1 && failure_at(findings, name, 3)?.is_some() => 1,
         (_, None, Some(name)) => {
             let Some(mixing) = mixing(findings, &names)? else { return Ok(Vec::new()) };
             // The result will differ from the original where that runs, which only the user may ask for.

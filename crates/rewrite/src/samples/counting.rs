@@ -102,6 +102,8 @@ impl Walk<'_> {
                 "ArgMax" | "ArgMin" | "NonZero" | "Shape" => {}
                 "TopK" if node.output_at(1) == Some(value) => {}
                 "Range" if node.input(2).is_some_and(|delta| all_are(delta, ONE)) => pending.extend(node.input(0)),
+                // A remainder has the sign of its divisor.
+                "Mod" if node.int("fmod").unwrap_or(0) == 0 => pending.extend(node.input(1)),
                 "Add" | "Mul" | "Concat" => pending.extend(node.inputs()),
                 "Cast" if value.elem() == Some(ElemType::Int64) => pending.extend(node.input(0)),
                 "Expand" | "Gather" | "Identity" | "Slice" | "Tile" | "Transpose" => pending.extend(node.input(0)),

@@ -121,6 +121,16 @@ impl<'v> Walk<'v> {
             || size.is_known() && self.view.questions.symbols(size).iter().all(|symbol| self.steady.contains(symbol))
     }
 
+    /// Whether a size depends on the size of the batch at most, and not on what that holds.
+    fn is_of_batch_alone(&self, size: Dim) -> bool {
+        let (questions, batch) = (self.view.questions, self.view.questions.as_symbol(self.batch));
+        size.is_known() && questions.symbols(size).iter().all(|it| Some(*it) == batch || self.steady.contains(it))
+    }
+
+    fn grows_with_batch(&self, shape: &[Dim]) -> bool {
+        shape.iter().all(|&size| self.is_of_batch_alone(size)) && !shape.iter().all(|&size| self.is_steady(size))
+    }
+
     /// Notes that these sizes do not depend on the batch. One that names it still does.
     pub fn note_steady(&mut self, sizes: &[Dim]) {
         let batch = self.view.questions.as_symbol(self.batch);
@@ -180,6 +190,10 @@ impl<'v> Walk<'v> {
             Spread::Rows(rows) if !self.fits(output, rows.place) => {
                 Spread::unknown(node, "gives a shape that is not known to hold one part for each sample")
             }
+            // A target that is fed or shared cannot be known to grow with the batch.
+            Spread::Scattered(_) if !output.axes().is_some_and(|shape| self.grows_with_batch(shape)) => {
+                Spread::unknown(node, "gives a shape that is not known to grow with the batch")
+            }
             Spread::Sized if output.axes().is_none_or(|shape| !shape.iter().all(|&it| self.is_steady(it))) => {
                 Spread::unknown(node, "makes a tensor from the size of the batch, in which no sample has a part")
             }
@@ -209,11 +223,8 @@ impl<'v> Walk<'v> {
 
     /// A shape that is a formula of the input sizes says nothing of what the batch holds.
     fn measured(&self, node: Node) -> Spread {
-        let is_of_batch_alone = |&size: &Dim| {
-            let (questions, batch) = (self.view.questions, self.view.questions.as_symbol(self.batch));
-            size.is_known() && questions.symbols(size).iter().all(|it| Some(*it) == batch || self.steady.contains(it))
-        };
-        let is_known = node.input(0).and_then(Value::axes).is_some_and(|shape| shape.iter().all(is_of_batch_alone));
+        let shape = node.input(0).and_then(Value::axes);
+        let is_known = shape.is_some_and(|shape| shape.iter().all(|&size| self.is_of_batch_alone(size)));
         match self.operand(node, 0) {
             Spread::Sized => Spread::Shared,
             lost @ Spread::Lost(_) if !is_known => lost.clone(),

@@ -185,9 +185,16 @@ fn index_layout(tracks: &Tracks) -> Option<(usize, usize)> {
     Some((leading.len(), depth.constant()?.try_into().ok()?))
 }
 
+/// The `batch_dims` of a GatherND, if the data and the indices agree on those axes. onnxruntime also runs one where they
+/// do not, and then shares the indices out in their order.
+pub(crate) fn batch_axes(node: Node) -> Option<usize> {
+    let count = usize::try_from(node.int("batch_dims").unwrap_or(0)).ok()?;
+    node.view.are_same(node.input(0)?.axes()?.get(..count)?, node.input(1)?.axes()?.get(..count)?).then_some(count)
+}
+
 fn gather_nd(tracks: &mut Tracks) -> Option<()> {
     let (leading, depth) = index_layout(tracks)?;
-    let shared: usize = tracks.node.int("batch_dims").unwrap_or(0).try_into().ok()?;
+    let shared = batch_axes(tracks.node)?;
     (0..shared).for_each(|axis| tracks.add(Apart, [(0, axis), (1, axis)], [(0, axis)]));
     (shared..leading).for_each(|axis| tracks.add(Apart, [(1, axis)], [(0, axis)]));
     (shared + depth..tracks.rank(0)?).zip(leading..).for_each(|(from, to)| tracks.add(Apart, [(0, from)], [(0, to)]));

@@ -13,7 +13,7 @@ mod products;
 use shapecheck_dim::Dim;
 use smallvec::SmallVec;
 
-pub(crate) use self::arrays::{Cut, axis_of, cuts, measured_axes, padding, reduced_axes};
+pub(crate) use self::arrays::{Cut, axis_of, batch_axes, cuts, measured_axes, padding, reduced_axes};
 pub(crate) use self::layers::{broadcast_operands, is_random};
 pub(crate) use self::products::einsum_labels;
 use crate::view::{Node, ONE, Value};

@@ -7,7 +7,7 @@ use super::lifts::Lift;
 use super::stacks::Layout;
 use super::{Batcher, shape_of};
 use crate::relax::writer::{Entry, Made};
-use crate::tracks::axis_of;
+use crate::tracks::{axis_of, batch_axes};
 use crate::view::{Node, ONE, Value};
 
 /// From this opset on, a GatherND has `batch_dims`.
@@ -47,7 +47,7 @@ impl<'v> Batcher<'v> {
 
     pub(super) fn lift_gather_nd(&mut self, node: Node<'v>) -> Made<Lift> {
         let (data, _) = operands(node)?;
-        let shared = node.int("batch_dims").unwrap_or(0);
+        let shared = batch_axes(node).ok_or("has data and indices that may differ on its batch_dims")? as i64;
         if !self.survey.is_batched(data) && shared == 0 {
             self.lift_inputs(node, &[1])
         } else if self.view.opset >= GATHERS_BY_BATCH {

@@ -1,12 +1,13 @@
 //! The nodes that only change a shape, and those that only read one.
 
+use shapecheck_engine::facts::Operation;
+
 use super::lanes::must_be_shared;
 use super::stacks::Layout;
-use super::survey::is_static;
 use super::{Batcher, shape_of};
-use crate::relax::writer::Made;
-use crate::tracks::tracks;
-use crate::view::{Node, ONE};
+use crate::relax::writer::{Entry, Made};
+use crate::tracks::{measured_axes, tracks};
+use crate::view::{Node, ONE, Value};
 
 impl<'v> Batcher<'v> {
     pub(super) fn reshape(&mut self, node: Node<'v>) -> Made<()> {
@@ -26,6 +27,8 @@ impl<'v> Batcher<'v> {
         };
         if Some(layout.axis) == kept {
             self.writer.set_input(node, 0, stack.tensor)?;
+        } else if output.is_hidden() && node.name() == "Reshape" && !node.input(1).is_some_and(Value::is_stored) {
+            return Err("would show onnxruntime a shape at load that a later node must not be seen to have".into());
         } else if node.name() == "Reshape" {
             self.writer.set_input(node, 0, stack.tensor)?;
             self.aim(node.id.into(), &layout)?;
@@ -51,18 +54,29 @@ impl<'v> Batcher<'v> {
     /// A Shape or a Size must go on giving what it gives for one sample.
     pub(super) fn measure(&mut self, node: Node<'v>) -> Made<()> {
         let (input, output) = node.input(0).zip(node.output_at(0)).ok_or("lacks an operand")?;
-        if !self.survey.is_batched(input) && !is_static(input) {
+        if !self.survey.is_batched(input) {
             return Ok(());
         }
         let shape = shape_of(input)?;
+        let sizes = if output.is_hidden() { self.unseen_sizes(input)? } else { self.sizes(shape)? };
         let result = if node.name() == "Size" {
-            let count = self.size(self.view.questions.product(shape))?;
+            let count = match self.view.questions.product(shape).constant().filter(|_| !output.is_hidden()) {
+                Some(count) => Entry::Number(count),
+                None => sizes
+                    .into_iter()
+                    .try_fold(Entry::Number(1), |all, it| self.writer.compute(Operation::Mul, all, it))?,
+            };
             self.writer.scalar(count)?
         } else {
-            let sizes = self.sizes(&shape[crate::tracks::measured_axes(node, shape.len())])?;
-            self.writer.list(&sizes)?
+            self.writer.list(&sizes[measured_axes(node, shape.len())])?
         };
         let heir = self.writer.add("Identity", &[result])?;
         self.writer.replace(output, heir)
+    }
+
+    /// The sizes of one sample, read at run time. As constants, they would let a runtime infer what it must not.
+    fn unseen_sizes(&mut self, value: Value<'v>) -> Made<Vec<Entry>> {
+        let tensor = self.lifted(value, 0)?;
+        (0..shape_of(value)?.len()).map(|axis| self.writer.size_of(tensor, axis + 1)).collect()
     }
 }

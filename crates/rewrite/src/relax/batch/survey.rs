@@ -39,7 +39,9 @@ impl Survey {
         for node in view.scene.nodes.iter().rev().map(|&it| view.node(it)) {
             if node.outputs().any(|output| wanted.contains(&output.id)) {
                 survey.needed.insert(node.id);
-                let is_settled = node.is(&["Shape", "Size"]) && node.input(0).is_some_and(is_static);
+                let is_settled = node.is(&["Shape", "Size"])
+                    && !node.outputs().any(Value::is_hidden)
+                    && node.input(0).is_some_and(|it| survey.is_batched(it) && is_static(it));
                 wanted.extend(node.inputs().filter(|_| !is_settled).map(|input| input.id));
                 survey.note_unwanted(node);
             }
@@ -152,6 +154,6 @@ impl Survey {
     }
 }
 
-pub(super) fn is_static(value: Value) -> bool {
+fn is_static(value: Value) -> bool {
     value.view.scene.facts.element_count(value.id).is_some()
 }
