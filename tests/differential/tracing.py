@@ -113,7 +113,9 @@ class _Log:
         """Gives the visits of `scope` their inner ones. Each probe of a scope runs once in each visit of it."""
         for node, inner in scope.inner:
             made = []
-            for count, time in enumerate(self.times[next(iter(inner.probes.values()))]):
+            # A folded body may only return constants, and then has nothing to probe.
+            times = self.times[next(iter(inner.probes.values()))] if inner.probes else []
+            for count, time in enumerate(times):
                 values = {name: seen for name, probe in inner.probes.items() if (seen := self.seen[probe][count])}
                 made.append(Visit(inner.name, inner.nodes, values))
                 if scope.name == MAIN:
