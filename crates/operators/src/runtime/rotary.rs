@@ -38,11 +38,32 @@ fn rotate<'a>(node: &Node<'a>) -> Outcome<[Dim<'a>; 3]> {
 /// The positions are given for each token, or count up from a single one.
 fn rotary(node: &Node) -> Outcome {
     let [batch, length, rows] = rotate(node)?;
+    require_heads(node)?;
     if node.shape(1)?.rank() < 2 {
         return require_rows(node, node.scalar(1)? + length, rows);
     }
     node.require_shape(1, [batch, length])?;
     require_listed_rows(node, 1, rows)
+}
+
+/// The tables have a column for each pair in a head, or in the part of it that is rotated.
+fn require_heads(node: &Node) -> Outcome {
+    let (input, [_, pairs]) = (node.shape(0)?, node.dims(2)?);
+    let [heads, rotated] = ["num_heads", "rotary_embedding_dim"].map(|name| node.try_int(name).unwrap_or(0));
+    let mut head = input[input.rank() - 1];
+    if input.rank() == 3 && heads <= 0 {
+        let whole = pairs.equals(0) | head.divisible_by(pairs * 2);
+        return node.require(whole, format_args!("its width {head} to be whole heads of {}", pairs * 2));
+    } else if input.rank() == 3 {
+        node.require(head.divisible_by(heads), format_args!("its width {head} to divide among {heads} heads"))?;
+        head = head.floor_div(heads);
+    }
+    node.require(head.at_least(rotated), format_args!("its heads of {head} to hold the {rotated} that it rotates"))?;
+    let fits = head.floor_div(2).equals(pairs) | (pairs.equals(rotated / 2) & (rotated > 0).into());
+    node.require(
+        fits,
+        format_args!("the {pairs} columns of its tables to be half of what it rotates in a head of {head}"),
+    )
 }
 
 /// Each token has a position in time, in height and in width.

@@ -28,7 +28,7 @@ mod survey;
 use rustc_hash::FxHashMap;
 use shapecheck_analysis::Clause;
 use shapecheck_dim::Dim;
-use shapecheck_onnx::edit::{Draft, DraftValue};
+use shapecheck_onnx::edit::{Draft, DraftNode, DraftValue};
 use shapecheck_onnx::{GraphId, ValueId};
 use shapecheck_types::Error;
 
@@ -39,6 +39,7 @@ use super::Site;
 use super::obstacles::{Obstacle, Obstacles, refusal};
 use super::writer::{Border, Made, Writer};
 use crate::OutputSamples;
+use crate::tracks::broadcast_operands;
 use crate::view::{Node, ONE, RESHAPES, Value, View};
 
 pub(super) struct Batched {
@@ -58,6 +59,7 @@ pub(super) fn free<'v>(view: &'v View<'v>, sites: &[Site]) -> Result<Batched, Er
         first: sites[0],
         stacks: FxHashMap::default(),
         arranged: FxHashMap::default(),
+        dequantized: FxHashMap::default(),
         sources: Sources::default(),
         ranks: FxHashMap::default(),
         reads_disputed: false,
@@ -86,6 +88,8 @@ struct Batcher<'v> {
     stacks: FxHashMap<ValueId, Stack>,
     /// The other layouts that a tensor has been brought in, in each graph.
     arranged: FxHashMap<(GraphId, DraftValue, Layout), DraftValue>,
+    /// The results of the DequantizeLinear nodes that have one scale, with their graphs.
+    dequantized: FxHashMap<(GraphId, DraftValue), DraftNode>,
     sources: Sources,
     ranks: FxHashMap<Border, usize>,
     /// Whether the node at hand reads a size that a runtime infers wrongly at load, and that a target would contradict.
@@ -109,6 +113,10 @@ impl<'v> Batcher<'v> {
                 }
             }
             node.outputs().for_each(|output| self.offer_sizes(output));
+            let has_plain_integers = node.input(0).is_some_and(|it| it.elem().is_some());
+            if node.name() == "DequantizeLinear" && has_plain_integers && broadcast_operands(node).is_some() {
+                self.dequantized.insert((graph, output.id.into()), node.id.into());
+            }
         }
     }
 

@@ -134,12 +134,22 @@ impl<'v> Batcher<'v> {
         } else if let Some(&known) = self.arranged.get(&key) {
             return Ok(known);
         }
-        let tensor = match stack.layout.has_order_of(self.view, to) {
-            true => self.reshape_to(stack.tensor, to)?,
-            false => self.reorder(stack.tensor, &stack.layout, to)?,
+        let tensor = match self.dequantized.get(&(self.writer.graph, stack.tensor)) {
+            Some(&node) => self.arrange_quantized(node, stack, to)?,
+            None if stack.layout.has_order_of(self.view, to) => self.reshape_to(stack.tensor, to)?,
+            None => self.reorder(stack.tensor, &stack.layout, to)?,
         };
         self.arranged.insert(key, tensor);
         Ok(tensor)
+    }
+
+    /// Runtimes fuse a DequantizeLinear with its reader, so the integers are laid out and dequantized once more.
+    fn arrange_quantized(&mut self, node: DraftNode, stack: &Stack, to: &Layout) -> Made {
+        let mut inputs = self.writer.draft.node_inputs(node)?;
+        let integers = Stack { tensor: inputs[0].ok_or("has no input")?, ..stack.clone() };
+        inputs[0] = Some(self.arrange(&integers, to)?);
+        let copy = self.writer.draft.copy_node(node, &inputs)?;
+        self.writer.result(copy)
     }
 
     fn reorder(&mut self, mut tensor: DraftValue, from: &Layout, to: &Layout) -> Made {
