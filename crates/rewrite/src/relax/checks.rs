@@ -92,7 +92,7 @@ pub(super) fn prove_batch(result: &Findings, batch: &str, old: Option<i64>) -> R
             "a batch above 1 is freed only where its samples are proved apart; export the model at a batch of 1";
         return Err(Error::not_relaxed(vec![diagnostic(check.cause()).at(check.node).note(advice)]));
     }
-    if let Some(failure) = old.map(|old| failure_at(result, batch, old + 1)).transpose()?.flatten() {
+    if let Some(failure) = old.map(|old| failure_at(result, batch, old.saturating_add(1))).transpose()?.flatten() {
         let message = format!("the result would fail at another batch: {}", failure.message);
         return Err(Error::not_relaxed(vec![diagnostic(message).at(failure.node)]));
     }

@@ -226,7 +226,7 @@ impl<'v> Trace<'v> {
             Settlement::Follows(_) => {
                 self.obstacles.add(node.id, "must follow a freed size, and nothing says which of its ends moves");
             }
-            _ if self.is_at_far_end(&own, end) || self.is_at_far_end(&own, end - 1) && end > 0 => {
+            _ if self.is_at_far_end(&own, end) || end > 0 && self.is_at_far_end(&own, end - 1) => {
                 self.obstacles.add(node.id, REACHES_THE_END)
             }
             Settlement::Unsettled if !is_choice => self.set_axis(site, derived(&[], site, old)),
