@@ -12,7 +12,7 @@ use super::interface::{Interface, NAME_THE_AXES, Role};
 use super::obstacles::{diagnostic, refusal};
 use crate::{SampleVerdict, check_samples};
 
-/// The most values of a frozen size that are tried. The others lie between the two ends that are.
+/// The most values of a frozen size that are tried, from its greatest one down.
 const MAX_TRIED: i64 = 4096;
 
 /// The analysis of the model at its old sizes, unless that is `first`. The interface learns them.

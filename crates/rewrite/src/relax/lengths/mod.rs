@@ -40,7 +40,7 @@ use super::obstacles::{Obstacle, refusal};
 use super::writer::Writer;
 use crate::view::View;
 
-/// The most traces. Each settles all the choices that it can, and models need about five.
+/// The most traces. Each settles all the choices that it can.
 const MAX_TRACES: usize = 256;
 
 /// What the freed axes stand for.
