@@ -165,6 +165,16 @@ impl Findings {
         order.iter().map(|&id| Value { analysis: self, id })
     }
 
+    /// The value of a handle.
+    pub fn value_at(&self, id: ValueId) -> Value<'_> {
+        Value { analysis: self, id }
+    }
+
+    /// The handle of a value.
+    pub fn id_of(value: Value) -> ValueId {
+        value.id
+    }
+
     fn list(&self, id: GraphId, order: &mut Vec<ValueId>) {
         let (model, graph) = (self.facts.model(), self.facts.model().graph(id));
         order.extend(&graph.inputs);

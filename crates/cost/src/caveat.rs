@@ -1,6 +1,6 @@
 //! What a cost leaves out, and where it is only a bound.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use shapecheck_onnx::{Model, NodeId};
@@ -75,6 +75,12 @@ pub(crate) struct Caveats(Vec<(CaveatKind, Option<NodeId>)>);
 impl Caveats {
     pub fn note(&mut self, kind: CaveatKind, node: impl Into<Option<NodeId>>) {
         self.0.push((kind, node.into()));
+    }
+
+    /// The nodes of which some FLOPs are left out.
+    pub fn uncounted(&self) -> Vec<NodeId> {
+        let left_out = self.0.iter().filter(|(kind, _)| matches!(kind, CaveatKind::NoCost | CaveatKind::UnknownWork));
+        left_out.filter_map(|&(_, node)| node).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn grouped(mut self, model: &Model) -> Vec<Caveat> {

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use shapecheck_analysis::{Clause, Findings, clause, unguarded};
 use shapecheck_engine::Settings;
 use shapecheck_engine::facts::Unknown;
-use shapecheck_onnx::Model;
+use shapecheck_onnx::{Model, NodeId};
 use shapecheck_types::Location;
 use shapecheck_types::internal::*;
 
@@ -61,6 +61,7 @@ pub struct Cost {
     /// How dynamic the model is.
     pub dynamism: Dynamism,
     profile: Profile,
+    by_node: NodeFlops,
     /// The names in the total and in the profile.
     names: BTreeSet<String>,
     input_sizes: Vec<String>,
@@ -107,6 +108,7 @@ pub fn cost_of(findings: &Findings) -> Cost {
     let everywhere = |it: &Clause| Some(clause(Some(unguarded(it)?), it.node.clone(), it.reason.clone()));
     let stated = stated.chain(contract.guarded.iter().filter_map(everywhere));
     let clauses = stated.chain(unknowns.iter().filter_map(figures::within_bound)).collect();
+    let by_node = NodeFlops { counted: meter.flops_by_node, uncounted: meter.caveats.uncounted() };
     Cost {
         total: tally.total,
         by_operator: tally.by_operator,
@@ -122,12 +124,30 @@ pub fn cost_of(findings: &Findings) -> Cost {
         unknowns,
         dynamism,
         profile,
+        by_node,
         names,
         input_sizes: facts.free_sizes().to_vec(),
         clauses,
         analysed: (facts.given_model().clone(), facts.settings().clone()),
         takes_bounds: false,
         headroom: 0,
+    }
+}
+
+/// The FLOPs of single nodes, for the report.
+#[derive(Clone, Debug)]
+pub struct NodeFlops {
+    /// Those of one run of each node that has some, with those of its subgraphs and calls. A function's own nodes have
+    /// others in each call, and are not here.
+    pub counted: Vec<(NodeId, Amount)>,
+    /// The nodes of which some are left out.
+    pub uncounted: Vec<NodeId>,
+}
+
+impl NodeFlops {
+    /// Those in a cost.
+    pub fn of(cost: &Cost) -> &Self {
+        &cost.by_node
     }
 }
 

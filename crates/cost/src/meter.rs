@@ -29,12 +29,20 @@ pub(crate) struct Meter<'e> {
     /// For input sizes of at least 1, at which peaks are compared.
     positive: Order<'e>,
     pub caveats: Caveats,
+    pub flops_by_node: Vec<(NodeId, Amount)>,
     calls: FxHashMap<CallId, Rc<Run>>,
 }
 
 impl<'e> Meter<'e> {
     pub fn new(model: &'e Model, sizes: Sizes<'e>, positive: Order<'e>) -> Self {
-        Self { model, sizes, positive, caveats: Caveats::default(), calls: FxHashMap::default() }
+        Self {
+            model,
+            sizes,
+            positive,
+            caveats: Caveats::default(),
+            flops_by_node: Vec::new(),
+            calls: FxHashMap::default(),
+        }
     }
 
     /// `owner` is the node that runs the graph. A function's inputs are its caller's, which holds them.
@@ -78,20 +86,23 @@ impl<'e> Meter<'e> {
 
     /// Adds a node's work, and returns the candidates for what it needs while it runs.
     fn node(&mut self, node: &NodeRun, module: &str, written: &Amount, tally: &mut Tally) -> Vec<Amount> {
-        let is_standard = node.has_signature();
+        let (is_standard, mut own) = (node.has_signature(), Tally::default());
         let inner = match (node.call(), node.operator()) {
             (Some(call), _) => self.call(node, call).map(|run| {
-                tally.add_call(module, &run.tally);
+                own.add_call(module, &run.tally);
                 run.peaks.clone()
             }),
-            (_, "If") if is_standard => Some(self.branches(node, module, tally)),
-            (_, "Loop" | "Scan" | "SequenceMap") if is_standard => self.repeat(node, module, written, tally),
+            (_, "If") if is_standard => Some(self.branches(node, module, &mut own)),
+            (_, "Loop" | "Scan" | "SequenceMap") if is_standard => self.repeat(node, module, written, &mut own),
             _ => {
                 let work = Work { activation_bytes: written.clone(), ..self.flops(node) };
                 tally.add(&self.model.operator_of(node.id()).full_name(), module, &work);
+                self.note_flops(node.id(), &work);
                 return vec![written.clone()];
             }
         };
+        self.note_flops(node.id(), &own.total);
+        tally.combine(own, Amount::plus);
         let mut needs = Vec::new();
         if inner.is_none() {
             self.caveats.note(CaveatKind::UnknownWork, node.id());
@@ -102,6 +113,13 @@ impl<'e> Meter<'e> {
             .chain([written.clone()])
             .for_each(|need| self.positive.compete(&mut needs, need, ()));
         needs.into_iter().map(|(need, ())| need).collect()
+    }
+
+    fn note_flops(&mut self, node: NodeId, work: &Work) {
+        let flops = work.flops();
+        if !flops.is_zero() && self.model.enclosing_function(self.model.node_graph(node)).is_none() {
+            self.flops_by_node.push((node, flops));
+        }
     }
 
     fn flops(&mut self, node: &NodeRun) -> Work {

@@ -1,29 +1,22 @@
 // The model's inputs and outputs, and the conditions on their sizes.
 
-import { abridged, badge, button, byId, code, faint, fill, html } from "#dom";
-import { grouped, site } from "#format";
-import { textOf, UNKNOWN } from "#formula";
+import { abridged, badge, byId, code, faint, html } from "#dom";
+import { namesIn, textOf, UNKNOWN } from "#formula";
+import { because, link } from "#links";
 import { data, inputs, outputs } from "#model";
-import { asNumber, coloured } from "#shapes";
-import { point, visit } from "#state";
+import { typeCells } from "#shapes";
+import { point, watchIn } from "#state";
 
-const MAX_ROWS = 6;
-
-const dependencies = new Map(data.cost?.outputs.map(({ name, depends_on }) => [name, depends_on]));
+const MAX_ROWS = 8;
 
 /**
  * @param {Value} value
  * @param {string} label
  */
 function signatureRow(value, label) {
-  const sizes = label === "output" ? dependencies.get(value.path) : undefined;
-  const cells = [
-    faint(label),
-    button(value.path, () => visit(value)),
-    coloured(value.type),
-    coloured(value.type, asNumber),
-    sizes && faint(`depends on ${sizes.join(", ") || "no input size"}`),
-  ];
+  const sizes = new Set(value.type.filter((piece) => typeof piece !== "string").flatMap(namesIn));
+  const dependence = label === "output" && faint(`depends on ${[...sizes].join(", ") || "no input size"}`);
+  const cells = [faint(label), link(value), ...typeCells(value), value.kind !== "partial" && dependence];
   return html(
     "tr",
     {},
@@ -36,7 +29,10 @@ function signatureRow(value, label) {
  * @param {boolean} isGuarded
  */
 function verdict({ condition, guard }, isGuarded) {
-  const [holds, applies] = [condition, guard].map((formula) => point.value.value(formula ?? UNKNOWN));
+  const at = point.value;
+  const [holds, applies] = [condition, guard].map((formula) =>
+    at.isComplete ? at.value(formula ?? UNKNOWN) : undefined,
+  );
   if (applies === 0n) return badge("not reached", "plain");
   if (holds === undefined) return badge(condition ? "undecided" : "believed", "plain");
   if (holds) return badge("holds", "good");
@@ -53,22 +49,8 @@ function clauseRow([verb, clause]) {
     html("td", {}, verdict(clause, isGuarded)),
     html("td", {}, faint(isGuarded ? "requires" : verb)),
     html("td", {}, code(textOf(clause.condition)), where),
-    html("td", {}, faint([site(clause), clause.reason].filter(Boolean).join(": "))),
+    html("td", {}, faint(because(clause))),
   );
-}
-
-function census() {
-  if (!data.cost) return "";
-  const { static: fixed, symbolic, dependent, partial } = data.cost.values;
-  /** @type {[number, string][]} */
-  const kinds = [
-    [fixed, "static"],
-    [symbolic, "formulas of the input sizes"],
-    [dependent, "dependent on data or on a loop's trip"],
-    [partial, "of unknown rank or type"],
-  ];
-  const counted = kinds.filter(([count]) => count > 0).map(([count, kind]) => `${grouped(count)} ${kind}`);
-  return counted.length > 0 && `Computed values: ${counted.join(", ")}`;
 }
 
 export function showContract() {
@@ -79,8 +61,7 @@ export function showContract() {
     clauses.map((clause) => /** @type {[string, Clause]} */ ([verb, clause])),
   );
   byId("no-clauses").hidden = lines.length > 0;
-  fill(byId("census"), census());
-  point.watch(() => {
+  watchIn(["contract"], [point], () => {
     showInputs(inputs, (value) => signatureRow(value, "input"));
     showOutputs(outputs, (value) => signatureRow(value, "output"));
     showClauses(lines, clauseRow);

@@ -1,10 +1,12 @@
-// The controls for the sizes, and the verdict on them.
+// The controls for the sizes.
 
-import { abridged, button, byId, code, faint, fill, html } from "#dom";
-import { plural, site } from "#format";
-import { textOf } from "#formula";
-import { data } from "#model";
-import { derived, MAX_SIZE } from "#point";
+import { endTopic, watch } from "#choices";
+import { abridged, byId, code, control, faint, fill, html } from "#dom";
+import { namesIn, textOf } from "#formula";
+import { site } from "#links";
+import { data, outputs } from "#model";
+import { snap } from "#offers";
+import { bounds, derived, MAX_SIZE, readSize } from "#point";
 import { point } from "#state";
 
 /** A slider's stops: every size up to 8, and then four for each doubling. */
@@ -12,58 +14,69 @@ const STOPS = [0n, 1n, 2n, 3n].concat(
   Array.from({ length: 61 }, (_, stop) => BigInt(4 + (stop % 4)) << BigInt(stop >> 2)),
 );
 
-const MAX_LISTED = 4;
+const MAX_UNKNOWNS = 3;
 
-/** @type {Map<string, HTMLInputElement>} */
+/** @type {Map<string, {input: HTMLInputElement, show: () => void}>} */
 const fields = new Map();
 
 /**
  * @param {string} name
- * @param {bigint | undefined} size
+ * @param {bigint | string | undefined} size
  */
-const choose = (name, size) => point.set(point.value.with(name, size));
+const choose = (name, size) => point.set(point.value.with(name, size), `size ${name}`);
+
+/** @param {string} name */
+export const focusField = (name) => fields.get(name)?.input.focus();
 
 /**
- * A number field for a size. That of an unknown may be empty, and may be negative.
+ * A number field for a size. What the reader has typed stays in it, whether it is a size or not.
  * @param {string} name
- * @param {boolean} isUnknown
+ * @param {boolean} isUnknown Such a field may be empty.
  */
 function field(name, isUnknown) {
-  const input = html("input", {
-    type: "number",
-    min: isUnknown ? undefined : 0,
-    max: String(MAX_SIZE),
-    required: !isUnknown,
-    placeholder: isUnknown && "not set",
-  });
+  const range = { min: isUnknown ? undefined : 0, max: String(MAX_SIZE) };
+  const input = html("input", { type: "number", autocomplete: "off", ...range });
+  // A browser gives no text for what is not a number.
+  const typed = () => (input.validity.badInput ? "NaN" : input.value);
   const show = () => {
-    input.value = String(point.value.lookup(name) ?? "");
+    const { mistyped, given, lookup } = point.value;
+    const size = isUnknown ? given.get(name) : lookup(name);
+    const text = mistyped.get(name) ?? String(size ?? "");
+    if (typed() !== text && (mistyped.has(name) || readSize(name, typed()) !== size)) input.value = text;
+    if (isUnknown) input.placeholder = String(lookup(name) ?? "not set");
   };
-  const typed = () => (input.value === "" ? undefined : BigInt(Math.round(input.valueAsNumber)));
-  input.addEventListener("input", () => input.validity.valid && choose(name, typed()));
-  input.addEventListener("blur", show);
-  point.watch(() => (input.validity.valid && typed() === point.value.lookup(name)) || show());
-  fields.set(name, input);
+  input.addEventListener("input", () => choose(name, isUnknown && typed() === "" ? undefined : typed()));
+  input.addEventListener("blur", endTopic);
+  fields.set(name, { input, show });
+  show();
   return html("label", {}, code(name), input);
 }
 
 /** @param {string} name */
 function slider(name) {
-  const input = html("input", { type: "range", min: 0, max: STOPS.length - 1, "aria-label": name });
-  let isMoving = false;
+  const input = html("input", {
+    type: "range",
+    autocomplete: "off",
+    min: 0,
+    max: STOPS.length - 1,
+    "aria-label": name,
+  });
+  /** @type {bigint | undefined} */
+  let moved;
   input.addEventListener("input", () => {
     const wanted = STOPS[input.valueAsNumber];
-    isMoving = true;
     // It steps over the sizes that a remainder rules out, but may pass a bound, which then shows as broken.
-    choose(name, point.value.snap(name, wanted, wanted / 8n) ?? wanted);
-    isMoving = false;
+    moved = snap(point.value, name, wanted, wanted / 8n) ?? wanted;
+    choose(name, moved);
   });
-  point.watch(() => {
+  input.addEventListener("pointerdown", endTopic);
+  const show = () => {
     const size = point.value.lookup(name) ?? 0n;
-    if (!isMoving) input.valueAsNumber = STOPS.findLastIndex((stop) => stop <= size);
+    if (size !== moved) input.valueAsNumber = STOPS.findLastIndex((stop) => stop <= size);
+    moved = undefined;
     input.ariaValueText = String(size);
-  });
-  return input;
+  };
+  return { input, show };
 }
 
 /**
@@ -71,10 +84,10 @@ function slider(name) {
  * @param {Formula} formula
  */
 function tie(name, formula) {
-  const box = html("input", { type: "checkbox" });
+  const box = html("input", { type: "checkbox", autocomplete: "off" });
   box.addEventListener("change", () => choose(name, box.checked ? undefined : point.value.lookup(name)));
-  point.watch(() => {
-    box.checked = !point.value.given.has(name);
+  watch([point], () => {
+    box.checked = !point.value.given.has(name) && !point.value.mistyped.has(name);
   });
   return html("label", { class: "tie" }, box, faint("follow ", code(textOf(formula))));
 }
@@ -83,82 +96,59 @@ function tie(name, formula) {
 function inputSize(name) {
   const [formula, alias] = [derived.get(name), data.aliases.find((alias) => alias.name === name)];
   const notes = [formula !== undefined && tie(name, formula), alias && faint(`stands for ${alias.original}`)];
-  return html("li", {}, field(name, false), slider(name), notes);
+  const { input, show } = slider(name);
+  watch([point], show);
+  return html("li", {}, field(name, false), input, notes);
 }
+
+const inOutputs = new Set(
+  outputs.flatMap(({ type }) => type.filter((piece) => typeof piece !== "string").flatMap(namesIn)),
+);
 
 /** @param {Unknown} unknown */
 function unknownSize(unknown) {
-  const bound = unknown.at_most !== null && ["; at most ", code(textOf(unknown.at_most))];
-  return html("li", {}, field(unknown.name, true), faint(`${unknown.reason}, at ${site(unknown)}`, bound));
+  const bound = bounds.has(unknown.name) && ["; at most ", code(textOf(unknown.at_most))];
+  const reason = unknown.cause === "no-formula" ? "made" : unknown.reason;
+  const note = faint(inOutputs.has(unknown.name) && "In the outputs; ", `${reason} at `, site(unknown), bound);
+  return html("li", {}, field(unknown.name, true), note);
 }
 
-/** A bound may mention earlier unknowns, so they are set in turn. */
-function setToBounds() {
-  let next = point.value;
-  for (const { name, at_most } of data.unknowns) {
-    const bound = at_most === null ? undefined : next.value(at_most);
-    if (bound !== undefined && bound <= MAX_SIZE) next = next.with(name, bound);
+/** Those that the outputs need come first, and then those whose cause affects most values. */
+function showUnknowns() {
+  const reach = new Map(data.gaps.toReversed().map(({ node, affected }) => [node, affected]));
+  /** @param {Unknown} unknown */
+  const rank = ({ name, node }) => (inOutputs.has(name) ? Number.MAX_SAFE_INTEGER : (reach.get(node) ?? 0));
+  const sorted = data.unknowns.toSorted((a, b) => rank(b) - rank(a));
+  const groups = Object.groupBy(sorted, ({ cause }) => (cause === "no-formula" ? "rounded" : "unknown"));
+  for (const id of /** @type {const} */ (["unknown", "rounded"])) {
+    const unknowns = groups[id] ?? [];
+    const section = control(`${id}s`, HTMLDetailsElement);
+    // Above a narrow page, they would push the graph far down.
+    [section.hidden, section.open] = [unknowns.length === 0, getComputedStyle(document.body).display === "grid"];
+    // What the address sets must be in sight.
+    const { given, mistyped } = point.value;
+    const lastSet = unknowns.findLastIndex(({ name }) => given.has(name) || mistyped.has(name));
+    abridged(byId(`${id}-sizes`), Math.max(MAX_UNKNOWNS, lastSet + 1))(unknowns, unknownSize);
   }
-  point.set(next);
-}
-
-function clearUnknowns() {
-  point.set(data.unknowns.reduce((next, { name }) => next.with(name, undefined), point.value));
-}
-
-/** @param {string} name */
-function offer(name) {
-  /** @param {bigint} size */
-  const take = (size) => {
-    choose(name, size);
-    fields.get(name)?.focus();
-  };
-  return point.value.alternatives(name).map((size) => button(`${name} = ${size}`, () => take(size), "chip"));
-}
-
-/** @param {Clause} clause */
-const risk = ({ condition, guard }) =>
-  html(
-    "p",
-    {},
-    "They break ",
-    code(textOf(condition)),
-    guard ? [" if ", code(textOf(guard))] : " if its node runs",
-    ".",
-  );
-
-function showVerdict() {
-  const [{ broken, suspects, risks }, box] = [point.value, byId("verdict")];
-  const tone = broken.length > 0 || !data.consistent ? "bad" : risks.length > 0 ? "doubtful" : "good";
-  box.className = `notice ${tone}`;
-  for (const [name, input] of fields) input.ariaInvalid = String(suspects.includes(name));
-  if (broken.length === 0) {
-    const verdict = risks.length > 0 ? "These sizes may fail." : "These sizes meet the contract.";
-    fill(box, data.consistent ? verdict : "The model is in error.", risks.slice(0, MAX_LISTED).map(risk));
-    return;
-  }
-  /** @param {Clause} clause */
-  const line = (clause) => {
-    const why = [data.assumptions.includes(clause) && "an assumption", site(clause), clause.reason].filter(Boolean);
-    return html("p", {}, code(textOf(clause.condition)), html("br"), faint(why.join(": ")));
-  };
-  const offers = suspects.slice(0, MAX_LISTED).flatMap(offer);
-  fill(
-    box,
-    html("strong", {}, `These sizes break ${plural(broken.length, "condition")}`),
-    broken.slice(0, MAX_LISTED).map(line),
-    offers.length > 0 && html("p", { class: "offers" }, "Try", offers),
-  );
+  const box = control("bounds", HTMLInputElement);
+  byId("bounds-label").hidden = bounds.size === 0;
+  box.addEventListener("change", () => point.set(point.value.withBounds(box.checked)));
+  watch([point], () => {
+    box.checked = point.value.takesBounds;
+  });
 }
 
 export function showControls() {
   const none = data.input_sizes.length === 0 && html("li", {}, faint("No input size is free."));
   fill(byId("sizes"), data.input_sizes.map(inputSize), none);
   if (data.choices.length > 0) fill(byId("choices"), "Made with ", code(data.choices.join("; ")));
-  byId("unknowns").hidden = data.unknowns.length === 0;
-  abridged(byId("unknown-sizes"), MAX_LISTED)(data.unknowns, unknownSize);
-  byId("to-bounds").hidden = data.unknowns.every(({ at_most }) => at_most === null);
-  byId("to-bounds").addEventListener("click", setToBounds);
-  byId("clear").addEventListener("click", clearUnknowns);
-  point.watch(showVerdict);
+  showUnknowns();
+  watch([point], () => {
+    const { isComplete, mistyped, suspects } = point.value;
+    const faulty = new Set(isComplete ? suspects : mistyped.keys());
+    for (const [name, { input, show }] of fields) {
+      show();
+      input.ariaInvalid = String(faulty.has(name));
+    }
+  });
 }

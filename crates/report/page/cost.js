@@ -1,6 +1,7 @@
 // A cost at chosen sizes.
 
 import { few } from "#format";
+import { textOf } from "#formula";
 
 /** @import { Point } from "#point" */
 
@@ -32,7 +33,8 @@ export function total(at, amounts) {
  * @param {Formula[]} amounts
  */
 export function excuse(at, amounts) {
-  if (!at.isAccepted) return "these sizes are refused";
+  if (!at.isComplete) return `${few([...at.mistyped.keys()])} holds no size`;
+  if (!at.isAccepted) return `these sizes break ${textOf(at.broken[0].condition)}`;
   const missing = at.missing(amounts);
   return missing.length > 0 ? `needs a value for ${few(missing)}` : "has no value here";
 }
@@ -46,7 +48,7 @@ export function memory(at, cost) {
   const amounts = cost.amounts.map((amount) => total(at, [amount])).filter((amount) => amount !== undefined);
   if (amounts.length < cost.amounts.length) return undefined;
   let [held, peak, place] = [amounts[0], amounts[0], 0];
-  const alive = cost.steps.map(([, needs, change], step) => {
+  const alive = cost.steps.map(([needs, change], step) => {
     const now = held + amounts[needs];
     if (now > peak) [peak, place] = [now, step];
     held += amounts[change];

@@ -13,62 +13,59 @@ name: string,
  */
 original: string, };
 
-/**
- * The nodes of one operator for which a cost is not exact, for one reason.
- */
-type Caveat = {
-/**
- * The reason, as a name such as `no-cost`.
- */
-kind: string,
-/**
- * Whether the real cost may be lower. Otherwise something is left out.
- */
-bound: boolean,
-/**
- * The reason, for people.
- */
-reason: string,
-/**
- * The number of nodes.
- */
-count: number,
-/**
- * The node's name or, if it has none, its operator and first output. Null if there is no node.
- */
-node: string | null,
-/**
- * Its operator.
- */
-operator: string | null,
-/**
- * The subgraphs and functions around it, from the outermost.
- */
-scope: Array<string>, };
+type BoxKind = "module" | "block" | "series" | number | { graph: string, };
 
-type Clause = { condition: Formula | null, guard: Formula | null, reason: string,
 /**
- * The node's name or, if it has none, its operator and first output. Null if there is no node.
+ * What a box is, its innermost module, its items, the values on each wire, and a position in `Data.layouts`.
  */
-node: string | null,
+type BoxRow = [BoxKind, Module, Array<Item>, Array<Array<number>>, number];
+
+type Caveat = { kind: string, reason: string, bound: boolean, count: number, node: Site, };
+
 /**
- * Its operator.
+ * A claim on the input sizes.
  */
-operator: string | null,
+type Checkpoint = { condition: Formula, guard: Formula | null,
 /**
- * The subgraphs and functions around it, from the outermost.
+ * Otherwise it is assumed.
  */
-scope: Array<string>, };
+is_required: boolean, node: number | null, reason: TextPlace,
+/**
+ * The nodes of the main graph that have run by then.
+ */
+step: number,
+/**
+ * The two sizes that it compares.
+ */
+sides: [Formula, Formula] | null,
+/**
+ * The types of the node's first operands.
+ */
+operands: Array<TypePlace>, };
+
+type Clause = { condition: Formula | null, guard: Formula | null, reason: string, node: Site, };
 
 type Cost = { matrix_flops: Formula, convolution_flops: Formula, elementwise_flops: Formula,
 /**
  * In decimal, since it may be too large for a double.
  */
-weight_bytes: string, peak_bytes: Formula, operators: Array<Part>, modules: Array<Part>, caveats: Array<Caveat>, values: ValueCounts, outputs: Array<Dependence>,
+weight_bytes: string, peak_bytes: Formula, operators: Array<[string, Part]>,
+/**
+ * Without the modules in them.
+ */
+modules: Array<[Module, Part]>,
+/**
+ * Each node that has FLOPs, and those of one run of it.
+ */
+nodes: Array<[number, Formula]>,
+/**
+ * The nodes of which some FLOPs are left out.
+ */
+uncounted: Array<number>, caveats: Array<Caveat>,
 /**
  * What the inputs hold, and then each amount that a step refers to.
  */
-amounts: Array<Formula>, steps: Array<MemoryStep>, name: string,
+amounts: Array<Formula>, steps: Array<MemoryStep>,
 /**
  * In decimal.
  */
@@ -85,7 +82,7 @@ version: string,
 /**
  * The options that the page was made with.
  */
-choices: Array<string>, diagnostics: Array<Diagnostic>, cost: Cost | null, formulas: Array<Term>, texts: Array<string>,
+choices: Array<string>, diagnostics: Array<Diagnostic>, cost: Cost | null, modules: Array<ModuleRow>, types: Array<Array<Piece>>, formulas: Array<Term>, texts: Array<string>,
 /**
  * The model's path.
  */
@@ -119,32 +116,47 @@ derived: Array<[string, Formula]>,
  */
 broken: Array<Clause>, nearest: Array<Nearest>, unknowns: Array<Unknown>,
 /**
+ * The nodes that may fail though the contract is met.
+ */
+unchecked: Array<number>,
+/**
  * Positions in `values`.
  */
-inputs: Array<number>, outputs: Array<number>, values: Array<ValueRow>, nodes: Array<NodeRow>, types: Array<TypeRow>,
+inputs: Array<number>, outputs: Array<number>,
+/**
+ * All the values of the model, in the order in which it defines them.
+ */
+listing: Array<number>,
+/**
+ * The nodes of the main graph, in their order.
+ */
+main_nodes: Array<number>, values: Array<ValueRow>, nodes: Array<NodeRow>,
 /**
  * The elements of small tensors.
  */
-contents: Array<Array<Piece>>, origins: Array<OriginRow>, gaps: Array<Gap>, };
-
+contents: Array<Array<Piece>>, origins: Array<OriginRow>, gaps: Array<Gap>, checkpoints: Array<Checkpoint>,
 /**
- * An output, and what its shape depends on.
+ * Each value of the main graph whose type was another before the claims of later nodes, and that type.
  */
-type Dependence = {
+first_types: Array<[number, TypePlace]>,
 /**
- * The output's name.
+ * The boxes of the drawing without size arithmetic. Each comes after those in it, so the last is the main graph.
  */
-name: string,
+plain_boxes: Array<BoxRow>,
 /**
- * The names of the sizes.
+ * The same with it. Null if the model has none.
  */
-depends_on: Array<string>, };
+full_boxes: Array<BoxRow> | null, layouts: Array<Layout>, };
 
 type Diagnostic = { severity: string, code: string, message: string,
 /**
  * The lines that the command prints below the message.
  */
-details: Array<string>, };
+details: Array<string>, node: Site,
+/**
+ * The other nodes that those lines name, in their order.
+ */
+related: Array<number>, };
 
 /**
  * A size name of the model that ties no axes together.
@@ -164,25 +176,33 @@ sizes: Array<string>, };
  */
 type Formula = number;
 
-type Gap = { reason: string, advice: string, affected: number, input: string | null,
-/**
- * The node's name or, if it has none, its operator and first output. Null if there is no node.
- */
-node: string | null,
-/**
- * Its operator.
- */
-operator: string | null,
-/**
- * The subgraphs and functions around it, from the outermost.
- */
-scope: Array<string>, };
+type Gap = { cause: string, reason: string, advice: string, affected: number, input: string | null, node: Site, };
 
 /**
- * A node of the main graph, the bytes that it needs while it runs, and the change in the bytes held after it. The
- * latter two are positions in `Cost.amounts`.
+ * The numbers are positions in `Data.nodes`, in the list of boxes, or in `Data.values`.
  */
-type MemoryStep = [TextPlace, number, number];
+type Item = { "box": number } | { "inputs": Array<number> } | { "outputs": Array<number> } | { "entry": Array<number> } | { "exit": Array<number> } | number;
+
+/**
+ * The cells of the items, and after them those of the lanes.
+ */
+type Layout = { rows: Array<number>, xs: Array<number>, routes: Array<Route>, };
+
+/**
+ * The bytes that a node of the main graph needs while it runs, and the change in the bytes held after it. Both are
+ * positions in `Cost.amounts`.
+ */
+type MemoryStep = [number, number];
+
+/**
+ * A position in `Data.modules`. The first is the whole model.
+ */
+type Module = number;
+
+/**
+ * What a module's name adds to that of the module around it, and that module.
+ */
+type ModuleRow = [string, Module];
 
 /**
  * The values of one size that work, next to one that is refused.
@@ -206,9 +226,10 @@ below: number | string | null,
 above: number | string | null, };
 
 /**
- * A name, an operator, a module, and the positions in `values` of the operands and of the results.
+ * A name, a scope, an operator, its attributes, and a module. Then the positions in `values` of
+ * the operands and of the results.
  */
-type NodeRow = [TextPlace, TextPlace, TextPlace, Array<number>, Array<number>];
+type NodeRow = [string, TextPlace, TextPlace, Array<TextPlace>, Module, Array<number>, Array<number>];
 
 /**
  * A size, the position of the value in which it first appears, its axis there, and the origins that it is made from.
@@ -218,7 +239,7 @@ type OriginRow = [Formula, number, number | null, Array<number>];
 /**
  * An operator, a module or the whole model.
  */
-type Part = { name: string,
+type Part = {
 /**
  * In decimal.
  */
@@ -228,6 +249,17 @@ parameters: string, flops: Formula, activation_bytes: Formula, };
  * A part of a type or of a list as it prints.
  */
 type Piece = string | Formula;
+
+/**
+ * A wire's source, its targets, and the first cell of its lane. The lane has a cell in each row between the source and
+ * the lowest target.
+ */
+type Route = [number, Array<number>, number];
+
+/**
+ * A position in `Data.nodes`, for what may be about no node.
+ */
+type Site = number | null;
 
 /**
  * An operation, its operands, and how the whole is spelled. A term that is only a part of others has no spelling,
@@ -241,46 +273,14 @@ type Term = [string, Array<Formula>, string];
 type TextPlace = number;
 
 /**
- * A type as it prints, and the bytes of a value that has it.
+ * A position in `Data.types`.
  */
-type TypeRow = [Array<Piece>, Formula];
+type TypePlace = number;
 
-type Unknown = { name: string, reason: string, input: string | null, at_most: Formula | null,
-/**
- * The node's name or, if it has none, its operator and first output. Null if there is no node.
- */
-node: string | null,
-/**
- * Its operator.
- */
-operator: string | null,
-/**
- * The subgraphs and functions around it, from the outermost.
- */
-scope: Array<string>, };
+type Unknown = { name: string, cause: string, reason: string, input: string | null, at_most: Formula | null, node: Site, };
 
 /**
- * How many computed values have each kind of shape.
+ * A name, a scope, a role, a precision, a type and its bytes. Then positions in `contents`, `origins` (for each axis)
+ * and `gaps`.
  */
-type ValueCounts = {
-/**
- * Those whose sizes are numbers.
- */
-static: number,
-/**
- * Those whose sizes are formulas of the input sizes.
- */
-symbolic: number,
-/**
- * Those whose sizes depend on an unknown.
- */
-dependent: number,
-/**
- * Those of unknown rank or element type.
- */
-partial: number, };
-
-/**
- * A name, a scope, a role and a precision. Then positions in `types`, `contents`, `origins` (for each axis) and `gaps`.
- */
-type ValueRow = [string, TextPlace, TextPlace, TextPlace, number, number | null, Array<number>, Array<number>];
+type ValueRow = [string, TextPlace, TextPlace, TextPlace, TypePlace, Formula, number | null, Array<number>, Array<number>];

@@ -1,125 +1,148 @@
-// The chosen value: its type, its neighbourhood, and where its sizes come from.
+// The panel about what is chosen: a value, a node or a box.
 
-import { badge, button, byId, code, faint, fill, html } from "#dom";
-import { plural, site } from "#format";
+import { watch } from "#choices";
+import { detailsOf, gapLine, toneOf } from "#diagnostics";
+import { abridged, badge, button, byId, code, faint, fill, html } from "#dom";
+import { explanation } from "#explanation";
+import { failingNode, typeNow } from "#failure";
+import { plural } from "#format";
 import { textOf } from "#formula";
-import { data, values } from "#model";
-import { neighbourhood } from "#neighbourhood";
-import { asNumber, byteCount, coloured, plain, weight } from "#shapes";
-import { chosen, point, visit } from "#state";
+import { amountOf } from "#graph/colours";
+import { bodyOf, companionsOf, crossing, nodesIn } from "#graph/figures";
+import { titleOf } from "#graph/labels";
+import { current, visit } from "#graph/open";
+import { link, linked } from "#links";
+import { data, isExact, KINDS_OF_VALUES, nodeAt, sourceOf } from "#model";
+import { byteCount, weight, withNumbers } from "#shapes";
+import { chosen, point, view } from "#state";
+import { failureLine } from "#verdict";
 
-/** The steps for an axis that are shown until all are asked for. */
-const MAX_STEPS = 6;
-
-/** @type {Record<string, string>} */
-const PRECISIONS = {
-  symbolic: "a formula of the input sizes",
-  dependent: "depends on an unknown",
-  partial: "partly unknown",
-  unreachable: "never computed",
-};
+const MAX_LISTED = 6;
 
 /**
- * The value whose steps and neighbours are all shown.
- * @type {Value | undefined}
+ * @param {string} title
+ * @param {Child} content
  */
-let expanded;
-
-function expand() {
-  expanded = chosen.value;
-  visit(expanded);
-}
+const section = (title, content) => content && html("section", {}, html("h4", {}, title), content);
 
 /**
- * The steps from a size back to the inputs and initializers, each once, and depth first.
- * @param {number} origin
- * @param {number} limit
+ * @template T
+ * @param {string} title
+ * @param {T[]} items
+ * @param {(item: T) => Child[]} render
  */
-function derivation(origin, limit) {
-  const [steps, pending] = [new Set(/** @type {number[]} */ ([])), [origin]];
-  for (let next = pending.pop(); next !== undefined && steps.size < limit; next = pending.pop()) {
-    if (!steps.has(next)) for (const earlier of data.origins[next][3].toReversed()) pending.push(earlier);
-    steps.add(next);
-  }
-  return [...steps];
-}
-
-/** @param {number} origin */
-function story(origin) {
-  const [, place, axis, from] = data.origins[origin];
-  const [value, part] = [values[place], axis === null ? "an element" : `axis ${axis}`];
-  const link = button(value.node?.name ?? value.path, () => visit(value));
-  if (!value.node) return [`${part} of the ${value.role === "constant" ? "initializer" : "input"} `, link];
-  if (value.role === "constant") return [`${part} of the constant `, link];
-  const ingredients = from.map((earlier) => textOf(data.origins[earlier][0])).join(", ");
-  // A node without a name goes by its operator.
-  const { name, operator } = value.node;
-  const opening = name.startsWith(`${operator}(`) ? "made by " : `made by ${operator} `;
-  return [opening, link, ...(ingredients ? [" from ", code(ingredients)] : [])];
+function list(title, items, render) {
+  const container = html("ul", { class: "lines" });
+  abridged(container, MAX_LISTED)(items, (item) => html("li", {}, render(item)));
+  return section(title, items.length > 0 && container);
 }
 
 /** @param {Value} value */
-function explanation(value) {
-  const limit = expanded === value ? Number.POSITIVE_INFINITY : MAX_STEPS;
-  const axes = value.origins.map((origin, axis) => {
-    const rows = derivation(origin, limit + 1).map((step, position) => {
-      const size = data.origins[step][0];
-      const cells =
-        position < limit
-          ? [[coloured([size])], [asNumber(size) !== textOf(size) && code(asNumber(size))], story(step)]
-          : [["…"], [], [button("Show all steps", expand)]];
-      const label = html("th", { scope: "row" }, position === 0 && `axis ${axis}`);
-      return html(
-        "tr",
-        {},
-        label,
-        cells.map((cell) => html("td", {}, cell)),
-      );
-    });
-    return html("tbody", {}, rows);
-  });
-  return axes.length > 0 && html("table", { class: "steps", "aria-label": "Where the sizes come from" }, axes);
-}
+const elements = ({ content }) => content && withNumbers({ pieces: ["= ", ...content], holds: point.value.isAccepted });
+
+/** @param {Value} value */
+const valueLine = (value) => [link(value, value.name), withNumbers(typeNow(value)), elements(value)];
+
+/** @param {GraphNode} node */
+const nodeLine = (node) => [faint(`${node.operator} `), link(node, node.name)];
+
+/** @param {ModuleTree} module */
+const moduleLine = (module) => module.parent && html("p", {}, faint("in "), link(module));
 
 /** @param {Gap} gap */
-const gapLine = (gap) =>
-  html(
-    "p",
-    { class: "notice doubtful" },
-    html("strong", {}, gap.reason),
-    `, at ${site(gap)}, which affects ${plural(gap.affected, "value")}. `,
-    faint(`Advice: ${gap.advice}.`),
-  );
+const gapNotice = (gap) => html("p", { class: "notice doubtful" }, gapLine(gap));
 
-/** @param {Pieces} pieces */
-const both = (pieces) => [
-  coloured(pieces),
-  ...(plain(pieces) === plain(pieces, asNumber) ? [] : [faint("→"), coloured(pieces, asNumber)]),
-];
-
-function update() {
-  const { value } = chosen;
-  byId("detail").hidden = !value;
-  if (!value) return;
-  const isExact = value.precision !== "dependent" && value.precision !== "partial";
-  fill(
-    byId("detail"),
+/** @param {Value} value */
+function aboutValue(value) {
+  const kind = badge(KINDS_OF_VALUES[value.kind], isExact(value) ? "plain" : "doubtful");
+  return [
     html(
-      "div",
-      { class: "heading" },
-      html("h3", {}, value.path),
-      badge(PRECISIONS[value.precision] ?? value.precision, isExact ? "plain" : "doubtful"),
-      faint(value.node?.module),
+      "p",
+      { class: "notes" },
+      faint(value.node ? "value" : sourceOf(value)),
+      kind,
+      byteCount(value) !== undefined && badge(weight(value), "plain"),
     ),
-    html("p", { class: "facts" }, both(value.type), byteCount(value) !== undefined && badge(weight(value), "plain")),
-    value.content && html("p", { class: "facts" }, faint("elements"), both(value.content)),
-    html("div", { class: "scrolls" }, neighbourhood(value, expanded === value ? undefined : expand)),
-    explanation(value),
-    value.gaps.map(gapLine),
+    withNumbers(typeNow(value)),
+    elements(value),
+    ...value.gaps.slice(0, MAX_LISTED).map(gapNotice),
+    list("Made by", value.node ? [value.node] : [], nodeLine),
+    list("Read by", value.readers, nodeLine),
+    section("Where its sizes come from", explanation(value)),
+    list("Drawn together with", companionsOf(current(), value), valueLine),
+  ];
+}
+
+/** @param {Diagnostic} diagnostic */
+const finding = (diagnostic) =>
+  html(
+    "div",
+    { class: `notice ${toneOf(diagnostic)}` },
+    html("strong", {}, linked(diagnostic.message)),
+    detailsOf(diagnostic).slice(1),
   );
+
+/** @param {GraphNode} node */
+function aboutNode(node) {
+  const [body, isHere] = [bodyOf(current(), node), (/** @type {{node: Site}} */ place) => nodeAt(place.node) === node];
+  const clauses = [...data.requirements, ...data.assumptions, ...data.guarded].filter(isHere);
+  const flops = node.flops !== undefined && withNumbers({ pieces: [node.flops], holds: point.value.isAccepted });
+  return [
+    html("p", { class: "notes" }, badge(node.operator, "plain"), body && link(body, "Go to its body")),
+    moduleLine(node.module),
+    node === failingNode() && html("div", { class: "notice bad" }, failureLine()),
+    ...data.diagnostics.filter(isHere).map(finding),
+    ...data.gaps.filter((gap) => isHere(gap) && gap.cause !== "error").map(gapNotice),
+    list("Reads", node.operands, valueLine),
+    list("Makes", node.results, valueLine),
+    list("Attributes", node.attributes, (line) => [code(line)]),
+    list("In the contract", clauses, ({ condition, reason }) => [code(textOf(condition)), " ", faint(linked(reason))]),
+    section("FLOPs", flops),
+    section("Where its sizes come from", node.results.length === 1 && explanation(node.results[0])),
+  ];
+}
+
+/** @param {Figure} box */
+function aboutBox(box) {
+  const [flops, memory] = [amountOf(box, "flops"), amountOf(box, "memory")];
+  const [[entering, leaving], operators] = [crossing(box), Map.groupBy(nodesIn(box), ({ operator }) => operator)];
+  return [
+    html(
+      "p",
+      { class: "notes" },
+      badge(plural(box.size, "node"), "plain"),
+      flops && badge(`${flops} FLOPs`, "plain"),
+      memory && badge(`${memory} written`, "plain"),
+    ),
+    moduleLine(box.kind === "module" ? (box.module.parent ?? box.module) : box.module),
+    list("Reads", entering, valueLine),
+    list("Makes", leaving, valueLine),
+    list(
+      "Operators",
+      [...operators].sort(([, a], [, b]) => b.length - a.length),
+      ([operator, members]) => [faint(`${members.length} × `), link(members[0], operator)],
+    ),
+  ];
 }
 
 export function showDetail() {
-  point.watch(update);
-  chosen.watch(update);
+  watch([chosen, point, view], () => {
+    const thing = chosen.value;
+    byId("detail").hidden = !thing || !["graph", "values"].includes(view.value);
+    if (!thing || byId("detail").hidden) return;
+    const close = button("×", () => chosen.set(undefined), "chip close");
+    close.ariaLabel = "Close";
+    fill(
+      byId("detail"),
+      html("div", { class: "heading" }, html("h3", {}, thing.sort === "figure" ? titleOf(thing) : thing.path), close),
+      view.value !== "graph" &&
+        html(
+          "p",
+          {},
+          button("Show in the graph", () => visit(thing), "chip"),
+        ),
+      thing.sort === "value" ? aboutValue(thing) : thing.sort === "node" ? aboutNode(thing) : aboutBox(thing),
+    );
+  });
+  watch([chosen], () => byId("detail").scrollTo(0, 0));
 }

@@ -1,21 +1,73 @@
-// The errors and warnings, and why chosen sizes were refused.
+// The errors and warnings, the root causes of what is unknown, and why the sizes of the command were refused.
 
-import { abridged, badge, byId, code, faint, fill, html } from "#dom";
-import { plural, site } from "#format";
+import { abridged, badge, button, byId, code, faint, fill, html } from "#dom";
+import { grouped, plural } from "#format";
 import { textOf } from "#formula";
-import { data } from "#model";
+import { because, linked, site } from "#links";
+import { data, KINDS_OF_VALUES, listing, nodeAt, nodes } from "#model";
+import { view, watchIn } from "#state";
+
+const MAX_LISTED = 12;
 
 /** @param {Diagnostic} diagnostic */
-function entry({ severity, code: name, message, details }) {
-  const tone = severity === "error" ? "bad" : severity === "warning" ? "doubtful" : "plain";
-  const summary = html("summary", {}, badge(severity, tone), ` ${message} `, faint(name));
-  const text = details.length > 0 && html("pre", {}, details.join("\n"));
-  return html("li", {}, html("details", { open: severity === "error" }, summary, text));
+export const toneOf = ({ severity }) => (severity === "error" ? "bad" : severity === "warning" ? "doubtful" : "plain");
+
+/**
+ * The lines below a message. Those that start with an arrow name its own node and then the related ones, in order.
+ * @param {Diagnostic} diagnostic
+ */
+export function detailsOf({ details, node, related }) {
+  const own = nodeAt(node);
+  const named = [...(own ? [own] : []), ...related.map((place) => nodes[place])];
+  return details.map((line) => {
+    const about = line.startsWith("  --> ") ? named.splice(0, 1) : (own?.operands ?? []);
+    return html("p", { class: "line" }, linked(line.trim().replace(/ {2,}/g, "   "), about));
+  });
+}
+
+/** @param {Diagnostic} diagnostic */
+function entry(diagnostic) {
+  const { severity, code: name, message } = diagnostic;
+  const heading = html("p", {}, badge(severity, toneOf(diagnostic)), " ", linked(message), " ", faint(name));
+  return html("li", {}, heading, detailsOf(diagnostic));
+}
+
+/** @param {Gap} gap */
+export const gapLine = (gap) => [
+  html("strong", {}, gap.reason),
+  ", at ",
+  ...site(gap),
+  `, which affects ${plural(gap.affected, "value")}. `,
+  faint(`Advice: ${gap.advice}.`),
+];
+
+/** @param {Gap} gap */
+function causeRow(gap) {
+  const cells = [[plural(gap.affected, "value")], [gap.reason], site(gap)];
+  return html(
+    "tr",
+    {},
+    cells.map((cell) => html("td", {}, cell)),
+  );
+}
+
+function showCauses() {
+  const computed = listing.filter(({ role }) => role !== "constant");
+  const kinds = Map.groupBy(computed, ({ kind }) => kind);
+  const counts = Object.entries(KINDS_OF_VALUES).filter(([kind]) => kinds.has(kind));
+  fill(
+    byId("census"),
+    counts.map(([kind, words]) => html("li", {}, faint(`${words}: `), grouped(kinds.get(kind)?.length ?? 0))),
+  );
+  abridged(byId("causes"), MAX_LISTED)(data.gaps, causeRow);
+  const advice = new Map(data.gaps.map(({ reason, advice }) => [reason, advice]));
+  const lines = [...advice].map(([reason, text]) => html("li", {}, html("strong", {}, reason), faint(`: ${text}.`)));
+  fill(byId("advice"), lines, lines.length === 0 && html("li", {}, faint("The input sizes tell every shape.")));
 }
 
 function rejection() {
   const broken = data.broken.map((clause) =>
-    html("p", {}, "It requires ", code(textOf(clause.condition)), " ", faint(`${site(clause)}: ${clause.reason}`)),
+    html("p", {}, "It requires ", code(textOf(clause.condition)), " ", faint(because(clause))),
   );
   const nearest = data.nearest.map(({ name, refused, below, above }) => {
     const others = [below, above].filter((size) => size !== null).join(" and ");
@@ -27,12 +79,18 @@ function rejection() {
 
 export function showDiagnostics() {
   const { error = [], warning = [], note = [] } = Object.groupBy(data.diagnostics, ({ severity }) => severity);
+  /** @param {string} label @param {string} tone */
+  const status = (label, tone) => button(label, () => view.set("diagnostics"), `badge ${tone}`);
   fill(
     byId("status"),
-    data.consistent ? badge("consistent", "good") : badge(plural(error.length, "error"), "bad"),
-    warning.length > 0 && badge(plural(warning.length, "warning"), "doubtful"),
+    data.consistent ? status("consistent", "good") : status(plural(error.length, "error"), "bad"),
+    warning.length > 0 && status(plural(warning.length, "warning"), "doubtful"),
   );
-  byId("diagnostics").hidden = data.diagnostics.length === 0;
   fill(byId("rejection"), rejection());
-  abridged(byId("findings"), 3)([...error, ...warning, ...note], entry);
+  watchIn(["diagnostics"], [], () => {
+    abridged(byId("findings"), MAX_LISTED)([...error, ...warning, ...note], entry);
+    if (data.diagnostics.length === 0)
+      fill(byId("findings"), html("li", {}, faint("There is no error and no warning.")));
+    showCauses();
+  });
 }

@@ -1,11 +1,13 @@
 // The totals, their formulas, and what they leave out.
 
+import { watch } from "#choices";
 import { excuse, KINDS, memory, total } from "#cost";
-import { abridged, badge, button, byId, code, faint, fill, html } from "#dom";
-import { bytes, count, grouped, site, tail } from "#format";
+import { abridged, badge, byId, code, faint, fill, html } from "#dom";
+import { bytes, count, grouped, tail } from "#format";
 import { textOf } from "#formula";
-import { data, resultOf } from "#model";
-import { point, visit } from "#state";
+import { link, site } from "#links";
+import { mainNodes, nodeAt } from "#model";
+import { point } from "#state";
 
 const FLOP_CAVEATS = ["no-cost", "unknown-work", "branch"];
 const BYTE_CAVEATS = ["unknown-bytes", "branch"];
@@ -39,17 +41,16 @@ function card({ key, label, value, amounts, round }, ...notes) {
     { class: "card figure", id: key },
     html("h3", {}, label),
     html("p", { class: "large" }, value === undefined ? "–" : round(value)),
-    html("p", { class: "faint" }, exact),
-    html("p", { class: "notes" }, notes),
+    html("p", { class: "notes" }, faint(exact), notes),
   );
 }
 
 /** @param {Cost} cost */
 function showCards(cost) {
   const [profile, { caveats }] = [memory(point.value, cost), cost];
-  const node = profile && cost.steps.length > 0 ? data.texts[cost.steps[profile.place][0]] : undefined;
-  const link = node === undefined ? undefined : button(`at ${tail(node, 30)}`, () => visit(resultOf(node)));
-  link?.setAttribute("title", node ?? "");
+  const node = profile && mainNodes.at(profile.place);
+  const peakLink = node && link(node, `at ${tail(node.name, 24)}`);
+  peakLink?.setAttribute("title", node?.name ?? "");
   /** @param {"flops" | "activation_bytes"} key */
   const summed = (key) => ({ key, amounts: [cost[key]], value: total(point.value, [cost[key]]) });
   fill(
@@ -57,7 +58,7 @@ function showCards(cost) {
     card({ ...summed("flops"), label: "FLOPs", round: count }, ...marks(caveats, FLOP_CAVEATS)),
     card(
       { key: "peak_bytes", label: "Peak activations", value: profile?.peak, amounts: cost.amounts, round: bytes },
-      link,
+      peakLink,
       ...marks(caveats, [...BYTE_CAVEATS, "loop-peak"]),
     ),
     card({ ...summed("activation_bytes"), label: "All activations", round: bytes }, ...marks(caveats, BYTE_CAVEATS)),
@@ -78,7 +79,7 @@ const line = (label, formula) =>
 
 /** @param {Caveat} caveat */
 function caveatLine(caveat) {
-  const subject = caveat.operator ?? (caveat.bound ? "the model" : "an input");
+  const subject = nodeAt(caveat.node)?.operator ?? (caveat.bound ? "the model" : "an input");
   return html(
     "li",
     {},
@@ -90,7 +91,7 @@ function caveatLine(caveat) {
 
 /** @param {Cost} cost */
 export function showFigures(cost) {
-  point.watch(() => showCards(cost));
+  watch([point], () => showCards(cost));
   // Only the formula is a bound then: the number comes from the whole node order.
   const caveats = cost.caveats.filter(({ kind }) => kind !== "many-peaks");
   fill(

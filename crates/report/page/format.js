@@ -1,4 +1,4 @@
-// Numbers and places, for people.
+// Numbers and names, for people.
 
 /** @param {bigint | number} number */
 export const grouped = (number) => number.toLocaleString("en-US");
@@ -27,11 +27,11 @@ export const plural = (number, noun) => `${grouped(number)} ${noun}${number === 
 export const few = (names) =>
   names.length > 3 ? `${names.slice(0, 2).join(", ")} and ${names.length - 2} more` : names.join(", ");
 
-/** @param {Pick<Clause, "node" | "scope"> & {input?: string | null}} place */
-export function site({ node, scope, input }) {
-  if (node === null) return input ? `the input ${input}` : "";
-  return scope.length > 0 ? `${node} in ${scope.join(" > ")}` : node;
-}
+/**
+ * The same text for the members of a series, such as `layer.0` and `layer.11`.
+ * @param {string} name
+ */
+export const pattern = (name) => name.replace(/\d+/g, "*");
 
 /**
  * Cuts the start of a text, which in a name is the part that says least.

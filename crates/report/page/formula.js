@@ -8,7 +8,7 @@ const { formulas } = data;
 export const UNKNOWN = 0;
 
 /** @type {(a: bigint, b: bigint) => bigint} */
-const modulo = (a, b) => ((a % b) + b) % b;
+export const modulo = (a, b) => ((a % b) + b) % b;
 
 /**
  * The operations that need a value for every operand. True is 1 and false is 0.
@@ -59,25 +59,30 @@ export function evaluate(formula, lookup) {
 /** @param {Formula | null} formula */
 export const textOf = (formula) => (formula === null ? "" : formulas[formula][2]);
 
+/** @param {Formula} formula */
+export const operationOf = (formula) => formulas[formula][0];
+
+/** @param {Formula} formula */
+export const operandsOf = (formula) => formulas[formula][1];
+
 /**
- * The spellings of the leaves of one kind, each once.
+ * A formula and all that it is made of, each once.
  * @param {Formula} formula
- * @param {"name" | "int"} kind
  */
-function leaves(formula, kind) {
+export function partsOf(formula) {
   const [seen, pending] = [new Set(/** @type {Formula[]} */ ([])), [formula]];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    if (!seen.has(next)) pending.push(...formulas[next][1].toReversed());
+    if (!seen.has(next)) pending.push(...operandsOf(next).toReversed());
     seen.add(next);
   }
-  return [...seen].filter((part) => formulas[part][0] === kind).map(textOf);
+  return [...seen];
 }
 
 /** @param {Formula} formula */
-export const namesIn = (formula) => leaves(formula, "name");
-
-/** @param {Formula} formula */
-export const numbersIn = (formula) => leaves(formula, "int").map((text) => BigInt(text.replace("-", "")));
+export const namesIn = (formula) =>
+  partsOf(formula)
+    .filter((part) => operationOf(part) === "name")
+    .map(textOf);
 
 /**
  * The terms of a sum.

@@ -1,6 +1,7 @@
 // Fills in the page.
 
 import { showBreakdown } from "#breakdown";
+import { settle, watch } from "#choices";
 import { showContract } from "#contract";
 import { showControls } from "#controls";
 import { showDetail } from "#detail";
@@ -8,9 +9,12 @@ import { showDiagnostics } from "#diagnostics";
 import { byId, fill } from "#dom";
 import { showFigures } from "#figures";
 import { plural } from "#format";
+import { showGraph } from "#graph/view";
 import { data, nodes } from "#model";
 import { showPlots } from "#plots";
+import { view } from "#state";
 import { showValues } from "#values";
+import { showVerdict } from "#verdict";
 
 document.title = `${data.model} · shapecheck`;
 fill(byId("model"), data.model);
@@ -23,15 +27,27 @@ byId("theme").addEventListener("click", () => {
   style.colorScheme = isDark ? "light" : "dark";
 });
 
+if (!data.cost) for (const element of document.querySelectorAll(".of-cost")) element.remove();
+
+for (const tab of byId("views").querySelectorAll("button")) {
+  tab.addEventListener("click", () => view.set(tab.value));
+  watch([view], () => {
+    tab.ariaCurrent = String(tab.value === view.value);
+    byId(tab.value).hidden = tab.value !== view.value;
+  });
+}
+
 showDiagnostics();
 showControls();
-showContract();
-showValues();
-showDetail();
+showVerdict();
 if (data.cost) {
   showFigures(data.cost);
   showPlots(data.cost);
   showBreakdown(data.cost);
-} else {
-  for (const element of document.querySelectorAll(".of-cost")) element.remove();
 }
+showDetail();
+showContract();
+// These come last, since they fit themselves to the room that the rest leaves.
+showValues();
+showGraph();
+settle();

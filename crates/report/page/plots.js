@@ -1,13 +1,16 @@
 // FLOPs and the peak against one size, and memory over the node order.
 
 import { Chart } from "#chart";
+import { bind, word } from "#choices";
 import { excuse, KINDS, memory, total } from "#cost";
 import { byId, control, fill, html } from "#dom";
 import { bytes, count, tail } from "#format";
 import { namesIn, summands, textOf } from "#formula";
-import { data, resultOf } from "#model";
-import { freeSizes } from "#point";
-import { point, visit } from "#state";
+import { visit } from "#graph/open";
+import { mainNodes } from "#model";
+import { snap } from "#offers";
+import { derived, freeSizes } from "#point";
+import { point, watchIn } from "#state";
 
 /** @import { Plot } from "#chart" */
 /** @import { Point } from "#point" */
@@ -17,21 +20,33 @@ const SAMPLES = 32n;
 const IN_BYTES = { round: bytes, base: 1024 };
 
 /**
- * Accepted points along one size, up to a few times its present value, or as far as the contract allows.
+ * Accepted points along one size, up to a few times its present value, or as far as the contract allows. A derived size
+ * that the reader has set keeps its value where it can, and follows its formula elsewhere.
  * @param {string} name
  */
 function sweep(name) {
   const [here, present] = [point.value, point.value.lookup(name) ?? 0n];
+  const following = [...derived.keys()].reduce((next, other) => next.with(other, undefined), here);
   let end = SAMPLES;
   while (end < 2n * present) end *= 4n;
-  /** @param {bigint} step */
-  const spread = (step) =>
-    Array.from({ length: Number(SAMPLES) + 1 }, (_, index) => here.snap(name, BigInt(index) * step, step / 2n));
-  const sizes = new Set([present, ...spread(end / SAMPLES)].filter((size) => size !== undefined));
-  return [...sizes]
+  const step = end / SAMPLES;
+  const spread = Array.from({ length: Number(SAMPLES) + 1 }, (_, index) =>
+    snap(following, name, BigInt(index) * step, step / 2n),
+  );
+  return [...new Set([present, ...spread].filter((size) => size !== undefined))]
     .sort((a, b) => Number(a - b))
-    .map((size) => here.with(name, size))
-    .filter((at) => at.isAccepted);
+    .map((size) => [here, following].map((base) => base.with(name, size)).find((at) => at.isAccepted))
+    .filter((at) => at !== undefined);
+}
+
+/**
+ * A point of a sweep: its size, and those that the reader has set and that could not stay.
+ * @param {Point} at
+ * @param {string} name
+ */
+function describe(at, name) {
+  const released = [...point.value.given.keys()].filter((other) => !at.given.has(other));
+  return [name, ...released].map((size) => `${size} = ${at.lookup(size)}`).join(", ");
 }
 
 /**
@@ -47,13 +62,14 @@ function against(name, points, amounts, measures, units) {
     .map((at) => ({ at, ys: measures.map(({ measure }) => measure(at)) }))
     .filter(({ ys }) => !ys.includes(undefined));
   if (rows.length === 0) return excuse(points.at(0) ?? point.value, amounts);
+  if (rows.length === 1) return `only ${describe(rows[0].at, name)} was found to suit the other sizes`;
   const xs = rows.map(({ at }) => Number(at.lookup(name)));
   return {
     ...units,
     xs,
     series: measures.map((measure, line) => ({ ...measure, ys: rows.map(({ ys }) => Number(ys[line])) })),
     mark: xs.findLastIndex((x) => x <= Number(point.value.lookup(name))),
-    describe: (position) => `${name} = ${xs[position]}`,
+    describe: (position) => describe(rows[position].at, name),
     pick: (position) => point.set(rows[position].at),
   };
 }
@@ -65,7 +81,7 @@ function against(name, points, amounts, measures, units) {
  */
 function growth(cost, name) {
   if (!name) return ["no input size is free", "no input size is free"];
-  const points = sweep(name);
+  const points = point.value.isComplete ? sweep(name) : [];
   const kinds = KINDS.filter(([key]) => textOf(cost[key]) !== "0");
   const flops = [/** @type {const} */ (["flops", "all", "whole"]), ...kinds].map(([key, label, colour]) => ({
     label,
@@ -87,42 +103,42 @@ function timeline(cost) {
   const profile = memory(point.value, cost);
   if (!profile) return excuse(point.value, cost.amounts);
   if (cost.steps.length === 0) return "the model has no nodes";
-  /** @param {number} position */
-  const node = (position) => data.texts[cost.steps[position][0]];
   return {
     ...IN_BYTES,
     xs: cost.steps.map((_, position) => position),
     series: [{ label: "alive", colour: "fourth", ys: profile.alive.map(Number) }],
     mark: profile.place,
-    describe: (position) => `node ${position}: ${tail(node(position), 36)}`,
-    pick: (position) => visit(resultOf(node(position))),
+    describe: (position) => `node ${position}: ${tail(mainNodes[position].name, 36)}`,
+    pick: (position) => visit(mainNodes[position]),
   };
 }
 
 /** @param {Cost} cost */
 export function showPlots(cost) {
-  const varied = control("varied", HTMLSelectElement);
+  const select = control("varied", HTMLSelectElement);
   fill(
-    varied,
-    freeSizes.map((name) => html("option", {}, name)),
+    select,
+    freeSizes.map((name) => html("option", { value: name }, name)),
   );
   // The size in most terms has the curve that says most.
   const mentions = summands(cost.flops).flatMap(namesIn);
   const counts = Map.groupBy(mentions, (name) => name);
   /** @param {string} name */
   const interest = (name) => (/batch/i.test(name) ? 0 : (counts.get(name)?.length ?? 0));
-  varied.value = freeSizes.toSorted((a, b) => interest(b) - interest(a))[0] ?? "";
+  const varied = word(
+    "plot",
+    freeSizes.toSorted((a, b) => interest(b) - interest(a)),
+  );
+  bind(select, varied);
   byId("varying").hidden = freeSizes.length === 0;
   const charts = [
     new Chart(byId("flops-plot"), "FLOPs against a size"),
     new Chart(byId("peak-plot"), "Peak activations against a size"),
     new Chart(byId("memory-plot"), "Activations over the node order"),
   ];
-  const update = () => {
+  watchIn(["cost"], [point, varied], () => {
     for (const [position, plot] of [...growth(cost, varied.value), timeline(cost)].entries()) {
       charts[position].show(plot);
     }
-  };
-  varied.addEventListener("change", update);
-  point.watch(update);
+  });
 }

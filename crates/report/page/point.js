@@ -1,33 +1,41 @@
 // A choice of sizes, and what the contract says to it.
 
-import { evaluate, namesIn, numbersIn, UNKNOWN } from "#formula";
+import { evaluate, namesIn, UNKNOWN } from "#formula";
 import { data } from "#model";
 
 export const MAX_SIZE = 2n ** 31n - 1n;
-
-/** How far from a refused size, and from each number in a broken condition, others are tried one by one. */
-const SEARCHED = 512n;
-
-/** The sizes that a page may open with, from the most wanted. */
-const STARTS = [128n, 512n, 32n, 16n, 8n, 2n, 16384n];
 
 /** The input sizes that follow a formula of others until the reader sets them. */
 export const derived = new Map(data.derived);
 
 export const freeSizes = data.input_sizes.filter((name) => !derived.has(name));
 
+export const unknownNames = new Set(data.unknowns.map(({ name }) => name));
+
 /**
- * The names that some formulas depend on, directly or through derived sizes.
+ * The upper bound of each unknown that has one below the largest size. Where bounds rest on each other in a circle, the last is left out.
+ * @type {Map<string, Formula>}
+ */
+export const bounds = new Map();
+
+/**
+ * The names that some formulas depend on, directly or through derived sizes and bounds.
  * @param {Formula[]} formulas
  */
 function reach(formulas) {
   const names = new Set(formulas.flatMap(namesIn));
-  for (const name of names) for (const further of namesIn(derived.get(name) ?? UNKNOWN)) names.add(further);
+  for (const name of names)
+    for (const next of namesIn(derived.get(name) ?? bounds.get(name) ?? UNKNOWN)) names.add(next);
   return names;
 }
 
+for (const { name, at_most } of data.unknowns) {
+  const isUseful = at_most !== null && (evaluate(at_most, () => undefined) ?? 0n) <= MAX_SIZE;
+  if (isUseful && !reach([at_most]).has(name)) bounds.set(name, at_most);
+}
+
 /** All that sizes must meet. A guarded requirement counts where its guard is known to hold. */
-const checks = [
+export const checks = [
   ...data.requirements,
   ...data.assumptions,
   ...data.guarded.filter(({ guard }) => guard !== null),
@@ -38,27 +46,43 @@ const checks = [
 });
 
 /**
- * @param {Clause} clause
- * @param {(formula: Formula) => bigint | undefined} value
+ * The number that a text stands for, or else why it cannot be this size. An unknown may be negative.
+ * @param {string} name
+ * @param {string} text
  */
-const isBroken = ({ condition, guard }, value) =>
-  value(condition ?? UNKNOWN) === 0n && (guard === null || value(guard) === 1n);
+export function readSize(name, text) {
+  const number = Number(text);
+  if (text.trim() === "") return "has no value";
+  if (!Number.isInteger(number)) return "must be a whole number";
+  if (number < 0 && !unknownNames.has(name)) return "cannot be negative";
+  return Math.abs(number) > MAX_SIZE ? `must be at most ${MAX_SIZE}` : BigInt(number);
+}
 
 export class Point {
   /** @type {Map<Formula, bigint | undefined>} */
   #known = new Map();
-  /** @type {Clause[] | undefined} */
-  #broken;
+  /** @type {typeof checks | undefined} */
+  #failed;
 
-  /** @param {Map<string, bigint>} given The free input sizes, and the other sizes that the reader has set. */
-  constructor(given) {
+  /**
+   * @param {Map<string, bigint>} given The free input sizes, and the other sizes that the reader has set.
+   * @param {Map<string, string>} mistyped What stands in the fields that hold no size.
+   * @param {boolean} takesBounds Whether an unknown that is not set is at its upper bound.
+   * @param {[string, bigint]} [trial] A size that goes before `given`, so that a search need not copy that.
+   */
+  constructor(given, mistyped = new Map(), takesBounds = false, trial = undefined) {
     this.given = given;
+    this.mistyped = mistyped;
+    this.takesBounds = takesBounds;
+    this.trial = trial;
   }
 
   /** @type {Lookup} */
   lookup = (name) => {
-    const formula = derived.get(name);
-    return this.given.get(name) ?? (formula === undefined ? undefined : this.value(formula));
+    const size = this.trial?.[0] === name ? this.trial[1] : this.given.get(name);
+    if (size !== undefined) return size;
+    const bound = this.takesBounds ? this.value(bounds.get(name) ?? UNKNOWN) : undefined;
+    return bound !== undefined && bound <= MAX_SIZE ? bound : this.value(derived.get(name) ?? UNKNOWN);
   };
 
   /** @param {Formula} formula */
@@ -69,22 +93,43 @@ export class Point {
 
   /**
    * @param {string} name
-   * @param {bigint | undefined} size
+   * @param {bigint | string | undefined} size A text is read as the reader's input.
    */
   with(name, size) {
-    const given = new Map(this.given);
-    if (size === undefined) given.delete(name);
-    else given.set(name, size);
-    return new Point(given);
+    const [given, mistyped] = [new Map(this.given), new Map(this.mistyped)];
+    const read = typeof size === "string" ? readSize(name, size) : size;
+    mistyped.delete(name);
+    if (read === undefined) given.delete(name);
+    else if (typeof read === "bigint") given.set(name, read);
+    else mistyped.set(name, String(size));
+    return new Point(given, mistyped, this.takesBounds);
   }
 
-  #failed() {
-    return checks.filter(({ clause }) => isBroken(clause, (formula) => this.value(formula)));
+  /** @param {boolean} takesBounds */
+  withBounds(takesBounds) {
+    return new Point(this.given, this.mistyped, takesBounds);
+  }
+
+  /**
+   * @param {string} name
+   * @param {bigint} size
+   */
+  trying(name, size) {
+    return new Point(this.given, this.mistyped, this.takesBounds, [name, size]);
+  }
+
+  /** @param {{condition: Formula | null, guard: Formula | null}} clause */
+  breaks({ condition, guard }) {
+    return this.value(condition ?? UNKNOWN) === 0n && (guard === null || this.value(guard) === 1n);
+  }
+
+  get #brokenChecks() {
+    this.#failed ??= checks.filter(({ clause }) => this.breaks(clause));
+    return this.#failed;
   }
 
   get broken() {
-    this.#broken ??= this.#failed().map(({ clause }) => clause);
-    return this.#broken;
+    return this.#brokenChecks.map(({ clause }) => clause);
   }
 
   /** The guarded requirements that fail if their node runs, where the sizes do not tell whether it does. */
@@ -94,15 +139,20 @@ export class Point {
     );
   }
 
+  /** Whether every field holds a size. If not, nothing may be said of the sizes. */
+  get isComplete() {
+    return this.mistyped.size === 0;
+  }
+
   /** Where they are refused, the formulas promise nothing. */
   get isAccepted() {
-    return this.broken.length === 0;
+    return this.isComplete && this.#brokenChecks.length === 0;
   }
 
   /** The given sizes that take part in a broken condition. */
   get suspects() {
-    const broken = this.#failed();
-    return [...this.given.keys()].filter((name) => broken.some(({ names }) => names.has(name)));
+    const names = new Set(this.#brokenChecks.flatMap(({ names }) => [...names]));
+    return [...this.given.keys()].filter((name) => names.has(name));
   }
 
   /**
@@ -112,77 +162,4 @@ export class Point {
   missing(formulas) {
     return [...new Set(formulas.flatMap(namesIn))].filter((name) => this.lookup(name) === undefined);
   }
-
-  /**
-   * Gives a test of whether a value of one size meets every condition on it, if the others stay.
-   * @param {string} name
-   * @returns {(size: bigint) => boolean}
-   */
-  #tester(name) {
-    const relevant = checks.filter(({ names }) => names.has(name));
-    return (size) => {
-      /** @type {Lookup} */
-      const lookup = (other) => {
-        const formula = derived.get(other);
-        if (other === name) return size;
-        return this.given.get(other) ?? (formula === undefined ? undefined : evaluate(formula, lookup));
-      };
-      /** @param {Formula} formula */
-      const value = (formula) => evaluate(formula, lookup);
-      return size >= 0n && size <= MAX_SIZE && !relevant.some(({ clause }) => isBroken(clause, value));
-    };
-  }
-
-  /**
-   * The accepted value of a size that is closest to a wanted one, within a distance.
-   * @param {string} name
-   * @param {bigint} wanted
-   * @param {bigint} distance
-   */
-  snap(name, wanted, distance) {
-    const accepts = this.#tester(name);
-    for (let step = 0n; step <= distance && step <= SEARCHED; step++) {
-      const found = [wanted - step, wanted + step].find(accepts);
-      if (found !== undefined) return found;
-    }
-    return undefined;
-  }
-
-  /**
-   * Accepted values of a size near its present one: one below and one above, where they are found.
-   * @param {string} name
-   */
-  alternatives(name) {
-    const [accepts, present] = [this.#tester(name), this.given.get(name) ?? 0n];
-    const numbers = checks
-      .filter(({ names }) => names.has(name))
-      .flatMap(({ formulas }) => formulas.flatMap(numbersIn));
-    const starts = [...new Set([present, ...numbers])].sort((a, b) => Number(a - b));
-    return [-1n, 1n].flatMap((direction) => {
-      const onward = starts.filter((start) => (start - present) * direction >= 0n);
-      for (const start of direction < 0n ? onward.reverse() : onward) {
-        for (let step = 0n; step <= SEARCHED; step++) {
-          if (accepts(start + step * direction)) return [start + step * direction];
-        }
-      }
-      return [];
-    });
-  }
-}
-
-/** Everyday sizes that the model accepts, if some are found. */
-export function startingPoint() {
-  const uniform = STARTS.map(
-    (size) => new Point(new Map(freeSizes.map((name) => [name, /batch/i.test(name) ? 1n : size]))),
-  );
-  let risky;
-  for (let point of uniform) {
-    for (const name of point.suspects) {
-      const size = point.suspects.includes(name) ? point.alternatives(name).at(-1) : undefined;
-      if (size) point = point.with(name, size);
-    }
-    if (point.isAccepted && point.risks.length === 0) return point;
-    if (point.isAccepted) risky ??= point;
-  }
-  return risky ?? uniform[0];
 }

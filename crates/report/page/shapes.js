@@ -1,12 +1,11 @@
 // Types as formulas, and at the chosen sizes.
 
-import { html } from "#dom";
+import { faint, html } from "#dom";
+import { typeNow } from "#failure";
 import { bytes } from "#format";
 import { namesIn, substitute, textOf, UNKNOWN } from "#formula";
-import { data } from "#model";
+import { unknownNames } from "#point";
 import { point } from "#state";
-
-const unknownNames = new Set(data.unknowns.map(({ name }) => name));
 
 /** @param {Formula} size */
 function kindOf(size) {
@@ -16,11 +15,11 @@ function kindOf(size) {
 }
 
 /**
- * What depends on an unknown keeps its name. At refused sizes there are no numbers.
+ * What depends on an unknown keeps its name. A formula that does not hold at the chosen sizes has no number.
  * @param {Formula} size
  */
-export function asNumber(size) {
-  if (!point.value.isAccepted) return kindOf(size) === "static" ? textOf(size) : "–";
+export function asNumber(size, holds = point.value.isAccepted) {
+  if (!holds) return kindOf(size) === "static" ? textOf(size) : "–";
   return String(point.value.value(size) ?? substitute(size, point.value.lookup));
 }
 
@@ -42,6 +41,31 @@ export function coloured(pieces, spell = textOf) {
   const span = (size) => html("span", { class: kindOf(size) }, spell(size));
   const children = pieces.map((piece) => (typeof piece === "string" ? piece : span(piece)));
   return html("code", { class: "type", title: plain(pieces, spell) }, children);
+}
+
+/**
+ * A value's type as formulas, and in numbers.
+ * @param {Value} value
+ */
+export function typeCells(value) {
+  const { pieces, holds } = typeNow(value);
+  return [coloured(pieces), coloured(pieces, (size) => asNumber(size, holds))];
+}
+
+/**
+ * Formulas, and after them their numbers where those say more.
+ * @param {{pieces: Pieces, holds: boolean}} list
+ */
+export function withNumbers({ pieces, holds }) {
+  /** @param {Formula} size */
+  const spell = (size) => asNumber(size, holds);
+  const saysMore = holds && plain(pieces) !== plain(pieces, spell);
+  return html(
+    "p",
+    { class: "facts" },
+    coloured(pieces),
+    saysMore && html("span", {}, faint("→ "), coloured(pieces, spell)),
+  );
 }
 
 /** @param {Value} value */

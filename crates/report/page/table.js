@@ -17,11 +17,13 @@ export class Table {
    * @param {HTMLElement} port The element that scrolls.
    * @param {(item: T) => Child[]} cells
    * @param {(item: T) => void} choose
+   * @param {(item: T) => void} follow What Enter and a second click do.
    */
-  constructor(port, cells, choose) {
+  constructor(port, cells, choose, follow) {
     this.port = port;
     this.cells = cells;
     this.choose = choose;
+    this.follow = follow;
     port.append(this.#body);
     port.addEventListener("scroll", () => this.redraw());
     port.addEventListener("keydown", (event) => this.#press(event));
@@ -68,7 +70,7 @@ export class Table {
         "aria-setsize": this.#items.length,
       };
       const row = html("div", attributes, this.cells(item));
-      row.addEventListener("click", () => this.choose(item));
+      row.addEventListener("click", () => (position === this.#current ? this.follow(item) : this.choose(item)));
       return row;
     });
     fill(this.#body, rows);
@@ -80,6 +82,7 @@ export class Table {
     const [page, all] = [Math.floor(this.port.clientHeight / ROW), this.#items.length];
     /** @type {Record<string, number>} */
     const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -all, End: all };
+    if (event.key === "Enter" && this.#current >= 0) this.follow(this.#items[this.#current]);
     if (!(event.key in steps)) return;
     event.preventDefault();
     this.go(this.#current + steps[event.key]);

@@ -1,32 +1,40 @@
 // The table of values, with its search.
 
+import { bind, bindBox, flag, settle, word } from "#choices";
 import { byId, control, fill, html } from "#dom";
 import { grouped, plural } from "#format";
-import { sourceOf, values } from "#model";
-import { asNumber, byteCount, coloured, plain, weight } from "#shapes";
-import { chosen, point } from "#state";
+import { visit } from "#graph/open";
+import { KINDS_OF_VALUES, listing, sourceOf } from "#model";
+import { byteCount, plain, typeCells, weight } from "#shapes";
+import { chosen, point, query, view, watchIn } from "#state";
 import { Table } from "#table";
 
 /** @type {string[] | undefined} */
 let haystacks;
 
 /**
- * The values that have every word in their name, type, operator, node or module. Constants must be asked for.
- * @param {string} query
+ * The values that have every word in their name, type, operator, node or module. Constants must be asked for. The word
+ * `op:Conv` finds what that operator makes, and not what a ConvTranspose does.
+ * @param {string} text
  * @param {string} kind
  */
-function search(query, kind) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+function search(text, kind) {
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   /** @param {Value} value */
-  const isOfKind = ({ role, precision }) => {
-    if (role === "constant") return kind === role || (!kind && words.length > 0);
-    return !kind || kind === precision;
+  const isOfKind = (value) => {
+    if (value.role === "constant") return kind === value.role || (!kind && words.length > 0);
+    return !kind || kind === value.kind;
   };
-  if (words.length === 0) return values.filter(isOfKind);
-  haystacks ??= values.map((value) =>
-    [value.path, plain(value.type), sourceOf(value), value.node?.name, value.node?.module].join(" ").toLowerCase(),
+  if (words.length === 0) return listing.filter(isOfKind);
+  haystacks ??= listing.map((value) =>
+    [value.path, plain(value.type), value.node?.name, value.node?.module.name, `op:${sourceOf(value)} `]
+      .join(" ")
+      .toLowerCase(),
   );
-  return values.filter((value, place) => isOfKind(value) && words.every((word) => haystacks?.[place].includes(word)));
+  const needles = words.map((word) => (word.startsWith("op:") ? ` ${word} ` : word));
+  return listing.filter(
+    (value, place) => isOfKind(value) && needles.every((word) => haystacks?.[place].includes(word)),
+  );
 }
 
 /**
@@ -42,42 +50,55 @@ function largestFirst(found) {
 const cells = (value) => [
   html("span", { class: "name", title: value.path }, html("bdi", {}, value.path)),
   html("span", { class: "faint" }, sourceOf(value)),
-  coloured(value.type),
-  coloured(value.type, asNumber),
+  ...typeCells(value),
   html("span", { class: "number" }, weight(value)),
 ];
 
-export function showValues() {
-  const [query, kind] = [control("search", HTMLInputElement), control("kind", HTMLSelectElement)];
-  const isSorted = control("largest", HTMLInputElement);
-  const table = new Table(byId("table"), cells, (value) => chosen.set(value));
-  let found = search("", "");
-  const list = () => {
-    table.show(isSorted.checked ? largestFirst(found) : found, chosen.value);
-    fill(byId("found"), `${grouped(found.length)} of ${plural(values.length, "value")}`);
-  };
-  for (const input of [query, kind, isSorted]) {
-    input.addEventListener("input", () => {
-      found = search(query.value, kind.value);
-      table.port.scrollTop = 0;
-      list();
-    });
-  }
-  query.addEventListener("keydown", (event) => {
+/** @param {Table<Value>} table */
+function showSearch(table) {
+  const field = control("search", HTMLInputElement);
+  field.addEventListener("input", () => view.set("values", field.id));
+  bind(field, query);
+  field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" && event.key !== "ArrowDown") return;
     event.preventDefault();
+    view.set("values", field.id);
+    settle();
     table.go(0);
     table.port.focus();
   });
   document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === query || event.ctrlKey || event.metaKey) return;
+    if (event.key !== "/" || event.target === field || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    query.focus();
-    query.select();
+    field.focus();
+    field.select();
   });
-  point.watch(list);
-  chosen.watch(() => {
-    list();
-    table.reveal();
+}
+
+export function showValues() {
+  const kinds = Object.entries({ "": "Any kind", ...KINDS_OF_VALUES, constant: "constant" });
+  const [kind, isSorted] = [
+    word(
+      "kind",
+      kinds.map(([key]) => key),
+    ),
+    flag("largest"),
+  ];
+  const options = kinds.map(([key, words]) => html("option", { value: key }, words));
+  bind(fill(control("kind", HTMLSelectElement), options), kind);
+  bindBox(control("largest", HTMLInputElement), isSorted);
+  const table = new Table(byId("table"), cells, (value) => chosen.set(value, "table"), visit);
+  showSearch(table);
+  let found = listing;
+  watchIn(["values"], [query, kind, isSorted], () => {
+    found = search(query.value, kind.value);
+    table.port.scrollTop = 0;
+    fill(byId("found"), `${grouped(found.length)} of ${plural(listing.length, "value")}`);
   });
+  watchIn(["values"], [query, kind, isSorted, point, chosen, view], () => {
+    const thing = chosen.value;
+    const current = thing?.sort === "node" ? thing.results[0] : thing?.sort === "value" ? thing : undefined;
+    table.show(isSorted.value ? largestFirst(found) : found, current);
+  });
+  watchIn(["values"], [chosen], () => table.reveal());
 }

@@ -42,7 +42,7 @@ pub mod internal {
     pub use crate::formula::{ConditionInternals, FormulaInternals};
     pub use crate::given::{GivenValue, MAX_GIVEN};
     pub use crate::levels::Levels;
-    pub use crate::location::Locate;
+    pub use crate::location::{Locate, LocationInternals};
     pub use crate::rule_body;
     pub use crate::solver::SolverInternals;
     pub use crate::tensor::TensorInternals;

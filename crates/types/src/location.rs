@@ -22,6 +22,27 @@ pub struct Location {
     pub module: Option<String>,
     /// The exporter's stack trace.
     pub trace: Option<String>,
+    handle: Handle,
+}
+
+/// Names may repeat, so only this tells which node it is. It takes no part in a comparison, since a node of an edited
+/// model is the same to a person under another handle.
+#[derive(Clone, Copy, Debug, Eq)]
+struct Handle(NodeId);
+
+impl PartialEq for Handle {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// The methods that only the workspace may use.
+#[easy_ext::ext(LocationInternals)]
+pub impl Location {
+    /// The node, in the model that it was found in.
+    fn id(&self) -> NodeId {
+        self.handle.0
+    }
 }
 
 impl Location {
@@ -57,6 +78,7 @@ pub impl Model {
             line: self.node_line(node).map(|(number, text)| (number, text.into())),
             module: self.recorded_module(node).map(Into::into),
             trace: self.recorded_trace(node).map(Into::into),
+            handle: Handle(node),
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod describe;
+mod earlier;
 mod questions;
 mod replay;
 mod sizes;

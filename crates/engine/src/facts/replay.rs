@@ -30,7 +30,7 @@ impl Questions<'_> {
 
 /// A small handle for a type. Values with equal ones have equal types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TypeId(Ty);
+pub struct TypeId(pub(super) Ty);
 
 /// All that the types in a call depend on. Calls with equal ones do the same work.
 #[derive(PartialEq, Eq, Hash)]

@@ -123,13 +123,14 @@ impl<'a> Node<'a> {
         if engine.solver().newest_unknown(cond.indicator()).is_some() {
             self.leave_unchecked();
         }
+        let sides = clash.map(|(sizes, _)| sizes.map(|size| size.raw));
         let bounds = engine.solver().bounds_from(cond).unwrap_or(raw::Cond::TRUE);
         let with_bounds = if bounds == raw::Cond::TRUE { cond } else { engine.solver().and(bounds, cond) };
         if engine.solver().learn(with_bounds).is_ok() {
             if bounds != raw::Cond::TRUE {
-                engine.claim(ClaimKind::Requirement, bounds, Some(self.id), reason.as_str());
+                engine.claim_of_sides(ClaimKind::Requirement, bounds, Some(self.id), reason.as_str().into(), sides);
             }
-            engine.claim(ClaimKind::Requirement, cond, Some(self.id), reason);
+            engine.claim_of_sides(ClaimKind::Requirement, cond, Some(self.id), reason.into(), sides);
             return Ok(());
         }
         let stop = match clash {

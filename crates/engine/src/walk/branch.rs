@@ -187,7 +187,8 @@ fn join(node: &Node, branches: &[Subgraph; 2], paths: [Path; 2], locals: Locals)
     let (shared, own) = then.claims.into_iter().partition::<Vec<_>, _>(is_shared);
     engine.guard(own, then.cond);
     engine.guard(otherwise.claims, otherwise.cond);
-    outcome.and(node.promote(shared))
+    // The sizes that the first branch saw are right only where it runs.
+    outcome.and(node.promote(shared.into_iter().map(|claim| Claim { sides: None, operands: Box::default(), ..claim })))
 }
 
 /// Whether two tensors differ in rank or in a constant size.

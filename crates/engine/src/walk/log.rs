@@ -8,6 +8,7 @@ use shapecheck_onnx::{FunctionId, GraphId, NodeId};
 
 use super::Engine;
 use super::hazard::NotedHazard;
+use super::store::Ty;
 use crate::{Code, Diagnostic};
 
 /// Why a condition is taken to hold.
@@ -34,7 +35,16 @@ pub struct Claim {
     pub node: Option<NodeId>,
     /// Completes a sentence that starts with the node, as in "needs sizes that broadcast".
     pub reason: Arc<str>,
+    /// The nodes of the main graph that were done when it was stated.
+    pub step: usize,
+    /// The two sizes that it compares, if its rule named them.
+    pub sides: Option<[Dim; 2]>,
+    /// The types of its node's first inputs. They are right together with the claims before it, and without it.
+    pub(crate) operands: Box<[Ty]>,
 }
+
+/// A node with thousands of inputs may have as many claims.
+const MAX_OPERANDS: usize = 8;
 
 impl Claim {
     /// Whether a rule chose it, and so would do without it in a cautious analysis.
@@ -132,7 +142,21 @@ impl Engine {
     }
 
     pub fn claim(&self, kind: ClaimKind, cond: Cond, node: Option<NodeId>, reason: impl Into<Arc<str>>) {
-        self.log.borrow_mut().claims.push(Claim { kind, cond, guard: Cond::TRUE, node, reason: reason.into() });
+        self.claim_of_sides(kind, cond, node, reason.into(), None);
+    }
+
+    pub fn claim_of_sides(
+        &self,
+        kind: ClaimKind,
+        cond: Cond,
+        node: Option<NodeId>,
+        reason: Arc<str>,
+        sides: Option<[Dim; 2]>,
+    ) {
+        let inputs = node.iter().flat_map(|&node| self.model.node_inputs(node)).flatten();
+        let operands = inputs.take(MAX_OPERANDS).map(|&input| self.slot(input).ty).collect();
+        let step = self.position.step.get();
+        self.log.borrow_mut().claims.push(Claim { kind, cond, guard: Cond::TRUE, node, reason, step, sides, operands });
     }
 
     /// Notes that a rule could do better if this dim, or the truth of this condition, were known.

@@ -53,7 +53,7 @@ use shapecheck_types::internal::*;
 
 use self::log::{Log, Remarks};
 use self::scope::Locals;
-use self::store::{Slot, SlotStore};
+use self::store::{Slot, SlotStore, Ty};
 use self::symbols::{Loss, Symbols};
 use crate::{Code, Diagnostic, Error, Settings, Severity};
 
@@ -76,6 +76,8 @@ pub(crate) struct Engine {
     solver: SharedSolver,
     pub symbols: RefCell<Symbols>,
     slots: Vec<Cell<Slot>>,
+    /// If the model is walked again, the type that the first walk gave each value.
+    first_types: OnceCell<Vec<Ty>>,
     pub store: RefCell<SlotStore>,
     /// Which graphs have slots that are filled in.
     ran: Vec<Cell<bool>>,
@@ -123,6 +125,8 @@ pub(crate) struct Position {
     open_loops: Cell<u32>,
     depth: Cell<usize>,
     visits: Cell<usize>,
+    /// The nodes of the main graph that are done.
+    step: Cell<usize>,
     /// How often a rule has asked for what its inputs' slots do not hold, such as the elements of a constant.
     evaluations: Cell<usize>,
     /// The passes over loop bodies.
@@ -143,6 +147,7 @@ impl Engine {
             solver: SharedSolver::default(),
             symbols: RefCell::default(),
             slots: vec![Cell::new(Slot::UNREACHABLE); model.value_count()],
+            first_types: OnceCell::new(),
             store: RefCell::default(),
             log: RefCell::default(),
             losses: RefCell::default(),
@@ -174,6 +179,7 @@ impl Engine {
             if !engine.has_settled_doubt(remade) {
                 break;
             }
+            engine.first_types.get_or_init(|| engine.slots.iter().map(|slot| slot.get().ty).collect());
             engine.log.borrow_mut().start_again();
             engine.walk();
         }
@@ -185,6 +191,7 @@ impl Engine {
         self.functions.borrow_mut().start_again();
         self.memo.borrow_mut().clear();
         self.position.visits.set(0);
+        self.position.step.set(0);
         self.run_graph(self.model.main_graph(), &Context::MAIN);
         self.solver().commit();
         self.restore_function_slots();
@@ -242,6 +249,11 @@ impl Engine {
     #[inline]
     pub fn set_slot(&self, value: ValueId, slot: Slot) {
         self.slots[value.index()].set(slot);
+    }
+
+    /// The type that a value of the main graph got from the first walk, and so from no claim of a later node.
+    pub fn first_type(&self, value: ValueId) -> Ty {
+        self.first_types.get().map_or_else(|| self.slot(value).ty, |types| types[value.index()])
     }
 
     /// Whether a graph may run. One that cannot, or that can only fail, has no slots.

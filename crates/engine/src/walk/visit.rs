@@ -30,6 +30,9 @@ impl Engine {
         for &node in &graph.nodes {
             self.visit(node, context);
             self.assume_of(self.model.node_outputs(node).iter().flatten());
+            if id == self.model.main_graph() {
+                self.position.step.update(|done| done + 1);
+            }
         }
         self.position.depth.set(self.position.depth.get() - 1);
     }

@@ -4,11 +4,13 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use shapecheck_analysis as analysis;
 use shapecheck_engine::facts;
+use shapecheck_types::internal::*;
 use shapecheck_types::{self as types, Condition, ConditionKind, FormulaKind};
 
+use super::Site;
 use super::formulas::{Formula, Formulas};
 use crate::Source;
-use crate::document::{Located, Nearest, each};
+use crate::document::{Nearest, each};
 
 /// The largest size that the page offers.
 const MAX_SIZE: i64 = i32::MAX as i64;
@@ -27,6 +29,8 @@ pub(super) struct Contract {
     broken: Vec<Clause>,
     nearest: Vec<Nearest>,
     unknowns: Vec<Unknown>,
+    /// The nodes that may fail though the contract is met.
+    unchecked: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -35,19 +39,18 @@ struct Clause {
     condition: Option<Formula>,
     guard: Option<Formula>,
     reason: String,
-    #[serde(flatten)]
-    located: Located,
+    node: Site,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Unknown {
     name: String,
+    cause: &'static str,
     reason: String,
     input: Option<String>,
     at_most: Option<Formula>,
-    #[serde(flatten)]
-    located: Located,
+    node: Site,
 }
 
 impl Contract {
@@ -70,6 +73,7 @@ impl Contract {
             broken,
             nearest: each(source.rejection().iter().flat_map(|rejection| &rejection.nearest)),
             unknowns: unknowns.into_iter().map(|unknown| Unknown::new(unknown, formulas)).collect(),
+            unchecked: source.findings.unchecked_nodes().iter().map(|node| node.id().index()).collect(),
         }
     }
 }
@@ -77,7 +81,7 @@ impl Contract {
 impl Clause {
     fn new(clause: &analysis::Clause, formulas: &mut Formulas) -> Self {
         let [condition, guard] = [&clause.condition, &clause.guard].map(|it| Some(formulas.condition(it.as_ref()?)));
-        Self { condition, guard, reason: clause.reason.clone(), located: Located::at(&clause.node) }
+        Self { condition, guard, reason: clause.reason.clone(), node: Site::of(&clause.node) }
     }
 }
 
@@ -85,10 +89,11 @@ impl Unknown {
     fn new(unknown: &facts::Unknown, formulas: &mut Formulas) -> Self {
         Self {
             name: unknown.name.clone(),
+            cause: unknown.cause.name(),
             reason: unknown.cause.to_string(),
             input: unknown.input.clone(),
             at_most: (!unknown.at_most.is_unknown()).then(|| formulas.size(&unknown.at_most)),
-            located: Located::at(&unknown.node),
+            node: Site::of(&unknown.node),
         }
     }
 }
@@ -107,7 +112,7 @@ fn limits<'a>(
     });
     let clause = |(condition, reason): (Option<Condition>, &str)| {
         let condition = Some(formulas.condition(&condition?));
-        Some(Clause { condition, guard: None, reason: reason.into(), located: Located::default() })
+        Some(Clause { condition, guard: None, reason: reason.into(), node: Site::default() })
     };
     floors.chain(ceilings).chain(bounds).filter_map(clause).collect()
 }

@@ -1,14 +1,14 @@
 //! The cost, as the page evaluates it.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use shapecheck_cost as cost;
 
 use super::formulas::{Formula, Formulas};
-use super::{Shared, TextPlace};
-use crate::document::{Caveat, Dependence, ValueCounts, each};
+use super::modules::Module;
+use super::{Shared, Site};
+use crate::document::each;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -21,11 +21,14 @@ pub(super) struct Cost {
     /// In decimal, since it may be too large for a double.
     weight_bytes: String,
     peak_bytes: Formula,
-    operators: Vec<Part>,
-    modules: Vec<Part>,
+    operators: Vec<(String, Part)>,
+    /// Without the modules in them.
+    modules: Vec<(Module, Part)>,
+    /// Each node that has FLOPs, and those of one run of it.
+    nodes: Vec<(usize, Formula)>,
+    /// The nodes of which some FLOPs are left out.
+    uncounted: Vec<usize>,
     caveats: Vec<Caveat>,
-    values: ValueCounts,
-    outputs: Vec<Dependence>,
     /// What the inputs hold, and then each amount that a step refers to.
     amounts: Vec<Formula>,
     steps: Vec<MemoryStep>,
@@ -35,37 +38,66 @@ pub(super) struct Cost {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Part {
-    name: String,
     /// In decimal.
     parameters: String,
     flops: Formula,
     activation_bytes: Formula,
 }
 
-/// A node of the main graph, the bytes that it needs while it runs, and the change in the bytes held after it. The
-/// latter two are positions in `Cost.amounts`.
+/// The bytes that a node of the main graph needs while it runs, and the change in the bytes held after it. Both are
+/// positions in `Cost.amounts`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct MemoryStep(TextPlace, usize, usize);
+struct MemoryStep(usize, usize);
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Caveat {
+    kind: &'static str,
+    reason: String,
+    bound: bool,
+    count: usize,
+    node: Site,
+}
+
+impl From<&cost::Caveat> for Caveat {
+    fn from(cost::Caveat { kind, node, count, .. }: &cost::Caveat) -> Self {
+        Self {
+            kind: kind.name(),
+            reason: kind.to_string(),
+            bound: kind.is_bound(),
+            count: *count,
+            node: Site::of(node),
+        }
+    }
+}
 
 impl Cost {
-    pub fn new(cost: &cost::Cost, shared: &mut Shared) -> Self {
+    pub fn new(cost: &cost::Cost, Shared { formulas, modules, .. }: &mut Shared) -> Self {
         let mut amounts = IndexSet::from([cost.input_bytes()]);
         let mut place = |amount| amounts.insert_full(amount).0;
-        let steps = cost.memory().map(|it| MemoryStep(shared.text(it.node), place(it.needs), place(it.change)));
-        let (steps, formulas) = (steps.collect(), &mut shared.formulas);
+        let steps = cost.memory().map(|it| MemoryStep(place(it.needs), place(it.change))).collect();
+        let mut known = FxHashMap::default();
+        let cost::NodeFlops { counted, uncounted } = cost::NodeFlops::of(cost);
+        let nodes = counted
+            .iter()
+            .map(|(node, flops)| (node.index(), *known.entry(flops).or_insert_with(|| formulas.amount(flops))));
         Self {
-            total: Part::new("", &cost.total, formulas),
+            nodes: nodes.collect(),
+            uncounted: uncounted.iter().map(|node| node.index()).collect(),
+            total: Part::new(&cost.total, formulas),
             matrix_flops: formulas.amount(&cost.total.matrix_flops),
             convolution_flops: formulas.amount(&cost.total.convolution_flops),
             elementwise_flops: formulas.amount(&cost.total.elementwise_flops),
             weight_bytes: cost.weight_bytes.to_string(),
             peak_bytes: formulas.amount(&cost.peak_bytes),
-            operators: Part::each(&cost.by_operator, formulas),
-            modules: Part::each(&cost.by_module, formulas),
+            operators: cost.by_operator.iter().map(|(name, work)| (name.clone(), Part::new(work, formulas))).collect(),
+            modules: cost
+                .by_module
+                .iter()
+                .map(|(name, work)| (modules.place(name), Part::new(work, formulas)))
+                .collect(),
             caveats: each(&cost.caveats),
-            values: ValueCounts::of(&cost.dynamism),
-            outputs: Dependence::of_outputs(&cost.dynamism),
             amounts: amounts.into_iter().map(|amount| formulas.unspelled(amount)).collect(),
             steps,
         }
@@ -73,16 +105,11 @@ impl Cost {
 }
 
 impl Part {
-    fn new(name: &str, work: &cost::Work, formulas: &mut Formulas) -> Self {
+    fn new(work: &cost::Work, formulas: &mut Formulas) -> Self {
         Self {
-            name: name.into(),
             parameters: work.parameters.to_string(),
             flops: formulas.amount(&work.flops()),
             activation_bytes: formulas.unspelled(&work.activation_bytes),
         }
-    }
-
-    fn each(parts: &BTreeMap<String, cost::Work>, formulas: &mut Formulas) -> Vec<Self> {
-        parts.iter().map(|(name, work)| Self::new(name, work, formulas)).collect()
     }
 }

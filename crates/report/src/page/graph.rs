@@ -1,13 +1,21 @@
-//! The values, nodes and explanations of the page.
+//! The values, nodes and explanations of the page. A value's or a node's position is its handle in the model.
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use shapecheck_analysis::{self as analysis, Findings, Origin, Value};
-use shapecheck_types::{self as types, Shape, Type};
+use shapecheck_onnx::{Attribute, AttributeId, Model, NodeId, ValueId};
+use shapecheck_types::Shape;
 
-use super::formulas::{Formula, Formulas};
-use super::{Shared, TextPlace};
-use crate::document::{Located, each};
+use super::formulas::Formula;
+use super::modules::Module;
+use super::shapes::{Piece, TypePlace, list};
+use super::{Shared, Site, TextPlace};
+use crate::document::each;
+
+/// A longer list or string in an attribute is only counted, since it may be weights.
+const MAX_LISTED: usize = 16;
+const MAX_STRING_BYTES: usize = 200;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -15,156 +23,148 @@ pub(super) struct Graph {
     /// Positions in `values`.
     inputs: Vec<usize>,
     outputs: Vec<usize>,
-    values: Vec<ValueRow>,
-    nodes: Vec<NodeRow>,
-    types: Vec<TypeRow>,
+    /// All the values of the model, in the order in which it defines them.
+    listing: Vec<usize>,
+    /// The nodes of the main graph, in their order.
+    main_nodes: Vec<usize>,
+    pub values: Vec<ValueRow>,
+    pub nodes: Vec<NodeRow>,
     /// The elements of small tensors.
     contents: Vec<Vec<Piece>>,
     origins: Vec<OriginRow>,
     gaps: Vec<Gap>,
 }
 
-/// A name, a scope, a role and a precision. Then positions in `types`, `contents`, `origins` (for each axis) and `gaps`.
+/// A name, a scope, a role, a precision, a type and its bytes. Then positions in `contents`, `origins` (for each axis)
+/// and `gaps`.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct ValueRow(String, TextPlace, TextPlace, TextPlace, usize, Option<usize>, Vec<usize>, Vec<usize>);
+pub(super) struct ValueRow(
+    String,
+    TextPlace,
+    TextPlace,
+    TextPlace,
+    pub TypePlace,
+    Formula,
+    Option<usize>,
+    Vec<usize>,
+    Vec<usize>,
+);
 
-/// A name, an operator, a module, and the positions in `values` of the operands and of the results.
+/// A name, a scope, an operator, its attributes, and a module. Then the positions in `values` of
+/// the operands and of the results.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct NodeRow(TextPlace, TextPlace, TextPlace, Vec<usize>, Vec<usize>);
-
-/// A type as it prints, and the bytes of a value that has it.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-struct TypeRow(Vec<Piece>, Formula);
+pub(super) struct NodeRow(String, TextPlace, pub TextPlace, pub Vec<TextPlace>, pub Module, Vec<usize>, Vec<usize>);
 
 /// A size, the position of the value in which it first appears, its axis there, and the origins that it is made from.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct OriginRow(Formula, usize, Option<usize>, Vec<usize>);
 
-/// A part of a type or of a list as it prints.
-#[derive(Clone, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(untagged)]
-enum Piece {
-    Literal(String),
-    Size(Formula),
-}
-
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 struct Gap {
+    cause: &'static str,
     reason: String,
     advice: &'static str,
     affected: usize,
     input: Option<String>,
-    #[serde(flatten)]
-    located: Located,
+    node: Site,
 }
 
 impl From<&analysis::Gap> for Gap {
     fn from(analysis::Gap { cause, node, input, affected, .. }: &analysis::Gap) -> Self {
         let (reason, advice) = (cause.to_string(), cause.advice());
-        Self { reason, advice, affected: *affected, input: input.clone(), located: Located::at(node) }
+        Self { cause: cause.name(), reason, advice, affected: *affected, input: input.clone(), node: Site::of(node) }
     }
 }
 
-fn literal(text: &str) -> Piece {
-    Piece::Literal(text.into())
-}
-
-fn spell(ty: &Type, formulas: &mut Formulas) -> Vec<Piece> {
-    let mut within = |before: &str, inner| [vec![literal(before)], spell(inner, formulas)].concat();
-    let mut pieces = match ty {
-        Type::Sequence(sequence) if sequence.length.is_unknown() => within("seq(", &sequence.element),
-        Type::Sequence(sequence) => {
-            let element = within("seq(", &sequence.element);
-            [element, vec![literal(", "), Piece::Size(formulas.size(&sequence.length))]].concat()
-        }
-        Type::Optional(optional) => within("optional(", &optional.element),
-        Type::Map(map) => within(&format!("map({}, ", map.key.map_or("?", |key| key.name())), &map.value),
-        Type::SparseTensor(tensor) => within("sparse(", &Type::Tensor(tensor.clone())),
-        _ => {
-            let elem = ty.elem().map_or("?", |elem| elem.name());
-            return ty.shape().map_or_else(|| vec![literal(&ty.to_string())], |shape| list(elem, shape, formulas));
-        }
+/// `None` for a subgraph, which is drawn, and for a tensor, which may be weights.
+fn attribute_line(model: &Model, attribute: AttributeId) -> Option<String> {
+    let value = match model.attribute(attribute) {
+        Attribute::Int(number) => number.to_string(),
+        Attribute::Float(number) => format!("{number:?}"),
+        Attribute::Ints(numbers) if numbers.len() <= MAX_LISTED => format!("{numbers:?}"),
+        Attribute::Floats(numbers) if numbers.len() <= MAX_LISTED => format!("{numbers:?}"),
+        Attribute::Ints(numbers) => format!("{} integers", numbers.len()),
+        Attribute::Floats(numbers) => format!("{} floats", numbers.len()),
+        Attribute::String(text) if text.len() <= MAX_STRING_BYTES => String::from_utf8_lossy(text).into(),
+        Attribute::String(text) => format!("{} bytes", text.len()),
+        Attribute::Reference(name) => format!("@{name}"),
+        _ => return None,
     };
-    pieces.push(literal(")"));
-    pieces
+    Some(format!("{} = {value}", model.attribute_name(attribute)))
 }
 
-fn list(before: &str, sizes: &[types::Formula], formulas: &mut Formulas) -> Vec<Piece> {
-    let sizes = sizes.iter().flat_map(|size| [literal(", "), Piece::Size(formulas.size(size))]).skip(1);
-    [literal(&format!("{before}["))].into_iter().chain(sizes).chain([literal("]")]).collect()
+fn places(values: impl IntoIterator<Item = ValueId>) -> Vec<usize> {
+    values.into_iter().map(ValueId::index).collect()
 }
 
 struct Tables<'a, 's> {
+    model: &'a Model,
     shared: &'s mut Shared,
-    /// Those of the analysis in its order, and then any that nothing defines.
-    values: IndexSet<Value<'a>>,
-    types: IndexSet<&'a Type>,
-    type_rows: Vec<TypeRow>,
+    /// By graph.
+    scopes: Vec<TextPlace>,
+    bytes: FxHashMap<TypePlace, Formula>,
     contents: IndexSet<Shape>,
 }
 
-impl<'a> Tables<'a, '_> {
-    fn places(&mut self, values: Vec<Value<'a>>) -> Vec<usize> {
-        values.into_iter().map(|value| self.values.insert_full(value).0).collect()
+impl Tables<'_, '_> {
+    fn node(&mut self, node: NodeId) -> NodeRow {
+        let (model, operator) = (self.model, self.model.operator_of(node));
+        let attributes = model.node_attributes(node).filter(|_| model.standard_name(node) != "Constant");
+        let attributes = attributes.filter_map(|it| Some(self.shared.text(&attribute_line(model, it)?))).collect();
+        let [operands, results] =
+            [model.node_inputs(node), model.node_outputs(node)].map(|values| places(values.iter().flatten().copied()));
+        let (scope, module) =
+            (self.scopes[model.node_graph(node).index()], self.shared.modules.place(model.module(node)));
+        NodeRow(
+            model.node_label(node),
+            scope,
+            self.shared.text(&operator.full_name()),
+            attributes,
+            module,
+            operands,
+            results,
+        )
     }
 
-    fn nodes(&mut self) -> Vec<NodeRow> {
-        let (mut rows, mut is_done) = (Vec::new(), vec![false; self.values.len()]);
-        for position in 0..is_done.len() {
-            let value = self.values[position];
-            let Some(node) = (!is_done[position]).then(|| value.node()).flatten() else { continue };
-            let (operands, results) = (self.places(value.operands()), self.places(value.node_outputs()));
-            results.iter().for_each(|&result| is_done[result] = true);
-            let [name, operator, module] =
-                [node.name, node.operator, node.module.unwrap_or_default()].map(|text| self.shared.text(&text));
-            rows.push(NodeRow(name, operator, module, operands, results));
-        }
-        rows
-    }
-
-    fn value(&mut self, value: Value<'a>, origins: Option<&Vec<usize>>, gaps: Option<&Vec<usize>>) -> ValueRow {
-        let ((ty, is_new), formulas) = (self.types.insert_full(value.ty()), &mut self.shared.formulas);
-        if is_new {
-            self.type_rows.push(TypeRow(spell(value.ty(), formulas), formulas.size(&value.byte_size())));
-        }
+    fn value(&mut self, value: Value, [origins, gaps]: [Vec<usize>; 2]) -> ValueRow {
+        let ty = self.shared.ty(value.ty());
+        let bytes = *self.bytes.entry(ty).or_insert_with(|| self.shared.formulas.size(&value.byte_size()));
         let content = value.elements().map(|elements| self.contents.insert_full(elements.into_iter().collect()).0);
-        let [scope, role, precision] = [&value.scope().join(" > "), value.role().name(), value.precision().name()]
-            .map(|text| self.shared.text(text));
-        let [origins, gaps] = [origins, gaps].map(|places| places.cloned().unwrap_or_default());
-        ValueRow(value.name().into(), scope, role, precision, ty, content, origins, gaps)
+        let scope = self.scopes[self.model.value_graph(Findings::id_of(value)).index()];
+        let [role, precision] = [value.role().name(), value.precision().name()].map(|text| self.shared.text(text));
+        ValueRow(value.name().into(), scope, role, precision, ty, bytes, content, origins, gaps)
     }
 
-    fn origin(&mut self, Origin { size, value, axis, from, .. }: &Origin<'a>) -> OriginRow {
-        OriginRow(self.shared.formulas.size(size), self.values.insert_full(*value).0, *axis, from.clone())
+    fn origin(&mut self, Origin { size, value, axis, from, .. }: &Origin) -> OriginRow {
+        OriginRow(self.shared.formulas.size(size), Findings::id_of(*value).index(), *axis, from.clone())
     }
 }
 
 impl Graph {
     pub fn new(findings: &Findings, shared: &mut Shared) -> Self {
-        let (values, provenance) = (findings.values().collect(), findings.provenance());
-        let mut tables =
-            Tables { shared, values, types: IndexSet::new(), type_rows: Vec::new(), contents: IndexSet::new() };
-        let nodes = tables.nodes();
-        let [inputs, outputs] = [findings.inputs(), findings.outputs()].map(|values| tables.places(values));
-        let origins = provenance.origins.iter().map(|origin| tables.origin(origin)).collect();
-        let values = (0..tables.values.len())
-            .map(|at| tables.value(tables.values[at], provenance.value_origins.get(at), provenance.value_gaps.get(at)))
-            .collect();
-        let contents = tables.contents.iter().map(|sizes| list("", sizes, &mut tables.shared.formulas)).collect();
+        let (model, provenance) = (&**findings.facts().model(), findings.provenance());
+        let scopes = model.graphs().map(|graph| shared.text(&model.graph_path(graph).join(" > "))).collect();
+        let mut tables = Tables { model, shared, scopes, bytes: FxHashMap::default(), contents: IndexSet::new() };
+        let listing = places(findings.values().map(Findings::id_of));
+        let mut explanations = vec![<[Vec<usize>; 2]>::default(); model.value_count()];
+        for ((&value, origins), gaps) in listing.iter().zip(provenance.value_origins).zip(provenance.value_gaps) {
+            explanations[value] = [origins, gaps];
+        }
+        let [inputs, outputs] =
+            [findings.inputs(), findings.outputs()].map(|values| places(values.into_iter().map(Findings::id_of)));
         Self {
             inputs,
             outputs,
-            values,
-            nodes,
-            types: tables.type_rows,
-            contents,
-            origins,
+            listing,
+            main_nodes: model.graph(model.main_graph()).nodes.iter().map(|node| node.index()).collect(),
+            values: model.values().zip(explanations).map(|(id, it)| tables.value(findings.value_at(id), it)).collect(),
+            nodes: model.nodes().map(|node| tables.node(node)).collect(),
+            origins: provenance.origins.iter().map(|origin| tables.origin(origin)).collect(),
+            contents: tables.contents.iter().map(|sizes| list("", sizes, &mut tables.shared.formulas)).collect(),
             gaps: each(&provenance.gaps),
         }
     }

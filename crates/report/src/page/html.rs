@@ -10,11 +10,12 @@ use super::Data;
 
 const MARKUP: &str = include_str!("../../page/index.html");
 
-const STYLES: [&str; 4] = [
+const STYLES: [&str; 5] = [
     include_str!("../../page/theme.css"),
     include_str!("../../page/layout.css"),
     include_str!("../../page/lists.css"),
-    include_str!("../../page/drawings.css"),
+    include_str!("../../page/charts.css"),
+    include_str!("../../page/graph.css"),
 ];
 
 macro_rules! modules {
@@ -23,8 +24,10 @@ macro_rules! modules {
 
 /// Each script under the name by which the others import it. An import map joins them, so nothing has to be bundled.
 const MODULES: &[(&str, &str)] = &modules!(
-    "breakdown" "chart" "contract" "controls" "cost" "detail" "diagnostics" "dom" "figures" "format" "formula" "main"
-    "model" "neighbourhood" "plots" "point" "shapes" "state" "table" "values"
+    "breakdown" "chart" "choices" "contract" "controls" "cost" "detail" "diagnostics" "dom" "explanation" "failure"
+    "figures" "format" "formula" "graph/camera" "graph/colours" "graph/figures" "graph/keys" "graph/labels" "graph/open" "graph/opening"
+    "graph/paint" "graph/routing" "graph/scene" "graph/stretch" "graph/view" "links" "main" "model" "offers" "plots" "point" "shapes"
+    "state" "table" "values" "verdict"
 );
 
 const SPECIAL_IN_URL: &AsciiSet = &CONTROLS.add(b'%').add(b'#');
