@@ -1,4 +1,4 @@
-"""Reports, opened in headless Chromium with no network."""
+"""Reports, opened in headless browsers with no network."""
 
 import json
 import os
@@ -30,6 +30,10 @@ class Report:
         for name, value in sizes.items():
             self.field(name).fill(str(value))
 
+    def show(self, view):
+        self.page.locator(f"#views [value={view}]").click()
+        return self
+
     def figures(self):
         """The exact numbers that the reader sees, under their keys in `cost --json`."""
         cards = self.page.locator(".figure:has(data)").all()
@@ -38,36 +42,71 @@ class Report:
     def rows(self):
         return [row.locator("> *").all_text_contents() for row in self.page.locator("#table .row").all()]
 
+    def texts(self, selector):
+        return self.page.locator(selector).all_text_contents()
+
     def text(self, selector):
-        return " ".join(self.page.locator(selector).all_text_contents())
+        return " ".join(self.texts(selector))
+
+    def follow(self, place, name):
+        self.page.locator(place).get_by_role("link", name=name, exact=True).first.click()
+
+    def chosen(self):
+        """The full name of the closed figure that is chosen in the graph."""
+        assert self.page.locator("#graph").is_visible()
+        return self.text(".shape.chosen > title")
+
+
+def program(name):
+    path = shutil.which(os.environ.get(name.upper().removesuffix("-ESR"), name))
+    assert path, f"these tests need {name} on the PATH, or in {name.upper().removesuffix('-ESR')}"
+    return path
 
 
 @pytest.fixture(scope="session")
+def find_program():
+    return program
+
+
+@pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    assert chromium, "these tests need chromium on the PATH, or in CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-quic"])
 
 
 @pytest.fixture
-def open_report(browser, tmp_path):
-    """Opens the report of a file or of a graph's text. An error in the page, or a request, fails the test."""
+def page(browser):
+    """An error in the page, or a request, fails the test."""
     page, faults = browser.new_page(viewport={"width": 1400, "height": 900}, offline=True), []
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
 
-    def opened(model, *flags, status=0):
+
+@pytest.fixture
+def make_report(tmp_path):
+    """Writes the report of a file or of a graph's text, and gives the model's path and the report's address."""
+
+    def made(model, *flags, status=0):
         if isinstance(model, str):
             (tmp_path / "model.onnxtxt").write_text(f'<ir_version: 10, opset_import: ["": 21, "my": 1]>\n{model}')
             model = tmp_path / "model.onnxtxt"
-        report = Report(page, model)
-        made = report.command("report", "-o", tmp_path / "report.html", *flags)
-        assert made.returncode == status, made.stderr
-        page.goto((tmp_path / "report.html").as_uri())
-        return report
+        target = tmp_path / f"report{len(list(tmp_path.glob('*.html')))}.html"
+        run = Report(None, model).command("report", "-o", target, *flags)
+        assert run.returncode == status, run.stderr
+        return model, target.as_uri()
 
-    yield opened
-    page.close()
-    assert faults == []
+    return made
+
+
+@pytest.fixture
+def open_report(page, make_report):
+    def opened(*arguments, **options):
+        model, address = make_report(*arguments, **options)
+        page.goto(address)
+        return Report(page, model)
+
+    return opened

@@ -2,7 +2,7 @@
 
 import { watch } from "#choices";
 import { detailsOf, gapLine, toneOf } from "#diagnostics";
-import { abridged, badge, button, byId, code, faint, fill, html } from "#dom";
+import { abridged, badge, breakable, button, byId, code, faint, fill, html } from "#dom";
 import { explanation } from "#explanation";
 import { failingNode, typeNow } from "#failure";
 import { plural } from "#format";
@@ -134,7 +134,12 @@ export function showDetail() {
     close.ariaLabel = "Close";
     fill(
       byId("detail"),
-      html("div", { class: "heading" }, html("h3", {}, thing.sort === "figure" ? titleOf(thing) : thing.path), close),
+      html(
+        "div",
+        { class: "heading" },
+        html("h3", {}, breakable(thing.sort === "figure" ? titleOf(thing) : thing.path)),
+        close,
+      ),
       view.value !== "graph" &&
         html(
           "p",

@@ -78,6 +78,12 @@ export const code = (...children) => html("code", {}, ...children);
 export const faint = (...children) => html("span", { class: "faint" }, ...children);
 
 /**
+ * A long name, so that it breaks between its parts and not within one.
+ * @param {string} name
+ */
+export const breakable = (name) => name.split(/(?<=.[/.])(?!\d)/).flatMap((part, at) => [at > 0 && html("wbr"), part]);
+
+/**
  * @param {string} label
  * @param {"good" | "doubtful" | "bad" | "plain"} tone
  */

@@ -1,6 +1,6 @@
 // Names that lead to what they name.
 
-import { html } from "#dom";
+import { breakable, html } from "#dom";
 import { visit } from "#graph/open";
 import { inputs, listing, modules, nodeAt, nodes } from "#model";
 
@@ -9,9 +9,7 @@ import { inputs, listing, modules, nodeAt, nodes } from "#model";
  * @param {string} label
  */
 export function link(thing, label = thing.sort === "value" || thing.sort === "node" ? thing.path : thing.name) {
-  // A long name then breaks between its parts, and not within one.
-  const parts = label.split(/(?<=.[/.])/).flatMap((part, at) => [at > 0 && html("wbr"), part]);
-  const element = html("span", { class: "link", role: "link", tabindex: 0 }, parts);
+  const element = html("span", { class: "link", role: "link", tabindex: 0 }, breakable(label));
   element.addEventListener("click", () => visit(thing));
   element.addEventListener("keydown", (event) => event.key === "Enter" && visit(thing));
   return element;

@@ -1,6 +1,6 @@
 // Panning and zooming, by pointer, wheel and touch.
 
-const [LEAST_ZOOM, MOST_ZOOM] = [0.04, 2.5];
+const [LEAST_ZOOM, MOST_ZOOM] = [0.08, 2.5];
 
 /** The pixels that a pointer may move in a click, and those that stay free around what is brought into view. */
 const [SLACK, MARGIN] = [4, 20];

@@ -1,6 +1,6 @@
 // Moving through the graph by keyboard.
 
-import { isBox, isPort, lineage } from "#graph/figures";
+import { isBox, isPort, isTerminal, lineage } from "#graph/figures";
 import { shownIn } from "#graph/open";
 
 /**
@@ -21,8 +21,8 @@ function inOrder(box) {
 }
 
 /**
- * The nearest figure that reads from this one, or that it reads from. Where there is none in its box, the way goes on
- * outside the box.
+ * The nearest figure that reads from this one, or that it reads from. An input or an output is the last choice, since
+ * the way ends there. Where there is none in its box, the way goes on outside the box.
  * @param {Figure} figure
  * @param {boolean} isDown
  * @returns {Figure | undefined}
@@ -36,7 +36,8 @@ function along(figure, isDown) {
     return targets.includes(at) ? [source] : [];
   });
   /** @param {number} cell */
-  const distance = (cell) => 1e6 * Math.abs(rows[cell] - rows[at]) + Math.abs(xs[cell] - xs[at]);
+  const distance = (cell) =>
+    1e9 * Number(isTerminal(parent.items[cell])) + 1e6 * Math.abs(rows[cell] - rows[at]) + Math.abs(xs[cell] - xs[at]);
   const next = cells
     .sort((a, b) => distance(a) - distance(b))
     .map((cell) => parent.items[cell])

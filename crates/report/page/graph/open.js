@@ -4,12 +4,12 @@ import { Choice } from "#choices";
 import {
   contentOf,
   diagram,
-  figuresIn,
   homeOf,
   isBox,
   isPort,
   lineage,
   nodesIn,
+  opensWith,
   standIn,
   thingOf,
 } from "#graph/figures";

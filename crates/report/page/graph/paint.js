@@ -51,7 +51,7 @@ const classes = (...names) => names.filter(Boolean).join(" ");
  * @param {Rect} a
  * @param {Rect} b
  */
-const overlap = (a, b) =>
+export const overlap = (a, b) =>
   a.x <= b.x + b.width && b.x <= a.x + a.width && a.y <= b.y + b.height && b.y <= a.y + a.height;
 
 /** @param {Spot[]} strand */
@@ -69,12 +69,13 @@ function trace(strand) {
  * @param {Rect} view
  * @param {Marks} marks
  */
-function drawEdge({ wire, strands, arrows }, view, { lit }) {
+function drawEdge({ wire, strands, arrows }, view, { lit, hasText }) {
   const inView = strands.filter(
     (strand) => strand[0][1] <= view.y + view.height && strand[strand.length - 1][1] >= view.y,
   );
   if (inView.length === 0) return undefined;
   const d = inView.map(trace).join("");
+  if (!hasText) return svg("g", { class: "edge" }, svg("path", { d }));
   const element = svg(
     "g",
     { class: classes("edge", wire.values.some((value) => lit.has(value)) && "lit") },
@@ -193,14 +194,15 @@ export function draw(shape, outerView, marks) {
   if (isPort(figure) || !overlap(shape, outerView)) return undefined;
   if (!content) return drawClosed(shape, marks);
   const [view, hasFrame] = [{ ...outerView, x: outerView.x - x, y: outerView.y - y }, figure.parent !== undefined];
+  const { edges, tags } = shape.wiring();
   const backs = figure.kind === "series" ? [8, 4, 0] : [0];
   return svg(
     "g",
     { class: `frame ${marked(shape, marks)}`, transform: `translate(${x} ${y})` },
     hasFrame && backs.map((shift) => aimed(svg("rect", { x: shift, y: shift, width, height, rx: 10 }), { figure })),
-    shape.edges.map((edge) => drawEdge(edge, view, marks)),
-    hasFrame && drawHeader(shape, content),
+    edges.map((edge) => drawEdge(edge, view, marks)),
+    hasFrame && marks.hasText && drawHeader(shape, content),
     shape.items.map((item) => draw(item, view, marks)),
-    marks.hasText && shape.tags.filter((tag) => overlap(tag, view)).map((tag) => drawTag(tag, marks)),
+    marks.hasText && tags.filter((tag) => overlap(tag, view)).map((tag) => drawTag(tag, marks)),
   );
 }

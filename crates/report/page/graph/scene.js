@@ -18,8 +18,10 @@ const [PADDING, GAP, AMOUNT, COMPLAINT] = [14, 18, 64, 150];
 /**
  * A figure and, if it is open, all that is in it. What it holds is placed from its own upper left corner. Its
  * span is its width with that of its labels.
- * @typedef {Rect & {span: number, figure: Figure, content: Figure | undefined, items: Shape[], edges: Edge[], tags: Tag[]}} Shape
+ * @typedef {Rect & {span: number, figure: Figure, content: Figure | undefined, items: Shape[], wiring: () => {edges: Edge[], tags: Tag[]}}} Shape
  */
+
+const NO_WIRING = () => ({ edges: [], tags: [] });
 
 /**
  * @param {Figure} figure
@@ -31,8 +33,7 @@ function closed(figure, isFaulty) {
     figure,
     content: undefined,
     items: [],
-    edges: [],
-    tags: [],
+    wiring: NO_WIRING,
     span: 0,
     x: 0,
     y: 0,
@@ -135,8 +136,9 @@ function opened(figure, content, layout, faulty) {
   }
 
   const height = (bottoms.at(-1) ?? HEADER) + (hasExits ? 0 : PADDING);
-  const drawn = route(content.wires, { items, rows, middles, tops, bottoms, above, below });
-  return { figure, content, items, ...drawn, span: 0, x: 0, y: 0, width, height };
+  // Most boxes of a large drawing are never in view.
+  const wiring = () => route(content.wires, { items, rows, middles, tops, bottoms, above, below });
+  return { figure, content, items, wiring, span: 0, x: 0, y: 0, width, height };
 }
 
 /**

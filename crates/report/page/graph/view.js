@@ -9,8 +9,9 @@ import { homeOf, isBox, isPort, lineage, thingOf } from "#graph/figures";
 import { faceOf, MOVES } from "#graph/keys";
 import { titleOf } from "#graph/labels";
 import { current, open, reveal, setAll, setArithmetic, toggle, turn, visits } from "#graph/open";
-import { draw, targetOf } from "#graph/paint";
+import { draw, overlap, targetOf } from "#graph/paint";
 import { placesIn, shapeOf } from "#graph/scene";
+import { showTrail } from "#graph/trail";
 import { data, nodeAt } from "#model";
 import { chosen, point, showsArithmetic, watchIn } from "#state";
 
@@ -46,6 +47,7 @@ function paint() {
   const [{ view, zoom }, root, thing] = [camera, places.get(current().root), chosen.value];
   if (!root) return;
   painted = { x: view.x - view.width, y: view.y - view.height, width: 3 * view.width, height: 3 * view.height, zoom };
+  port.classList.toggle("far", zoom < LEGIBLE);
   const lit = thing?.sort === "node" ? [...thing.operands, ...thing.results] : thing?.sort === "value" ? [thing] : [];
   fill(
     layer,
@@ -64,21 +66,28 @@ function follow() {
     view.x + view.width <= painted.x + painted.width &&
     view.y + view.height <= painted.y + painted.height;
   if (!isCovered) paint();
+  showTrail(places.get(current().root)?.shape, view);
+}
+
+/** The closed figure that is nearest to the middle of the view. */
+function nearest() {
+  const { view } = camera;
+  const [middleX, middleY] = [view.x + view.width / 2, view.y + view.height / 2];
+  /** @type {{figure?: Figure, distance: number, isInView?: boolean}} */
+  let best = { distance: Number.POSITIVE_INFINITY };
+  for (const [figure, place] of places) {
+    const distance = Math.hypot(place.x + place.width / 2 - middleX, place.y - middleY);
+    if (distance < best.distance && !place.shape.content && !isPort(figure))
+      best = { figure, distance, isInView: overlap(place, view) };
+  }
+  return best;
 }
 
 /** The figures that should stay where they are when the drawing changes, from the most wanted. */
 function anchors() {
-  const { view } = camera;
-  /** @param {Rect} place */
-  const distance = ({ x, y, width }) =>
-    Math.hypot(x + width / 2 - view.x - view.width / 2, y - view.y - view.height / 2);
-  const [figure, leaves] = [
-    chosenFigure(),
-    [...places].filter(([figure, { shape }]) => !shape.content && !isPort(figure)),
-  ];
+  const [{ view }, figure] = [camera, chosenFigure()];
   const own = figure && places.get(figure);
-  if (own && own.y >= view.y && own.y <= view.y + view.height) return lineage(figure);
-  return lineage(leaves.reduce((best, leaf) => (distance(leaf[1]) < distance(best[1]) ? leaf : best), leaves[0])?.[0]);
+  return lineage(own && own.y >= view.y && own.y <= view.y + view.height ? figure : nearest().figure);
 }
 
 function arrange() {
@@ -98,6 +107,8 @@ function arrange() {
   const [from, to] = pairs.find(([from, to]) => from && to) ?? [];
   if (from && to) camera.moveTo(camera.x + to.x + to.width / 2 - from.x - from.width / 2, camera.y + to.y - from.y);
   else lookFromTheTop();
+  const { figure, isInView } = nearest();
+  if (!isInView) bringIntoView(figure);
 }
 
 function lookFromTheTop() {

@@ -26,7 +26,7 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = &modules!(
     "breakdown" "chart" "choices" "contract" "controls" "cost" "detail" "diagnostics" "dom" "explanation" "failure"
     "figures" "format" "formula" "graph/camera" "graph/colours" "graph/figures" "graph/keys" "graph/labels" "graph/open" "graph/opening"
-    "graph/paint" "graph/routing" "graph/scene" "graph/stretch" "graph/view" "links" "main" "model" "offers" "plots" "point" "shapes"
+    "graph/paint" "graph/routing" "graph/scene" "graph/stretch" "graph/trail" "graph/view" "links" "main" "model" "offers" "plots" "point" "shapes"
     "state" "table" "values" "verdict"
 );
 

@@ -149,7 +149,7 @@ fn print_dynamism(flags: &Flags, cost: &Cost, console: &mut Console) {
     let kinds = [
         (values.fixed, "static"),
         (values.symbolic, "formulas of the input sizes"),
-        (values.dependent, "dependent on data or on a loop's trip"),
+        (values.dependent, "dependent on an unknown"),
         (values.partial, "of unknown rank or type"),
     ];
     let listed: Vec<String> =
