@@ -2,6 +2,7 @@
 
 pub mod edit;
 mod elem_type;
+mod files;
 mod model;
 mod order;
 pub mod proto;
@@ -14,10 +15,9 @@ pub mod wire;
 mod write;
 
 pub use elem_type::ElemType;
+pub use files::{is_same_file, require_files, temporary_folder};
 pub use model::*;
 pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError, names_text};
 pub use tensor::Tensor;
 pub use wire::Pieces;
-pub use write::{
-    Annotations, BytesWritten, SaveError, SaveOptions, Saved, is_same_file, may_be_read_at_load, write_atomically,
-};
+pub use write::{Annotations, BytesWritten, SaveError, SaveOptions, Saved, may_be_read_at_load, write_atomically};

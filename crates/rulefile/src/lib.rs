@@ -69,7 +69,8 @@ enum Axes {
 /// Reads a rule file, in UTF-8 or, after a byte order mark, in UTF-16.
 pub fn open(path: &Path) -> Result<CustomRules, Error> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let file = shapecheck_onnx::require_files().and_then(|()| File::open(path));
+    let read = file.and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
     let path = Some(path);
     read.map_err(|error| Error::unreadable(path, format_args!("the rule file cannot be read: {error}")))?;
     check_size(bytes.len(), path)?;

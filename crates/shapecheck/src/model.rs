@@ -32,6 +32,13 @@ impl Model {
         Self::new(onnx::Model::from_bytes(bytes.into()), None)
     }
 
+    /// For the web site, which is handed a file's name and bytes. It reads them as [`Self::open`] would, but external
+    /// data is out of reach.
+    #[doc(hidden)]
+    pub fn from_contents(name: &Path, bytes: Vec<u8>) -> Result<Self, Error> {
+        Self::new(onnx::Model::from_contents(name, bytes), Some(name))
+    }
+
     /// Reads a model in ONNX's text syntax.
     pub fn from_text(text: &str) -> Result<Self, Error> {
         Self::new(onnx::Model::from_text(text), None)

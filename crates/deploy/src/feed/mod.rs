@@ -1,7 +1,14 @@
 //! Holding what a model will really be given against its declared inputs, and then against its nodes.
 
 mod interface;
+#[cfg(feature = "files")]
 mod npz;
+#[cfg(not(feature = "files"))]
+mod npz {
+    pub fn read(_: &std::path::Path) -> Result<Vec<super::Fed>, String> {
+        Err("shapecheck was built without its `files` feature".into())
+    }
+}
 
 use std::path::Path;
 

@@ -68,9 +68,12 @@ impl From<WireError> for ReadError {
 }
 
 impl ReadError {
+    /// The bytes at the start of a file that tell its kind.
+    pub const TELLING_BYTES: usize = 256;
+
     /// Names the kind of file, if it is one that people take for a model.
-    pub(super) fn explained(self, bytes: &[u8]) -> Self {
-        let head = bytes[..bytes.len().min(256)].to_ascii_lowercase();
+    pub fn explained(self, bytes: &[u8]) -> Self {
+        let head = bytes[..bytes.len().min(Self::TELLING_BYTES)].to_ascii_lowercase();
         let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head).trim_ascii_start();
         let at = |offset: usize, magic: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(magic));
         let is_text = matches!(self, Self::Syntax(_) | Self::NotUtf8(_));

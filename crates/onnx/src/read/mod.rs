@@ -14,10 +14,9 @@ use std::{fs::File, io::Read, path::Path};
 
 use bytes::Bytes;
 pub use error::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
-use memmap2::MmapOptions;
 use prost::Message;
 
-use crate::{Model, model::records::SourceText, text, wire::with_parts_joined};
+use crate::{Model, files, model::records::SourceText, text, wire::with_parts_joined};
 
 impl Model {
     /// Reads a file: as text if its extension is `.onnxtxt` or `.onnxtext`, and as binary otherwise.
@@ -33,19 +32,22 @@ impl Model {
     }
 
     fn from_file(path: &Path, bytes: Bytes) -> Result<Self, ReadError> {
-        let mut model = if names_text(path) {
-            let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-            if is_damaged {
-                return Err(
-                    ReadError::NotUtf8(encoding_rs::Encoding::utf8_valid_up_to(&bytes) as u32).explained(&bytes)
-                );
-            }
-            Self::from_text(&text)?
-        } else {
-            Self::from_bytes(bytes)?
-        };
+        let mut model = Self::from_contents(path, bytes)?;
         model.set_path(path.to_owned());
         Ok(model)
+    }
+
+    /// Reads what a file of this name holds, as [`Self::open`] would. Its external data is out of reach.
+    pub fn from_contents(name: &Path, bytes: impl Into<Bytes>) -> Result<Self, ReadError> {
+        let bytes = bytes.into();
+        if !names_text(name) {
+            return Self::from_bytes(bytes);
+        }
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        if is_damaged {
+            return Err(ReadError::NotUtf8(encoding_rs::Encoding::utf8_valid_up_to(&bytes) as u32).explained(&bytes));
+        }
+        Self::from_text(&text)
     }
 
     /// Reads an encoded `ModelProto`. An ill-formed model is read too, and has [`Self::faults`].
@@ -98,6 +100,7 @@ fn check_size(size: usize) -> Result<(), ReadError> {
 }
 
 fn load(path: &Path, may_map: bool) -> Result<Bytes, ReadError> {
+    files::require_files()?;
     if path.is_dir() {
         return Err(ReadError::Folder);
     }
@@ -107,13 +110,9 @@ fn load(path: &Path, may_map: bool) -> Result<Bytes, ReadError> {
     if metadata.is_file() && (may_map || metadata.len() > MAX_FILE_SIZE as u64) {
         // A small file is mostly nodes, all of which are read. A large one is mostly weights, which are not.
         const MOSTLY_NODES: u64 = 4 << 20;
-        let mut options = MmapOptions::new();
-        if metadata.len() <= MOSTLY_NODES {
-            options.populate();
-        }
         // SAFETY: the map is only read, and `Model::open` asks that nobody change the file meanwhile.
         #[allow(unsafe_code)]
-        return Ok(Bytes::from_owner(unsafe { options.map(&file) }?));
+        return Ok(unsafe { files::map(&file, metadata.len() <= MOSTLY_NODES) }?);
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_SIZE as u64) as usize);
     file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;

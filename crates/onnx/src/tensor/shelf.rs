@@ -5,10 +5,10 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use bytes::Bytes;
-use memmap2::Mmap;
 use prost::Message;
 
 use super::Tensor;
+use crate::files;
 use crate::wire::{put_header, tag};
 
 /// The bytes that may stay on the heap, beside tensors too small to be worth a write.
@@ -52,7 +52,7 @@ impl Shelf {
         raw.iter().for_each(|raw| put_header(&mut head, tag::tensor::RAW, raw.len()));
         let scratch = match self.open.take().filter(|open| open.map.len() - open.used >= size) {
             Some(open) => open,
-            None => Scratch::new(tempfile::tempfile_in(&self.folder)?, size.max(FILE_BYTES))?,
+            None => Scratch::new(files::unnamed_in(&self.folder)?, size.max(FILE_BYTES))?,
         };
         self.open.insert(scratch).append(&head, &raw.unwrap_or_default())
     }
@@ -63,7 +63,7 @@ impl Scratch {
         file.set_len(size as u64)?;
         // SAFETY: no other program can open the file, and a range of it is written before it is lent, and never after.
         #[allow(unsafe_code)]
-        let map = Bytes::from_owner(unsafe { Mmap::map(&file) }?);
+        let map = unsafe { files::map(&file, false) }?;
         Ok(Self { file, map, used: 0 })
     }
 

@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 
 use super::save::{ByteCounter, STEP};
-use crate::tensor::External;
+use crate::{files::Temporary, tensor::External};
 
 /// Runtimes map large tensors, which must then start at a multiple of this on every system.
 const MAPPED_ALIGNMENT: u64 = 1 << 16;
@@ -86,10 +86,10 @@ impl<'a> DataFile<'a> {
     /// Writes the file beside `model`, under a name that is free or holds the same bytes, and is not in `reserved`.
     pub fn write(&self, model: &Path, reserved: &[String], sync: bool, meter: &mut ByteCounter) -> io::Result<Written> {
         let folder = model.parent().unwrap_or(model);
-        let mut temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        self.fill(temporary.as_file_mut(), meter)?;
+        let mut temporary = Temporary::new_in(folder)?;
+        self.fill(temporary.file(), meter)?;
         if sync {
-            temporary.as_file().sync_all()?;
+            temporary.file().sync_all()?;
         }
         let stem = model.file_name().unwrap_or_default().to_string_lossy();
         let mut attempt = 0;
@@ -100,10 +100,9 @@ impl<'a> DataFile<'a> {
             if reserved.iter().any(|reserved| folder.join(reserved) == path) {
                 continue;
             }
-            temporary = match temporary.persist_noclobber(&path) {
-                Ok(_) => return Ok(Written { location, path, remove: true }),
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => taken.file,
-                Err(other) => return Err(other.error),
+            temporary = match temporary.take_if_free(&path)? {
+                None => return Ok(Written { location, path, remove: true }),
+                Some(temporary) => temporary,
             };
             // A file that cannot be read is as good as a different one.
             if has_same_bytes(&path, temporary.path()).unwrap_or(false) {

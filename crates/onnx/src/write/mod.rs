@@ -7,6 +7,6 @@ mod entry;
 mod save;
 
 pub use annotate::Annotations;
-pub use atomic::{is_same_file, write_atomically};
+pub use atomic::write_atomically;
 pub(crate) use entry::put_retyped;
 pub use save::{BytesWritten, SaveError, SaveOptions, Saved, may_be_read_at_load};

@@ -73,7 +73,7 @@ impl FoldOptions {
     }
 
     pub(crate) fn scratch_folder(&self) -> PathBuf {
-        self.scratch.clone().unwrap_or_else(std::env::temp_dir)
+        self.scratch.clone().unwrap_or_else(shapecheck_onnx::temporary_folder)
     }
 
     pub(crate) fn report(&self, stage: Stage, done: u64, total: u64) -> ControlFlow<()> {
