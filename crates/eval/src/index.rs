@@ -51,7 +51,8 @@ pub fn scalar(tensor: &Tensor) -> Result<Tensor> {
 }
 
 pub fn size(value: i64) -> Result<usize> {
-    value.try_into().ok().or_invalid("a size is negative")
+    let size = u64::try_from(value).ok().or_invalid("a size is negative")?;
+    size.try_into().map_err(|_| EvalError::TooLarge)
 }
 
 pub fn sizes(values: &[i64]) -> Result<Vec<usize>> {

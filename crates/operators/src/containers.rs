@@ -1,6 +1,7 @@
 //! Sequences and optionals.
 
 use super::concat::{append, require_parts};
+use super::elements::saturated;
 use super::{Entry, ONNX};
 use crate::prelude::*;
 
@@ -59,7 +60,7 @@ fn position<'a>(node: &Node<'a>, input: usize, length: Dim<'a>, places: Dim<'a>)
     node.require(is_within, format_args!("the position {position} to lie within its sequence of {length}"))?;
     let from_front =
         node.constant(position).map(|position| if position < 0 { length + position } else { position.into() });
-    Ok(from_front.and_then(Dim::constant).map(|position| position as usize))
+    Ok(from_front.and_then(Dim::constant).map(saturated))
 }
 
 fn insert(node: &Node) -> Outcome {

@@ -11,7 +11,12 @@ pub(super) type Index = SmallVec<[usize; 4]>;
 pub(super) type Picks = SmallVec<[usize; 8]>;
 
 pub(super) fn static_shape(shape: &[Dim]) -> Index {
-    shape.iter().map(|size| size.constant().unwrap_or(0) as usize).collect()
+    shape.iter().map(|size| saturated(size.constant().unwrap_or(0))).collect()
+}
+
+/// A count or a position. One that does not fit is too large for every use, where a cast to 32 bits might make it small.
+pub(super) fn saturated(number: i64) -> usize {
+    number.try_into().unwrap_or(usize::MAX)
 }
 
 /// The row-major position of an index.

@@ -1,6 +1,6 @@
 //! Reading and writing a tensor by indices.
 
-use super::elements::{Picks, each_index, offset, static_shape};
+use super::elements::{Picks, each_index, offset, saturated, static_shape};
 use super::{Entry, ONNX};
 use crate::prelude::*;
 
@@ -116,14 +116,15 @@ fn indexed_by_coordinates<'a>(
     indices: &[Dim<'a>],
     first: usize,
 ) -> Outcome<Shape<'a>> {
-    let depth = node.constant(indices[indices.len() - 1]).ok_or(Stop::UNKNOWN)? as usize;
-    if depth > data.len() - first {
+    let depth = node.constant(indices[indices.len() - 1]).ok_or(Stop::UNKNOWN)?;
+    if saturated(depth) > data.len() - first {
         let message = format_args!(
             "has indices of {depth} coordinates, but its data has only {} axes for them",
             data.len() - first
         );
         return Err(node.fail(Code::ShapeMismatch, message));
     }
+    let depth = saturated(depth);
     for (coordinate, extremes) in node.extremes_by_coordinate(1, depth).into_iter().flatten().enumerate() {
         node.require_indices(1, extremes, data[first + coordinate], first + coordinate)?;
     }
@@ -132,7 +133,8 @@ fn indexed_by_coordinates<'a>(
 
 pub(super) fn gather_nd(node: &Node) -> Outcome {
     let batch = node.try_int("batch_dims").unwrap_or(0);
-    let batch = usize::try_from(batch).map_err(|_| node.bad_attribute("batch_dims", "0 or more", batch))?;
+    let batch: usize =
+        u16::try_from(batch).map_err(|_| node.bad_attribute("batch_dims", "a number of axes", batch))?.into();
     let (data, mut shape) = (node.shape_of_min_rank(0, batch + 1)?, node.shape_of_min_rank(1, batch + 1)?);
     let rest = indexed_by_coordinates(node, &data, &shape, batch)?;
     // The standard wants equal batch sizes; onnxruntime only that the indices divide among the data's batches.

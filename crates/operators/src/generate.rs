@@ -54,7 +54,7 @@ fn constant(node: &Node) -> Outcome {
 fn constant_of_shape(node: &Node) -> Outcome {
     let value = node.tensor_attribute("value");
     node.set_elem(0, value.map_or(Some(ElemType::Float), Value::elem));
-    if let Some(count) = value.and_then(Value::count).filter(|&count| count != 1) {
+    if let Some(count) = value.and_then(|value| value.total()?.constant()).filter(|&count| count != 1) {
         return Err(node.bad_attribute("value", "a tensor of one element", format_args!("one of {count}")));
     }
     if node.rank(0) == Some(0) {

@@ -317,7 +317,7 @@ fn unsqueeze(node: &Node) -> Outcome {
     let axes = match node.listed("axes", 1) {
         Listed::Known(axes) => axes,
         Listed::Fed(count) => {
-            let rank = shape.rank() + count.ok_or(Stop::UNKNOWN)?;
+            let rank = shape.rank().saturating_add(count.ok_or(Stop::UNKNOWN)?);
             node.limit_rank(rank)?;
             let size = if shape.iter().all(|size| size.is(1)) { 1.into() } else { Dim::UNKNOWN };
             return node.set_shape(0, vec![size; rank]);

@@ -1,5 +1,6 @@
 //! Operators that choose elements by their values. Each size that depends on data is one bounded unknown.
 
+use super::elements::saturated;
 use super::reshape::count;
 use super::{Entry, ONNX};
 use crate::prelude::*;
@@ -62,7 +63,8 @@ fn compress(node: &Node) -> Outcome {
     let (mut shape, axis) = along_axis(node)?;
     let most = [shape[axis], conditions].into_iter().filter(|size| size.is_known()).reduce(Dim::min);
     let most = most.unwrap_or(Dim::UNKNOWN);
-    let chosen = most.constant().and_then(|most| count_true(node, 1, most as usize)).filter(|_| shape[axis].is_known());
+    let chosen =
+        most.constant().and_then(|most| count_true(node, 1, saturated(most))).filter(|_| shape[axis].is_known());
     // The kernel ignores the conditions that lie past the end of the axis.
     let reads_all = conditions.at_most(shape[axis]).holds();
     shape[axis] =

@@ -107,7 +107,8 @@ impl Feed {
             let Source::DefaultedInput(tensor) = model.value_source(input) else { return None };
             let (name, stored) = (model.value_name(input), model.tensor(tensor));
             let is_given = self.inputs.iter().any(|it| it.name == name) || inputs.values.iter().any(|it| it.0 == input);
-            let shape: Vec<usize> = stored.dims.iter().map(|&size| size.max(0) as usize).collect();
+            let shape: Vec<usize> =
+                stored.dims.iter().map(|&size| size.max(0).try_into().ok()).collect::<Option<_>>()?;
             let fed =
                 Tensor::default_of(model, input).map_or_else(|| Fed::new(name, None, &shape), |it| Fed::of(name, it));
             (self.is_complete && !is_given).then_some(fed)

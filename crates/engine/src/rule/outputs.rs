@@ -108,6 +108,8 @@ impl<'a> Node<'a> {
         if rank <= MAX_RANK {
             return Ok(());
         }
+        // On 32 bits, counts stop here.
+        let rank = if rank < u32::MAX as usize { rank.to_string() } else { format!("{} or more", u32::MAX) };
         let message =
             format!("{} gives rank {rank}, past the limit of {MAX_RANK}, so its shape is unknown", self.operator());
         self.engine

@@ -65,7 +65,7 @@ impl<'a> Value<'a> {
         self.slot.shape().is_some() && self.slot.shape() == other.slot.shape()
     }
 
-    /// The number of its elements, if that is the same on every run.
+    /// The number of its elements, if that is the same on every run. On 32 bits it stops at `usize::MAX`.
     #[inline]
     pub fn count(self) -> Option<usize> {
         self.engine.element_count(self.slot)

@@ -4,6 +4,7 @@
 //! [`Anchor`](crate::Anchor). The walk learns the assumption as it passes the last of its anchors.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use shapecheck_dim::Dim;
@@ -72,7 +73,7 @@ impl Engine {
     fn assume_at(&self, value: ValueId, condition: &Condition) -> Option<()> {
         let (solver, names) = (self.solver(), condition.names());
         let dim_of = |name| Some((name, self.anchored_dim(name).or_else(|| self.dim_named(name))?));
-        let dims: FxHashMap<&str, Dim> = names.iter().copied().map(dim_of).collect::<Option<_>>()?;
+        let dims: BTreeMap<&str, Dim> = names.iter().copied().map(dim_of).collect::<Option<_>>()?;
         let cond = solver.import_cond(condition.expr(), &mut |name| dims.get(name).copied()).ok()?;
         // In a subgraph, a bound holds of an unknown only if that was made here.
         let is_own = |dim: Dim| {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use shapecheck_eval::{self as eval, Call, EvalError};
+use shapecheck_onnx::tensor::TensorError;
 use shapecheck_onnx::{Attribute, AttributeId, NodeId, StoredTensor, Tensor, TensorId};
 use shapecheck_types::internal::*;
 use smallvec::SmallVec;
@@ -189,8 +190,8 @@ impl Engine {
             return decoded.clone();
         }
         let stored = self.model.tensor(id);
-        let count = stored.dims.iter().fold(1usize, |count, &size| count.saturating_mul(size as usize));
-        let decoded = self.spend(count).and_then(|()| {
+        let count = stored.dims.iter().fold(1u64, |count, &size| count.saturating_mul(size as u64));
+        let decoded = self.spend(count.try_into().unwrap_or(usize::MAX)).and_then(|()| {
             let (bytes, path) = (self.model.tensor_bytes(id), self.model.path());
             let read = if stored.sparse {
                 Tensor::decode_sparse(bytes, path, MAX_ELEMENTS)
@@ -200,6 +201,10 @@ impl Engine {
             read.map_err(|error| {
                 if error.is_missing() {
                     return Cause::MissingData;
+                }
+                // The reader reports an ill-formed shape. A sound one, such as `[0, 2^32]`, may not fit 32 bits.
+                if matches!(error, TensorError::Shape(_)) {
+                    return Cause::Budget;
                 }
                 self.report_once(Diagnostic::new(Severity::Error, Code::BadTensor, error.to_string()));
                 Cause::Error

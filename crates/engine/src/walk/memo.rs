@@ -79,7 +79,7 @@ impl Engine {
         let (model, scope) = (&*self.model, self.position.scope.get());
         let (inputs, outputs) = (model.node_inputs(node), model.node_outputs(node));
         let mut hasher = FxHasher::default();
-        hasher.write_usize(model.node_operator(node).index() << 32 | scope as usize);
+        hasher.write_u64((model.node_operator(node).index() as u64) << 32 | u64::from(scope));
         if !(1..=MAX_PARTS).contains(&inputs.len()) || hash_attributes(model, node, &mut hasher).is_none() {
             return Recalled::Unfit;
         }

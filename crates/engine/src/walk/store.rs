@@ -281,7 +281,7 @@ impl Engine {
         self.store.borrow_mut().ty(ty)
     }
 
-    /// The number of elements of a tensor whose shape is static under the current facts.
+    /// The number of elements of a tensor whose shape is static under the current facts. On 32 bits it saturates.
     #[inline]
     pub fn element_count(&self, slot: Slot) -> Option<usize> {
         slot.shape()?.small_count().or_else(|| self.multiply_sizes(slot))
@@ -289,9 +289,8 @@ impl Engine {
 
     fn multiply_sizes(&self, slot: Slot) -> Option<usize> {
         let store = self.store.borrow();
-        let mut sizes =
-            store.dims(slot.shape()?).iter().map(|&dim| usize::try_from(self.resolve(dim).constant()?).ok());
-        sizes.try_fold(1usize, |count, size| count.checked_mul(size?))
+        let mut sizes = store.dims(slot.shape()?).iter().map(|&dim| u64::try_from(self.resolve(dim).constant()?).ok());
+        Some(sizes.try_fold(1u64, |count, size| count.checked_mul(size?))?.try_into().unwrap_or(usize::MAX))
     }
 
     /// The slot with every dim of its type and of its listed elements replaced. Other content stays as it is.

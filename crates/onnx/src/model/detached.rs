@@ -58,7 +58,7 @@ impl Detached {
         if self.weights.is_empty() {
             return None;
         }
-        let position = fields_of(stub).find(|field| field.tag == tensor::DETACHED)?.varint as usize;
+        let position = fields_of(stub).find(|field| field.tag == tensor::DETACHED)?.varint.try_into().ok()?;
         (position < self.weights.len()).then_some(position)
     }
 

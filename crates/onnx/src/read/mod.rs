@@ -15,6 +15,7 @@ use std::{fs::File, io::Read, path::Path};
 use bytes::Bytes;
 pub use error::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
 use prost::Message;
+pub(crate) use tensor::element_count;
 
 use crate::{Model, files, model::records::SourceText, text, wire::with_parts_joined};
 

@@ -94,7 +94,7 @@ impl Header {
 }
 
 #[inline]
-fn element_count(dims: &[i64]) -> std::result::Result<u64, String> {
+pub(crate) fn element_count(dims: &[i64]) -> std::result::Result<u64, String> {
     if dims.iter().any(|&dim| dim < 0) {
         return Err(format!("has a negative size in its shape {dims:?}"));
     }

@@ -9,14 +9,14 @@ use crate::ElemType;
 use crate::proto::{SparseTensorProto, TensorProto};
 
 /// A stored tensor's type and shape, checked.
-pub(super) struct Header {
+struct Header {
     elem: ElemType,
     shape: Vec<usize>,
     count: usize,
 }
 
 impl Header {
-    pub(super) fn of(tensor: &TensorProto) -> Result<Self, TensorError> {
+    fn of(tensor: &TensorProto) -> Result<Self, TensorError> {
         Self::new(tensor.data_type(), &tensor.dims)
     }
 
@@ -28,11 +28,11 @@ impl Header {
     }
 
     fn bits(&self) -> Result<u32, TensorError> {
-        self.elem.bits().ok_or(TensorError::Malformed("strings cannot be stored as raw or external data"))
+        raw_bits(self.elem)
     }
 
     /// The number of bytes of raw data.
-    pub(super) fn raw_length(&self) -> Result<u64, TensorError> {
+    fn raw_length(&self) -> Result<u64, TensorError> {
         let length = (self.count as u128 * u128::from(self.bits()?)).div_ceil(8);
         length.try_into().map_err(|_| TensorError::Shape(dims(&self.shape)))
     }
@@ -166,6 +166,18 @@ impl Tensor {
     }
 }
 
+fn raw_bits(elem: ElemType) -> Result<u32, TensorError> {
+    elem.bits().ok_or(TensorError::Malformed("strings cannot be stored as raw or external data"))
+}
+
+/// The number of bytes of a tensor's raw data. It takes no [`Header`], which is for what fits the address space.
+pub(super) fn stated_length(tensor: &TensorProto) -> Result<u64, TensorError> {
+    let elem = ElemType::from_code(tensor.data_type().into()).ok_or(TensorError::ElemType(tensor.data_type()))?;
+    let bad_shape = || TensorError::Shape(tensor.dims.clone());
+    let count = crate::read::element_count(&tensor.dims).map_err(|_| bad_shape())?;
+    (u128::from(count) * u128::from(raw_bits(elem)?)).div_ceil(8).try_into().map_err(|_| bad_shape())
+}
+
 fn parse<M: crate::wire::Lenient>(encoded: Bytes) -> Result<M, TensorError> {
     M::read(encoded).map_err(|error| TensorError::Protobuf(error.to_string()))
 }
@@ -200,18 +212,25 @@ fn from_bytes<const N: usize, T>(raw: &[u8], word: impl Fn([u8; N]) -> T) -> Vec
 
 /// Splits a stream of bits, least significant first, into `count` elements.
 fn unpack(raw: &[u8], bits: usize, count: usize) -> Vec<u8> {
-    let element = |start: usize| {
-        let pair = u16::from_le_bytes([raw[start / 8], raw.get(start / 8 + 1).copied().unwrap_or(0)]);
-        (pair >> (start % 8)) as u8 & ((1 << bits) - 1)
+    let element = |(byte, shift): (usize, usize)| {
+        let pair = u16::from_le_bytes([raw[byte], raw.get(byte + 1).copied().unwrap_or(0)]);
+        (pair >> shift) as u8 & ((1 << bits) - 1)
     };
-    (0..count).map(|i| element(i * bits)).collect()
+    (0..count).map(|index| element(bit_place(index, bits))).collect()
+}
+
+/// The byte at which an element starts, and the bit in it. The bits before it may be too many for a `usize`.
+fn bit_place(index: usize, bits: usize) -> (usize, usize) {
+    (index / 8 * bits + index % 8 * bits / 8, index % 8 * bits % 8)
 }
 
 fn pack(elements: &[u8], bits: usize) -> Vec<u8> {
-    let mut raw = vec![0; (elements.len() * bits).div_ceil(8)];
-    for (start, &element) in (0..).step_by(bits).zip(elements) {
-        let pair = (u16::from(element) << (start % 8)).to_le_bytes();
-        raw[start / 8..].iter_mut().zip(pair).for_each(|(byte, part)| *byte |= part);
+    let (whole_bytes, last_bits) = bit_place(elements.len(), bits);
+    let mut raw = vec![0; whole_bytes + last_bits.min(1)];
+    for (index, &element) in elements.iter().enumerate() {
+        let (byte, shift) = bit_place(index, bits);
+        let pair = (u16::from(element) << shift).to_le_bytes();
+        raw[byte..].iter_mut().zip(pair).for_each(|(byte, part)| *byte |= part);
     }
     raw
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{self, Component, Path};
 
 use super::TensorError;
-use super::codec::Header;
+use super::codec::stated_length;
 use crate::proto::TensorProto;
 use crate::proto::tensor_proto::DataLocation;
 
@@ -31,7 +31,7 @@ impl External {
             return Ok(None);
         }
         let entry = |key| tensor.external_data.iter().rfind(|entry| entry.key() == key).map(|entry| entry.value());
-        let length = Header::of(tensor)?.raw_length()?;
+        let length = stated_length(tensor)?;
         let (location, offset) = Self::place(KEYS.map(entry), length)?;
         Ok(Some(Self { location: location.into(), offset, length }))
     }
@@ -86,7 +86,9 @@ impl External {
 
     pub(super) fn read(&self, model_path: Option<&Path>) -> Result<Vec<u8>, TensorError> {
         let (file, _) = self.open(model_path)?;
-        let mut bytes = Vec::with_capacity(self.length as usize);
+        let mut bytes = Vec::new();
+        let room = bytes.try_reserve_exact(self.length.try_into().unwrap_or(usize::MAX));
+        room.map_err(|cause| self.io(cause.into()))?;
         file.take(self.length).read_to_end(&mut bytes).map_err(|cause| self.io(cause))?;
         Ok(bytes)
     }

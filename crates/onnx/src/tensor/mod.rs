@@ -99,7 +99,7 @@ impl Tensor {
     pub fn stored_size(&self) -> usize {
         match self.strings() {
             Some(strings) => strings.map(|string| string.len() + STRING_OVERHEAD).sum(),
-            None => self.len().saturating_mul(self.elem.bits().unwrap_or(8) as usize).div_ceil(8),
+            None => (self.len() as u64 * u64::from(self.elem.bits().unwrap_or(8))).div_ceil(8) as usize,
         }
     }
 

@@ -1,15 +1,17 @@
 //! Scan.
 
+use crate::elements::saturated;
 use crate::prelude::*;
 
 /// States pass from trip to trip, each scan input gives a slice to each trip, and scan outputs are stacked.
 pub(super) fn scan<'a>(node: &Node<'a>) -> Outcome {
     // The first version has the lengths as its first input, and a batch axis before all others.
     let batched = usize::from(node.opset() < 9);
-    let (inputs, scanned) = (node.input_count() - batched, node.positive("num_scan_inputs")? as usize);
-    let states = inputs.checked_sub(scanned).filter(|&states| states <= node.output_count());
+    let (inputs, scanned) = (node.input_count() - batched, node.positive("num_scan_inputs")?);
+    let states = inputs.checked_sub(saturated(scanned)).filter(|&states| states <= node.output_count());
     let states = states
         .ok_or_else(|| node.bad_attribute("num_scan_inputs", "such that each other input has an output", scanned))?;
+    let scanned = inputs - states;
     let body = node.subgraph("body", inputs, node.output_count())?;
     let axes = |name, count| match node.ints(name) {
         Some(axes) if axes.len() != count => {

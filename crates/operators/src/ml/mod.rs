@@ -17,12 +17,12 @@ fn rows_and_features<'a>(node: &Node<'a>) -> Outcome<[Dim<'a>; 2]> {
 
 /// The element type and the length of an attribute that is a list or a tensor, unless it is missing or empty.
 fn list(node: &Node, name: &str) -> Option<(ElemType, i64)> {
-    let tensor = |tensor: Value| Some((tensor.elem()?, tensor.count().unwrap_or(usize::MAX)));
-    let (elem, length) = (node.ints(name).map(|values| (ElemType::Int64, values.len())))
-        .or_else(|| Some((ElemType::Float, node.floats(name)?.len())))
-        .or_else(|| Some((ElemType::String, node.strings(name)?.len())))
+    let tensor = |tensor: Value| Some((tensor.elem()?, tensor.total().and_then(Dim::constant).unwrap_or(i64::MAX)));
+    let (elem, length) = (node.ints(name).map(|values| (ElemType::Int64, values.len() as i64)))
+        .or_else(|| Some((ElemType::Float, node.floats(name)?.len() as i64)))
+        .or_else(|| Some((ElemType::String, node.strings(name)?.len() as i64)))
         .or_else(|| tensor(node.tensor_attribute(name)?))?;
-    (length > 0 && node.has_attribute(name)).then_some((elem, length.try_into().unwrap_or(i64::MAX)))
+    (length > 0 && node.has_attribute(name)).then_some((elem, length))
 }
 
 fn length(node: &Node, name: &str) -> i64 {

@@ -124,7 +124,8 @@ fn is_foldable(scene: &Scene, node: NodeId) -> bool {
 fn foreseen_size(scene: &Scene, node: NodeId) -> Option<usize> {
     let (facts, result) =
         (scene.facts, (*scene.model.node_outputs(node).first()?).filter(|_| scene.is_described(node))?);
-    Some(facts.element_count(result)?.saturating_mul(facts.elem(result)?.bits()? as usize) / 8)
+    let bits = (facts.element_count(result)? as u64).saturating_mul(facts.elem(result)?.bits()?.into());
+    Some((bits / 8).try_into().unwrap_or(usize::MAX))
 }
 
 struct Evaluator<'a> {
@@ -276,7 +277,7 @@ impl Evaluator<'_> {
             attributes: &attributes,
             inputs: &tensors.iter().map(Option::as_ref).collect::<Vec<_>>(),
             outputs: model.node_outputs(node).len(),
-            max_elements: elements.max(allowed.min(self.options.size_limit as usize)).max(LEAST_ELEMENTS),
+            max_elements: elements.max(self.options.size_limit.min(allowed as u64) as usize).max(LEAST_ELEMENTS),
         });
         Ok(results.ok())
     }

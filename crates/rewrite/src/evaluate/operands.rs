@@ -30,7 +30,9 @@ impl TensorSource<'_> {
                 let stored = model.tensor(id);
                 match stored.elem.and_then(|elem| elem.bits()).filter(|_| !stored.sparse) {
                     Some(bits) => {
-                        stored.dims.iter().fold(bits as usize, |bits, &size| bits.saturating_mul(size as usize)) / 8
+                        let bits =
+                            stored.dims.iter().fold(bits.into(), |bits: u64, &size| bits.saturating_mul(size as u64));
+                        (bits / 8).try_into().unwrap_or(usize::MAX)
                     }
                     None => stored.encoded.len(),
                 }

@@ -31,8 +31,8 @@ impl<'v> Trace<'v> {
         let (before, indices): (Vec<Factors>, Value) = (self.axes(node.input(0)?), node.input(1)?);
         let picked = match node.name().ends_with("ND") {
             true => {
-                let first = node.int("batch_dims").unwrap_or(0) as usize;
-                first..first + indices.axes()?.last()?.constant()? as usize
+                let first = usize::try_from(node.int("batch_dims").unwrap_or(0)).ok()?;
+                first..first + usize::try_from(indices.axes()?.last()?.constant()?).ok()?
             }
             false => axis_of(node).map(|axis| axis..axis + 1)?,
         };

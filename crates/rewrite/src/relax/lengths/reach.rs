@@ -76,7 +76,7 @@ impl<'v> Trace<'v> {
                 let (cut, length) = (cuts(node)?.pop().filter(|it| it.step == Some(ONE))?, first.size(0)?);
                 let start = cut.start?.constant()?;
                 let start = (if start < 0 { start.saturating_add(length) } else { start }).clamp(0, length);
-                Some(of(first)?.skip(start as usize).take(count).collect())
+                Some(of(first)?.skip(start.try_into().ok()?).take(count).collect())
             }
             name if RESHAPES.contains(&name) => Some(of(first)?.collect()),
             _ => {

@@ -77,7 +77,8 @@ fn split(node: Node) -> Option<Patch> {
     let lengths: Vec<i64> = match step(node) {
         Some(step) => {
             let size = input.size(axis)?;
-            (0..size).step_by(step as usize).take(MAX_ITEMS + 1).map(|start| step.min(size - start)).collect()
+            let starts = (0..=MAX_ITEMS as i64).map(|item| item.saturating_mul(step));
+            starts.take_while(|&start| start < size).map(|start| step.min(size - start)).collect()
         }
         None => node.input(1).filter(|it| it.rank() == Some(1))?.ints()?,
     };
