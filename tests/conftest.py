@@ -1,4 +1,4 @@
-"""Headless Chromium. A process can run Playwright only once at a time, so all folders share it."""
+"""Browsers. A process can run Playwright only once at a time, so all folders share its Chromium."""
 
 import os
 import shutil
@@ -7,11 +7,20 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def launch_browser():
+def find_program():
+    def found(name, variable):
+        path = shutil.which(os.environ.get(variable, name))
+        assert path, f"these tests need {name} on the PATH, or in {variable}"
+        return path
+
+    return found
+
+
+@pytest.fixture(scope="session")
+def launch_browser(find_program):
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    assert chromium, "these tests need chromium on the PATH, or in CHROMIUM"
+    chromium = find_program("chromium", "CHROMIUM")
     with sync_playwright() as playwright:
         yield lambda *flags: playwright.chromium.launch(executable_path=chromium, args=["--disable-quic", *flags])
 

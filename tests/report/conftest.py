@@ -2,12 +2,10 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 SHAPECHECK = os.environ.get("SHAPECHECK", Path(__file__).parents[2] / "target/release/shapecheck")
 
@@ -55,23 +53,6 @@ class Report:
         """The full name of the closed figure that is chosen in the graph."""
         assert self.page.locator("#graph").is_visible()
         return self.text(".shape.chosen > title")
-
-
-def program(name):
-    path = shutil.which(os.environ.get(name.upper().removesuffix("-ESR"), name))
-    assert path, f"these tests need {name} on the PATH, or in {name.upper().removesuffix('-ESR')}"
-    return path
-
-
-@pytest.fixture(scope="session")
-def find_program():
-    return program
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-quic"])
 
 
 @pytest.fixture

@@ -66,9 +66,9 @@ class Firefox(Window):
 @pytest.fixture(scope="module")
 def firefox(find_program):
     options = webdriver.FirefoxOptions()
-    options.binary_location, options.enable_bidi = find_program("firefox-esr"), True
+    options.binary_location, options.enable_bidi = find_program("firefox-esr", "FIREFOX"), True
     options.add_argument("--headless")
-    with webdriver.Firefox(options, webdriver.FirefoxService(find_program("geckodriver"))) as driver:
+    with webdriver.Firefox(options, webdriver.FirefoxService(find_program("geckodriver", "GECKODRIVER"))) as driver:
         yield driver
 
 

@@ -75,7 +75,7 @@ impl TypeVisitor for Declarations {
 
 #[test]
 fn the_types_of_the_page_are_current() {
-    // `html.rs` turns an integer that is too large for a double into text.
+    // `json.rs` turns an integer that is too large for a double into text.
     let config = Config::new().with_large_int("number | string");
     let mut declarations = Declarations { config, seen: HashSet::new(), by_name: BTreeMap::new() };
     declarations.visit::<crate::page::Data>();

@@ -281,8 +281,8 @@ impl Facts {
 
     /// The number of its elements, if that is the same on every run.
     pub fn element_count(&self, value: ValueId) -> Option<usize> {
-        let mut sizes = self.shape(value)?.iter().map(|size| usize::try_from(size.constant()?).ok());
-        sizes.try_fold(1usize, |count, size| count.checked_mul(size?))
+        let mut sizes = self.shape(value)?.iter().map(|size| u64::try_from(size.constant()?).ok());
+        Some(sizes.try_fold(1u64, |count, size| count.checked_mul(size?))?.try_into().unwrap_or(usize::MAX))
     }
 
     /// How much its type says.

@@ -10,6 +10,7 @@ mod failures;
 mod formulas;
 mod graph;
 mod html;
+mod json;
 mod modules;
 mod shapes;
 
