@@ -114,6 +114,14 @@ def test_layers_that_repeat_show_once_with_their_count(open_report):
     assert "12 × 6 nodes" in report.text(".shape.series")
 
 
+def test_a_click_on_a_label_chooses_its_value_and_opens_no_box(open_report):
+    report = open_report(encoder())
+    report.page.locator("#close-all").click()
+    before = titles(report)
+    report.page.locator(".tag", has=report.page.locator("title", has_text="h0")).click()
+    assert (report.text("#detail h3"), titles(report)) == ("h0", before)
+
+
 def test_layers_that_differ_in_a_size_or_an_attribute_are_no_series(open_report):
     pair = '["/block.{i}/a"] u{i} = LeakyRelu<alpha = {alpha}>(h{i})  ["/block.{i}/b"] h{next} = MatMul(u{i}, {weight})'
     blocks = [(0.1, "w"), (0.1, "w"), (0.2, "w"), (0.2, "wide"), (0.2, "v")]
@@ -121,6 +129,16 @@ def test_layers_that_differ_in_a_size_or_an_attribute_are_no_series(open_report)
     report = open_report(f"g (float[n, 4] h0, float[4, 4] w, float[4, 8] wide, float[8, 8] v) => (h5) {{ {body} }}")
     report.page.locator("#close-all").click()
     assert titles(report, ".shape:is(.module, .series)") == ["block.0–1", "block.2", "block.3", "block.4"]
+
+
+@pytest.mark.parametrize("name", ['["/block.{i}/{part}"]', ""])
+def test_layers_that_are_wired_differently_are_no_series(open_report, name):
+    layer = "<a> u{i} = Relu(h{i})  <b> v{i} = Tanh({operand}{i})  <c> h{next} = Add(u{i}, v{i})"
+    layer = re.sub("<(.)>", lambda part: name.replace("{part}", part[1]), layer)
+    body = " ".join(layer.format(i=i, next=i + 1, operand=operand) for i, operand in enumerate("uuuuhhhu"))
+    report = open_report(f"g (float[n] h0) => (h8) {{ {body} }}")
+    report.page.locator("#close-all").click()
+    assert re.findall(r"\d × \d", report.text(".shape.series")) == ["4 × 3", "3 × 3"]
 
 
 def test_a_model_without_names_still_has_its_layers(open_report):
@@ -181,6 +199,7 @@ def test_colours_follow_flops_memory_and_what_is_unknown(open_report):
 def test_a_node_has_the_flops_that_cost_counts(open_report):
     report = open_report(LOOP, "--value=trips=5")
     report.set(n=100)
+    report.page.locator("#colour").select_option("flops")
     report.page.locator("#close-all").click()
     assert report.text(".shape.holder .amount") == str(report.figures()["flops"]) == "500"
 

@@ -133,7 +133,6 @@ def test_the_keyboard_searches_and_goes_to_the_graph(open_report):
     assert report.chosen() == "down"
     assert "float[batch, 16, height//2, width//2]" in report.texts(".tag.lit text")
     keyboard.press("ArrowUp")
-    keyboard.press("ArrowUp")
     assert report.chosen() == "encode"
 
 

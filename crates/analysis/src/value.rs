@@ -96,23 +96,6 @@ impl<'a> Value<'a> {
         model.producer(self.id).map(|node| model.module(node)).filter(|module| !module.is_empty())
     }
 
-    /// The values that it is made from: its node's inputs, and then the results of that node's subgraphs. An input of
-    /// a subgraph has the inputs of the subgraph's node.
-    #[doc(hidden)]
-    pub fn operands(&self) -> Vec<Self> {
-        self.analysis.facts.model().feeders(self.id).into_iter().map(|id| Self { id, ..*self }).collect()
-    }
-
-    /// All the outputs of the node that computes it, with itself among them.
-    #[doc(hidden)]
-    pub fn node_outputs(&self) -> Vec<Self> {
-        let model = self.analysis.facts.model();
-        match model.value_source(self.id) {
-            Source::Node(node) => model.node_outputs(node).iter().flatten().map(|&id| Self { id, ..*self }).collect(),
-            _ => Vec::new(),
-        }
-    }
-
     /// The elements of a small integer or bool tensor, in row-major order, if some are formulas of the input sizes.
     pub fn elements(&self) -> Option<Vec<Formula>> {
         let questions = self.analysis.facts.ask();

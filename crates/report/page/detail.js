@@ -1,11 +1,12 @@
 // The panel about what is chosen: a value, a node or a box.
 
 import { watch } from "#choices";
+import { total } from "#cost";
 import { detailsOf, gapLine, toneOf } from "#diagnostics";
 import { abridged, badge, breakable, button, byId, code, faint, fill, html } from "#dom";
 import { explanation } from "#explanation";
 import { failingNode, typeNow } from "#failure";
-import { plural } from "#format";
+import { grouped, plural } from "#format";
 import { textOf } from "#formula";
 import { amountOf } from "#graph/colours";
 import { bodyOf, companionsOf, crossing, nodesIn } from "#graph/figures";
@@ -82,11 +83,21 @@ const finding = (diagnostic) =>
     detailsOf(diagnostic).slice(1),
   );
 
+/** @param {Formula} flops */
+function flopsLine(flops) {
+  const [number, formula] = [total(point.value, [flops]), textOf(flops)];
+  return html(
+    "div",
+    {},
+    number !== undefined && html("p", {}, grouped(number)),
+    String(number) !== formula && code(breakable(formula)),
+  );
+}
+
 /** @param {GraphNode} node */
 function aboutNode(node) {
   const [body, isHere] = [bodyOf(current(), node), (/** @type {{node: Site}} */ place) => nodeAt(place.node) === node];
   const clauses = [...data.requirements, ...data.assumptions, ...data.guarded].filter(isHere);
-  const flops = node.flops !== undefined && withNumbers({ pieces: [node.flops], holds: point.value.isAccepted });
   return [
     html("p", { class: "notes" }, badge(node.operator, "plain"), body && link(body, "Go to its body")),
     moduleLine(node.module),
@@ -97,7 +108,7 @@ function aboutNode(node) {
     list("Makes", node.results, valueLine),
     list("Attributes", node.attributes, (line) => [code(line)]),
     list("In the contract", clauses, ({ condition, reason }) => [code(textOf(condition)), " ", faint(linked(reason))]),
-    section("FLOPs", flops),
+    section("FLOPs", node.flops !== undefined && flopsLine(node.flops)),
     section("Where its sizes come from", node.results.length === 1 && explanation(node.results[0])),
   ];
 }

@@ -81,7 +81,8 @@ export const faint = (...children) => html("span", { class: "faint" }, ...childr
  * A long name, so that it breaks between its parts and not within one.
  * @param {string} name
  */
-export const breakable = (name) => name.split(/(?<=.[/.])(?!\d)/).flatMap((part, at) => [at > 0 && html("wbr"), part]);
+export const breakable = (name) =>
+  name.split(/(?<=.[/*]|.\.(?!\d))/).flatMap((part, at) => [at > 0 && html("wbr"), part]);
 
 /**
  * @param {string} label

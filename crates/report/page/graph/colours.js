@@ -2,15 +2,21 @@
 
 import { word } from "#choices";
 import { bytes, count } from "#format";
+import { namesIn } from "#formula";
 import { data, isExact, nodeAt } from "#model";
+import { unknownNames } from "#point";
 import { point } from "#state";
 
 /** @import { Point } from "#point" */
 
-export const colouring = word(
-  "colour",
-  data.cost ? ["flops", "memory", "unknown", "none"] : ["none", "memory", "unknown"],
-);
+/** Where FLOPs depend on an unknown, their colours would point at the few nodes that have a number. */
+function colourings() {
+  if (!data.cost) return ["none", "memory", "unknown"];
+  const areKnown = namesIn(data.cost.flops).every((name) => !unknownNames.has(name));
+  return [...(areKnown ? ["flops", "unknown"] : ["unknown", "flops"]), "memory", "none"];
+}
+
+export const colouring = word("colour", colourings());
 
 const causes = new Set(data.gaps.map(({ node }) => nodeAt(node)));
 const uncounted = new Set(data.cost?.uncounted.map(nodeAt));

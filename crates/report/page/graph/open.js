@@ -90,6 +90,15 @@ export function reveal(thing) {
 }
 
 /**
+ * Whether a value is on an edge that shows, though its node may lie in a closed box.
+ * @param {Value} value
+ */
+export const isOnShownEdge = (value) =>
+  lineage(homeOf(current(), value)).some(
+    (box) => box.wires.some(({ values }) => values.includes(value)) && lineage(box).every(shownIn),
+  );
+
+/**
  * Chooses a thing from anywhere on the page, and goes to it in the graph.
  * @param {Thing | ModuleTree} target
  */

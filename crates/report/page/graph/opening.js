@@ -41,10 +41,10 @@ export function opening(diagram) {
   for (let box = largest(); box && isBox(box) && box.size >= LEAST_SHARE * root.size; box = largest()) {
     const before = extent(root, open);
     const after = extent(root, new Set([...open, ...opensWith(box)]));
-    const fits = after.rows <= Math.max(ROWS, before.rows) && after.columns <= Math.max(COLUMNS, before.columns);
-    // A box that has nearly the whole model would leave nothing to see.
+    // A box that has nearly the whole model would leave nothing to see, so it may be higher than the screen.
     const hidesAll = box.size > (1 - 2 * LEAST_SHARE) * root.size && box.kind !== "series" && before.rows < ROWS;
-    if (!fits && !hidesAll) continue;
+    if (after.columns > Math.max(COLUMNS, before.columns)) continue;
+    if (after.rows > Math.max(ROWS, before.rows) && !hidesAll) continue;
     for (const opened of opensWith(box)) open.add(opened);
     waiting.push(
       ...opensWith(box)

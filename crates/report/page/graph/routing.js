@@ -62,22 +62,32 @@ export const cellBefore = ({ source, lane }, rows, row) =>
   row === rows[source] + 1 ? source : lane + row - rows[source] - 2;
 
 /**
- * Where values cross the frame of an open box. A series shows one member, whose ports stand for those of the others.
+ * Where each of the wires that enter an open box, or that leave it, crosses its frame.
+ *
+ * A series shows one member. Its input comes from the member before it, so that port has no wire of its own, and takes
+ * that of the same port of another member.
  * @param {Shape} shape
  * @param {"entry" | "exit"} kind
- * @param {Value[]} values
+ * @param {Wire[]} wires
  */
-function ports({ figure, items, x }, kind, values) {
-  const own = items.filter((item) => item.figure.kind === kind);
-  if (own.length === 0) return [];
-  const members = figure.kind === "series" ? figure.items.map((member) => member.items) : [figure.items];
-  const alike = members
-    .map((member) => member.filter((item) => item.kind === kind))
-    .filter(({ length }) => length === own.length);
-  const wanted = new Set(values);
-  return own
-    .filter((_, at) => alike.some((member) => member[at].values.some((value) => wanted.has(value))))
-    .map((port) => x + port.x);
+export function crossings({ figure, items, x }, kind, wires) {
+  const [ports, places] = [
+    items.filter((item) => item.figure.kind === kind),
+    wires.map(() => /** @type {number[]} */ ([])),
+  ];
+  if (ports.length === 0) return places;
+  const carriers = new Map(wires.flatMap(({ values }, at) => values.map((value) => [value, at])));
+  /** @param {Figure[]} figures */
+  const wiresOf = (figures) => figures.flatMap(({ values }) => values.flatMap((value) => carriers.get(value) ?? []));
+  const members =
+    figure.kind === "series" ? figure.items.map(({ items }) => items.filter((item) => item.kind === kind)) : [];
+  const alike = members.filter(({ length }) => length === ports.length);
+  for (const [at, port] of ports.entries()) {
+    const own = wiresOf([port.figure]);
+    for (const wire of new Set(own.length > 0 ? own : wiresOf(alike.map((member) => member[at]))))
+      places[wire].push(x + port.x);
+  }
+  return places;
 }
 
 /**
@@ -160,8 +170,13 @@ class Router {
       at,
       false,
     );
+    const places = crossings(
+      item,
+      "exit",
+      sorted.map(({ wire }) => wire),
+    );
     for (const [position, { wire, strands }] of sorted.entries()) {
-      const [exits, foot, lane] = [ports(item, "exit", wire.values), item.y + item.height, laneOf(wire, rows)];
+      const [exits, foot, lane] = [places[position], item.y + item.height, laneOf(wire, rows)];
       const starts = exits.length > 0 ? exits : [socket(item, position, sorted.length)];
       const neck = labels.get(wire) ?? starts[0];
       const knee = labels.has(wire) ? foot + stubOf(below[at]) : end;
@@ -188,8 +203,13 @@ class Router {
     const [item, row] = [items[at], rows[at]];
     const sorted = edges.toSorted((a, b) => this.#from(a.wire, row)[0] - this.#from(b.wire, row)[0]);
     const labels = this.#label(above[at].length > 0 ? sorted.map(({ wire }) => wire) : [], at, true);
+    const places = crossings(
+      item,
+      "entry",
+      sorted.map(({ wire }) => wire),
+    );
     for (const [position, { wire, strands, arrows }] of sorted.entries()) {
-      const [entries, label] = [ports(item, "entry", wire.values), labels.get(wire)];
+      const [entries, label] = [places[position], labels.get(wire)];
       const past = /** @type {Spot[]} */ (label === undefined ? [] : [[label, item.y - stubOf(above[at])]]);
       for (const end of entries.length > 0 ? entries : [socket(item, position, sorted.length)]) {
         strands.push([this.#from(wire, row), [label ?? end, tops[row]], ...past, [end, item.y]]);

@@ -7,7 +7,7 @@ import { hasAmount } from "#graph/colours";
 import { isBox, isPort } from "#graph/figures";
 import { labelOf, smallWidth, textsOf, titleWidth } from "#graph/labels";
 import { shownIn } from "#graph/open";
-import { cellBefore, laneOf, route, stubOf, widthOf } from "#graph/routing";
+import { cellBefore, crossings, laneOf, route, stubOf, widthOf } from "#graph/routing";
 import { stretch } from "#graph/stretch";
 
 /** @import { Edge, Tag } from "#graph/routing" */
@@ -93,6 +93,24 @@ function gapsOf(wires, rows, middles) {
 }
 
 /**
+ * Moves each port in line with the port of an open box that it leads to, so an edge runs straight through nested frames.
+ * @param {Wire[]} wires
+ * @param {Shape[]} items
+ * @param {number[]} rows
+ * @param {number[]} middles
+ */
+function alignPorts(wires, items, rows, middles) {
+  for (const wire of wires) {
+    for (const target of wire.targets.filter((target) => rows[target] === rows[wire.source] + 1)) {
+      const isEntry = items[wire.source].figure.kind === "entry";
+      const [port, box] = isEntry ? [wire.source, target] : [target, wire.source];
+      const [[place]] = isPort(items[port].figure) ? crossings(items[box], isEntry ? "entry" : "exit", [wire]) : [[]];
+      if (place !== undefined) middles[port] = items[port].x = place;
+    }
+  }
+}
+
+/**
  * @param {Figure} figure
  * @param {Figure} content
  * @param {Layout} layout
@@ -108,6 +126,8 @@ function opened(figure, content, layout, faulty) {
   const heading = titleWidth(textsOf(content).title) + 44 + AMOUNT + (figure.kind === "series" ? PAGER : 0);
   const width = Math.max(inner.width + 2 * PADDING, figure.parent ? heading : 0);
   const middles = inner.middles.map((middle) => middle + (width - inner.width) / 2);
+  for (const [at, item] of items.entries()) [item.x, item.span] = [middles[at] - item.width / 2, needs[at]];
+  alignPorts(content.wires, items, rows, middles);
 
   const talls = items.map(
     (item, at) => heightOf(above[at]) + item.height + (heightOf(below[at]) || (item.content ? GAP / 2 : 0)),
@@ -130,8 +150,6 @@ function opened(figure, content, layout, faulty) {
   for (const [at, item] of items.entries()) {
     // A source lies close to its readers, and anything else in the middle of its row.
     const share = { entry: 0, outputs: 0, inputs: 1 }[String(item.figure.kind)] ?? 0.5;
-    item.span = needs[at];
-    item.x = middles[at] - item.width / 2;
     item.y = tops[rows[at]] + share * (heights[rows[at]] - talls[at]) + heightOf(above[at]);
   }
 

@@ -8,7 +8,7 @@ import { colouring, shading } from "#graph/colours";
 import { homeOf, isBox, isPort, lineage, thingOf } from "#graph/figures";
 import { faceOf, MOVES } from "#graph/keys";
 import { titleOf } from "#graph/labels";
-import { current, open, reveal, setAll, setArithmetic, toggle, turn, visits } from "#graph/open";
+import { current, isOnShownEdge, open, reveal, setAll, setArithmetic, toggle, turn, visits } from "#graph/open";
 import { draw, overlap, targetOf } from "#graph/paint";
 import { placesIn, shapeOf } from "#graph/scene";
 import { showTrail } from "#graph/trail";
@@ -40,7 +40,9 @@ let marks;
 /** @type {(Rect & {zoom: number}) | undefined} */
 let painted;
 
-const chosenFigure = () => chosen.value && homeOf(current(), chosen.value);
+/** The figure of what is chosen, or the closed box that it lies in. */
+const chosenFigure = () =>
+  lineage(chosen.value && homeOf(current(), chosen.value)).find((figure) => places.has(figure));
 
 /** Draws what is in view and a screen's worth around it, so that most moves need no new drawing. */
 function paint() {
@@ -227,7 +229,10 @@ export function showGraph() {
   port.addEventListener("keydown", press);
   new ResizeObserver(() => port.clientWidth > 0 && follow()).observe(port);
   showTools();
-  watchIn(["graph"], [chosen], () => chosen.value && reveal(chosen.value));
+  watchIn(["graph"], [chosen], () => {
+    const thing = chosen.value;
+    if (thing && !(thing.sort === "value" && isOnShownEdge(thing))) reveal(thing);
+  });
   watchIn(["graph"], [open, showsArithmetic, point, colouring], arrange);
   watchIn(["graph"], [chosen, visits], () => {
     const figure = chosenFigure();

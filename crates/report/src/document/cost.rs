@@ -119,7 +119,7 @@ pub struct Peak {
 
 /// The nodes of one operator for which a cost is not exact, for one reason.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Caveat {
     /// The reason, as a name such as `no-cost`.
@@ -144,7 +144,7 @@ impl From<&cost::Caveat> for Caveat {
 
 /// How many computed values have each kind of shape.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ValueCounts {
     /// Those whose sizes are numbers.
@@ -166,7 +166,7 @@ impl ValueCounts {
 
 /// An output, and what its shape depends on.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Dependence {
     /// The output's name.

@@ -100,7 +100,7 @@ impl From<&Type> for Typed {
 
 /// The keys that say where a node is.
 #[derive(Default, Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Located {
     /// The node's name or, if it has none, its operator and first output. Null if there is no node.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
-use super::grouping::{Kind, Part};
+use super::grouping::{Kind, Part, stretches};
 
 /// The most parts in a box.
 const MAX_PARTS: usize = 64;
@@ -21,11 +21,8 @@ const DETAIL: usize = 4;
 /// Loose nodes go first, so that modules and series stay in sight. They also go where they are a mere detail, as the ten
 /// nodes that prepare a mask are beside an encoder of a thousand.
 pub(super) fn blocks(flow: &Flow, parts: &[Part]) -> Option<Vec<Range<usize>>> {
-    let (mut start, mut runs) = (0, Vec::new());
-    for run in parts.chunk_by(|a, b| a.kind == Kind::Node && b.kind == Kind::Node) {
-        runs.extend((run.len() >= MIN_LOOSE).then_some(start..start + run.len()));
-        start += run.len();
-    }
+    let runs = stretches(parts, |a, b| a.kind == Kind::Node && b.kind == Kind::Node);
+    let mut runs: Vec<_> = runs.filter(|run| run.len() >= MIN_LOOSE).collect();
     let (loose, all) = (runs.iter().map(Range::len).sum::<usize>(), parts.iter().map(|it| it.nodes.len()).sum());
     if loose > 0 && DETAIL * loose <= all && all > MAX_PARTS {
         return Some(runs);

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shapecheck_onnx::{Model, NodeId, ValueId};
 
 use super::flow::Flow;
@@ -32,7 +32,7 @@ pub(super) struct Part {
     pub nodes: Vec<NodeId>,
     /// Each comes after those that it reads from.
     pub parts: Vec<Part>,
-    /// The same for parts that have the same operators, attributes and types, in the same order.
+    /// The same for parts that have the same operators, attributes and types, joined in the same way.
     likeness: usize,
 }
 
@@ -40,7 +40,13 @@ pub(super) struct Part {
 #[derive(PartialEq, Eq, Hash)]
 enum Look {
     Node(Vec<usize>),
-    Box(Kind, String, Vec<usize>),
+    /// For each value that its nodes read, the wiring says which of their results that is, if it is one.
+    Box {
+        kind: Kind,
+        name: String,
+        parts: Vec<usize>,
+        wiring: Vec<Option<usize>>,
+    },
 }
 
 pub(super) struct Grouping<'a> {
@@ -91,9 +97,12 @@ impl<'a> Grouping<'a> {
     }
 
     fn boxed(&mut self, kind: Kind, name: String, parts: Vec<Part>) -> Part {
-        let likeness = self.looks.insert_full(Look::Box(kind, name, parts.iter().map(|it| it.likeness).collect())).0;
-        let nodes = parts.iter().flat_map(|part| &part.nodes).copied().collect();
-        Part { kind, module: self.modules.common(parts.iter().map(|part| part.module)), nodes, parts, likeness }
+        let (flow, nodes): (_, Vec<_>) = (self.flow, parts.iter().flat_map(|part| &part.nodes).copied().collect());
+        let made: FxHashMap<ValueId, usize> = nodes.iter().flat_map(|&node| flow.makes(node)).zip(0..).collect();
+        let wiring = nodes.iter().flat_map(|&node| flow.reads(node)).map(|value| made.get(value).copied()).collect();
+        let look = Look::Box { kind, name, parts: parts.iter().map(|part| part.likeness).collect(), wiring };
+        let module = self.modules.common(parts.iter().map(|part| part.module));
+        Part { kind, module, nodes, parts, likeness: self.looks.insert_full(look).0 }
     }
 
     fn block(&mut self, parts: Vec<Part>) -> Part {
@@ -116,26 +125,39 @@ impl<'a> Grouping<'a> {
         let mut periods = periods.into_iter();
         let mut parts = replaced(parts, runs, |run| self.series(run, periods.next().unwrap_or(1)));
         while let Some(runs) = cuts::blocks(self.flow, &parts) {
-            parts = replaced(parts, runs, |run| self.block(run));
+            parts = replaced(parts, runs, |run| [self.block(run)]);
         }
         parts
     }
 
-    fn series(&mut self, parts: Vec<Part>, period: usize) -> Part {
+    /// The nodes of a run are alike, but they may be joined differently from one pattern to the next.
+    fn series(&mut self, parts: Vec<Part>, period: usize) -> Vec<Part> {
         let are_boxes = period == 1 && parts[0].kind == Kind::Module;
-        let members =
-            (0..parts.len()).step_by(period).map(|start| start..start + period).filter(|_| !are_boxes).collect();
-        let members = replaced(parts, members, |member| self.block(member));
-        self.boxed(Kind::Series, String::new(), members)
+        let patterns = (0..parts.len()).step_by(period).map(|start| start..start + period).filter(|_| !are_boxes);
+        let members = replaced(parts, patterns.collect(), |pattern| [self.block(pattern)]);
+        let alike = stretches(&members, |a, b| a.likeness == b.likeness).filter(|run| run.len() > 1).collect();
+        replaced(members, alike, |run| [self.boxed(Kind::Series, String::new(), run)])
     }
 }
 
-/// Puts one part in the place of each run. The runs are in order and do not overlap.
-fn replaced(parts: Vec<Part>, runs: Vec<Range<usize>>, mut join: impl FnMut(Vec<Part>) -> Part) -> Vec<Part> {
+/// The longest runs in which each part goes with the next.
+pub(super) fn stretches(parts: &[Part], go_together: fn(&Part, &Part) -> bool) -> impl Iterator<Item = Range<usize>> {
+    parts.chunk_by(go_together).scan(0, |end, run| {
+        *end += run.len();
+        Some(*end - run.len()..*end)
+    })
+}
+
+/// Puts other parts in the place of each run. The runs are in order and do not overlap.
+fn replaced<P: IntoIterator<Item = Part>>(
+    parts: Vec<Part>,
+    runs: Vec<Range<usize>>,
+    mut join: impl FnMut(Vec<Part>) -> P,
+) -> Vec<Part> {
     let (mut rest, mut done, mut result) = (parts.into_iter(), 0, Vec::new());
     for run in runs {
         result.extend(rest.by_ref().take(run.start - done));
-        result.push(join(rest.by_ref().take(run.len()).collect()));
+        result.extend(join(rest.by_ref().take(run.len()).collect()));
         done = run.end;
     }
     result.extend(rest);
