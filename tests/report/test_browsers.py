@@ -141,13 +141,15 @@ def test_an_address_that_makes_no_sense_opens_the_usual_view(window, make_report
 
 # How many long names show, the least room that one has, and the width of the page.
 ROOM = """
-    const names = [...document.querySelectorAll(".link, h3")].filter((it) => it.textContent.length > 30 && it.checkVisibility());
+    const names = [...document.querySelectorAll(".link, h3")]
+        .filter((it) => it.textContent.length > 30 && it.checkVisibility());
     const widths = names.map((name) => name.closest("p, li, td, th, h3").getBoundingClientRect().width);
     return [names.length, Math.min(...widths), document.documentElement.scrollWidth];
 """
 
 IN_SIGHT = """
-    const [shape, canvas] = [".shape.chosen", "#canvas"].map((it) => document.querySelector(it).getBoundingClientRect());
+    const [shape, canvas] = [".shape.chosen", "#canvas"]
+        .map((it) => document.querySelector(it).getBoundingClientRect());
     const within = (a, b) => a.left >= b.left && a.right <= b.right && a.top >= b.top && a.bottom <= b.bottom;
     return within(shape, canvas) && within(shape, new DOMRect(0, 0, innerWidth, innerHeight));
 """
@@ -157,6 +159,10 @@ def test_a_narrow_page_has_room_for_names_and_shows_the_chosen_node(window, make
     window.resize(400, 700)
     window.go(make_report(encoder().replace("/embeddings/", "/model/the_embeddings_of_the_positions/"))[1])
     window.click("#peak_bytes .link")
+    assert window.run(IN_SIGHT)
+    address = window.run("return location.href")
+    window.go("about:blank")
+    window.go(address)
     assert window.run(IN_SIGHT)
     for view in ["graph", "contract", "cost"]:
         window.click(f"#views [value={view}]")

@@ -10,7 +10,8 @@ ENCODER = "/model/a_rather_long_name_for_an_encoder"
 LOOP = """g (float[n] x, int64 trips, bool c) => (y) {
     [again] y = Loop(trips, , x) <body = b (int64 i, bool go, float[] h) => (more, next) {
         more = Identity(go)
-        [choose] next = If(c) <then_branch = t () => (p) { [inner] p = Add(h, x) }, else_branch = e () => (q) { q = Neg(h) }>
+        [choose] next = If(c) <then_branch = t () => (p) { [inner] p = Add(h, x) },
+            else_branch = e () => (q) { q = Neg(h) }>
     }>
 }"""
 
@@ -53,16 +54,44 @@ def test_the_graph_goes_to_the_failure_once_the_sizes_stand(open_report):
 
 
 def test_a_failure_in_a_function_shows_the_sizes_of_that_call(open_report):
-    report = open_report("""g (float[n] x, float[4] a, float[m] z, float[6] b) => (y, w) { y = my.Join(x, a)  w = my.Join(z, b) }
+    report = open_report("""g (float[n] x, float[4] a, float[m] z, float[6] b) => (y, w)
+        { [first] y = my.Join(x, a)  [second] w = my.Join(z, b) }
         <domain: "my", opset_import: ["": 21]> Join (p, q) => (r) { [add] r = Add(p, q) }""")
     report.set(n=4, m=5)
+    assert "add in my.Join, called from second: 5 against 6" in report.text("#verdict")
     report.follow("#verdict .failure", "add in my.Join")
+    assert report.page.locator(".holder.faulty").count() == 0
+    assert sorted(report.texts(".shape.faulty > title")) == ["add in my.Join", "second"]
     assert report.text(".complaint") == "5 against 6"
     assert sorted(report.texts(".tag.faulty text")) == ["[5]", "float[6]", "float[m]"]
 
 
+def test_a_body_shows_no_formula_that_rests_on_the_broken_requirement(open_report):
+    report = open_report("""g (float[1, 1, h] x) => (y) <int64 trips = {3}, bool on = {1}> {
+        y = Loop(trips, on) <body = b (int64 i, bool go) => (more, a) {
+            more = Identity(go)  p = MaxPool<kernel_shape = [2], strides = [2]>(x)
+            u = Concat<axis = 2>(p, p)  r = Relu(u)  a = Concat<axis = 1>(r, x)
+        }>
+    }""")
+    report.set(h=7)
+    types = {row[0].split()[-1]: row[2:4] for row in report.show("values").rows()}
+    assert (types["u"], types["r"]) == (
+        ["float[1, 1, ?]", "float[1, 1, –]"],
+        ["float[1, 1, 2*(h//2)]", "float[1, 1, 6]"],
+    )
+
+
+def test_a_broken_assumption_is_no_failure(open_report):
+    report = open_report("g (float[1, 1, n] x) => (y) { y = MaxPool<kernel_shape = [2], strides = [2]>(x) }")
+    report.set(n=1)
+    assert report.json("infer", n=1)["consistent"]
+    assert "1 assumption" in report.text("#verdict.doubtful")
+    assert list(report.figures()) == ["parameters"]
+
+
 def test_the_verdict_the_contract_a_diagnostic_and_a_caveat_lead_to_their_nodes(open_report):
-    report = open_report("""g (float[n] x, float[4] a) => (float[n] y) <float[3] table = {1, 2, 3}, int64[1] zero = {0}> {
+    report = open_report("""g (float[n] x, float[4] a) => (float[n] y)
+    <float[3] table = {1, 2, 3}, int64[1] zero = {0}> {
         size = Shape(x)  part = Slice(table, zero, size)  [join] sum = Add(x, part)  [odd] y = my.Thing(sum)
     }""")
     places = [("contract", "#clauses", "join"), ("diagnostics", "#findings", "odd"), ("cost", "#caveats", "odd")]
@@ -100,9 +129,7 @@ def test_nodes_with_one_name_are_told_apart(open_report):
 def test_layers_that_repeat_show_once_with_their_count(open_report):
     report = open_report(encoder(layers=12))
     report.page.locator("#close-all").click()
-    assert sorted(titles(report)) == ["…a_rather_long_name_for_an_encoder", "embeddings", "h12", "table", "w", "x"][
-        1:
-    ] + ["…a_rather_long_name_for_an_encoder"]
+    assert titles(report, ".shape.module") == ["embeddings", "…a_rather_long_name_for_an_encoder"]
     click(report, "…a_rather_long_name_for_an_encoder")
     assert (titles(report, ".frame.series"), report.text(".page")) == (["layer.0"], "1 of 12")
     click(report, "attention")
@@ -112,6 +139,7 @@ def test_layers_that_repeat_show_once_with_their_count(open_report):
     click(report, "layer.11")
     assert titles(report, ".shape.series") == ["layer.0–11"]
     assert "12 × 6 nodes" in report.text(".shape.series")
+    assert report.texts("#detail section .link")[:3] == ["w", "h0", "h12"]
 
 
 def test_a_click_on_a_label_chooses_its_value_and_opens_no_box(open_report):
@@ -141,6 +169,15 @@ def test_layers_that_are_wired_differently_are_no_series(open_report, name):
     assert re.findall(r"\d × \d", report.text(".shape.series")) == ["4 × 3", "3 × 3"]
 
 
+def test_only_the_names_of_unknowns_do_not_count_in_a_series(open_report):
+    layer = '["/block.{i}/a"] p{i} = NonZero(x{i})  ["/block.{i}/b"] y{i} = Tile(p{i}, {times})'
+    body = " ".join(layer.format(i=i, times=times) for i, times in [(1, "two"), (5, "two"), (6, "three")])
+    report = open_report(f"""g (float[n] x1, float[n] x5, float[n] x6) => (y1, y5, y6)
+        <int64[2] two = {{2, 1}}, int64[2] three = {{3, 1}}> {{ {body} }}""")
+    report.page.locator("#close-all").click()
+    assert titles(report, ".shape:is(.module, .series)") == ["block.1 … block.5", "block.6"]
+
+
 def test_a_model_without_names_still_has_its_layers(open_report):
     report = open_report(encoder(layers=30, prefix=""))
     report.page.locator("#close-all").click()
@@ -150,7 +187,8 @@ def test_a_model_without_names_still_has_its_layers(open_report):
 
 def test_a_module_that_is_used_twice_is_drawn_twice(open_report):
     report = open_report("""g (float[n] x) => (y) {
-        ["/a/p"] p = Relu(x)  ["/a/q"] q = Neg(p)  ["/b/p"] r = Abs(q)  ["/b/q"] s = Exp(r)  ["/a/r"] t = Sin(s)  ["/a/s"] y = Cos(t)
+        ["/a/p"] p = Relu(x)  ["/a/q"] q = Neg(p)  ["/b/p"] r = Abs(q)  ["/b/q"] s = Exp(r)
+        ["/a/r"] t = Sin(s)  ["/a/s"] y = Cos(t)
     }""")
     report.page.locator("#close-all").click()
     assert titles(report) == ["x", "a", "b", "a", "y"]
@@ -194,6 +232,17 @@ def test_colours_follow_flops_memory_and_what_is_unknown(open_report):
         assert [title for title, shade in shades(colouring).items() if shade == 1] == [largest]
     assert "2 MiB" in report.texts(".amount")
     assert shades("unknown") == {"MatMul": 0, "Expand": 0, "NonZero": 1, "Identity": 0.3}
+
+
+def test_a_root_cause_in_hidden_arithmetic_colours_the_first_node_that_it_affects(open_report):
+    report = open_report("""g (float[n] x) => (y) {
+        size = Shape(x)  real = Cast<to = 1>(size)  root = Sqrt(real)  side = Cast<to = 7>(root)
+        ones = ConstantOfShape(side)  y = Relu(ones)
+    }""")
+    strongest = '.shape[style$="1.00"]'
+    assert titles(report, strongest) == ["ConstantOfShape"]
+    report.page.get_by_role("checkbox", name="Size arithmetic").check()
+    assert report.texts(f"{strongest} > title") == [gap["node"] for gap in report.json("explain")["gaps"]]
 
 
 def test_a_node_has_the_flops_that_cost_counts(open_report):

@@ -26,13 +26,15 @@ def test_a_report_opens_at_accepted_sizes_with_the_figures_of_cost(open_report, 
 FLAWS = """async () => {
     const [{ nodes }, { current }, { placesIn, shapeOf }] = await Promise.all(
         ["#model", "#graph/open", "#graph/scene"].map((name) => import(name)));
-    const { root, homes, hasArithmetic } = current();
-    const flaws = nodes.filter((node) => hasArithmetic && node.operator !== "Constant" && !homes.has(node)).map((it) => it.path);
-    const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+    const { root, homes } = current();
+    const flaws = nodes.filter((node) => node.operator !== "Constant" && !homes.has(node)).map((it) => it.path);
+    const overlap = (a, b) =>
+        a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
     for (const { shape } of placesIn(shapeOf(root, new Set())).values()) {
         const parts = [...shape.items.filter(({ width }) => width > 0), ...shape.wiring().tags];
-        const isOutside = (part) => !(part.x >= 0 && part.x + part.width <= shape.width && part.y + part.height <= shape.height);
-        if (parts.some((a, at) => isOutside(a) || parts.slice(0, at).some((b) => overlap(a, b)))) flaws.push(shape.figure.place);
+        const isInside = (it) => it.x >= 0 && it.x + it.width <= shape.width && it.y + it.height <= shape.height;
+        const isFine = (a, at) => isInside(a) && !parts.slice(0, at).some((b) => overlap(a, b));
+        if (!parts.every(isFine)) flaws.push(shape.figure.place);
     }
     return flaws;
 }"""
@@ -43,14 +45,16 @@ REFUSALS = """async () => {
         ["#model", "#state", "#failure", "#shapes"].map((name) => import(name)));
     const [start, found] = [point.value, []];
     for (const name of data.input_sizes.slice(0, 4)) {
-        const refused = [start.lookup(name) + 1n, 5001n, 3n].map((size) => start.with(name, size)).find((at) => !at.isAccepted);
+        const tried = [start.lookup(name) + 1n, 5001n, 3n].map((size) => start.with(name, size));
+        const refused = tried.find((at) => !at.isAccepted);
         point.value = refused ?? start;
         if (!failure()?.is_required) continue;
         const shown = listing.filter((value) => value.isInMainGraph && typeNow(value).holds);
+        const inNumbers = (value) => plain(typeNow(value).pieces, (size) => asNumber(size, true));
         found.push({
             sizes: Object.fromEntries(data.input_sizes.map((size) => [size, String(refused.lookup(size))])),
             node: failingNode().name,
-            types: Object.fromEntries(shown.map((value) => [value.name, plain(typeNow(value).pieces, (it) => asNumber(it, true))])),
+            types: Object.fromEntries(shown.map((value) => [value.name, inNumbers(value)])),
         });
     }
     point.value = start;

@@ -244,7 +244,9 @@ def test_the_breakdown_is_a_tree_whose_rows_lead_to_the_graph(open_report):
     cost = report.json("cost", batch_size=1, sequence_length=128)
     attention = sum(part["flops"] for part in cost["modules"] if part["name"].endswith("attention"))
     assert rows.nth(1).locator(".number").first.get_attribute("title") == f"{attention:,}"
-    report.page.locator("#way").select_option("modules")
+    report.follow("#parts", "a_rather_long_name_for_an_encoder")
+    assert report.text("#detail h3") == "model/a_rather_long_name_for_an_encoder"
+    report.show("cost").page.locator("#way").select_option("modules")
     rows.filter(has_text="layer.2").get_by_role("button").click()
     report.follow("#parts", "attention")
     assert report.chosen().endswith("/layer.2/attention")
@@ -281,6 +283,14 @@ def test_bounds_leave_a_typed_value_alone_and_follow_the_sizes(open_report):
     report.set(n=40)
     types = {row[0]: row[3] for row in report.rows()}
     assert (types["y"], types["p"]) == ("int64[1, 7]", "int64[1, 40]")
+
+
+def test_a_figure_leads_to_the_field_that_it_lacks(open_report):
+    report = open_report(MANY_UNKNOWNS)
+    report.page.get_by_role("checkbox", name="upper bound").check()
+    report.page.locator("#activation_bytes").get_by_role("button", name="needs a value").click()
+    report.page.keyboard.type("11")
+    assert len(report.figures()) == 4
 
 
 def test_a_plot_lets_a_typed_size_follow_where_it_must_and_says_so(open_report):

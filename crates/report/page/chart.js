@@ -90,10 +90,9 @@ export class Chart {
     container.append(this.drawing, this.#caption);
     this.drawing.addEventListener("pointermove", (event) => this.#follow(event));
     this.drawing.addEventListener("pointerleave", () => this.#move(this.#shown?.plot.mark ?? 0));
-    this.drawing.addEventListener("click", (event) => {
-      this.#follow(event);
-      this.#shown?.plot.pick(this.#position);
-    });
+    // A click has its place in whole pixels, which may be that of another point than the cursor shows.
+    this.drawing.addEventListener("pointerdown", (event) => this.#follow(event));
+    this.drawing.addEventListener("pointerup", (event) => event.button === 0 && this.#shown?.plot.pick(this.#position));
     this.drawing.addEventListener("keydown", (event) => this.#press(event));
   }
 
@@ -112,7 +111,7 @@ export class Chart {
     this.#move(plot.mark);
   }
 
-  /** @param {PointerEvent | MouseEvent} event */
+  /** @param {PointerEvent} event */
   #follow(event) {
     const { left, width } = this.drawing.getBoundingClientRect();
     const x = ((event.clientX - left) * WIDTH) / width;

@@ -110,7 +110,12 @@ export function bindBox(box, choice) {
   });
 }
 
-/** The next change is a step of its own. */
+/** What is adjusted next is a step of its own. */
+export function beginStep() {
+  [lastTopic, isNewStep] = ["", true];
+}
+
+/** The next change is a step of its own, whatever its topic. */
 export function endTopic() {
   lastTopic = "";
 }
@@ -134,7 +139,11 @@ export function settle() {
 
 function record() {
   const wanted = String(new URLSearchParams(stored.flatMap((choice) => choice.write(choice.value))));
-  if (wanted === String(parameters())) return;
+  if (wanted === String(parameters())) {
+    // A change that changes nothing has begun no step for the next one to go on with.
+    if (isNewStep) [lastTopic, isNewStep] = ["", false];
+    return;
+  }
   const address = new URL(location.href);
   // A slash is common in names, and needs no escape here.
   address.hash = wanted.replaceAll("%2F", "/");

@@ -1,7 +1,7 @@
 // The model's inputs and outputs, and the conditions on their sizes.
 
 import { abridged, badge, byId, code, faint, html } from "#dom";
-import { namesIn, textOf, UNKNOWN } from "#formula";
+import { namesIn, sizesOf, textOf, UNKNOWN } from "#formula";
 import { because, link } from "#links";
 import { data, inputs, outputs } from "#model";
 import { typeCells } from "#shapes";
@@ -14,7 +14,7 @@ const MAX_ROWS = 8;
  * @param {string} label
  */
 function signatureRow(value, label) {
-  const sizes = new Set(value.type.filter((piece) => typeof piece !== "string").flatMap(namesIn));
+  const sizes = new Set(sizesOf(value.type).flatMap(namesIn));
   const dependence = label === "output" && faint(`depends on ${[...sizes].join(", ") || "no input size"}`);
   const cells = [faint(label), link(value), ...typeCells(value), value.kind !== "partial" && dependence];
   return html(

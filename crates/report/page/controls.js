@@ -2,7 +2,7 @@
 
 import { endTopic, watch } from "#choices";
 import { abridged, byId, code, control, faint, fill, html } from "#dom";
-import { namesIn, textOf } from "#formula";
+import { namesIn, sizesOf, textOf } from "#formula";
 import { site } from "#links";
 import { data, outputs } from "#model";
 import { snap } from "#offers";
@@ -26,7 +26,14 @@ const fields = new Map();
 const choose = (name, size) => point.set(point.value.with(name, size), `size ${name}`);
 
 /** @param {string} name */
-export const focusField = (name) => fields.get(name)?.input.focus();
+export function focusField(name) {
+  // That of an unknown may lie in the part of a list that is not shown yet.
+  /** @type {HTMLElement} */ for (const more of fields.has(name) ? [] : document.querySelectorAll("aside .more button"))
+    (more).click();
+  const input = fields.get(name)?.input;
+  input?.closest("details")?.setAttribute("open", "");
+  input?.focus();
+}
 
 /**
  * A number field for a size. What the reader has typed stays in it, whether it is a size or not.
@@ -101,9 +108,7 @@ function inputSize(name) {
   return html("li", {}, field(name, false), input, notes);
 }
 
-const inOutputs = new Set(
-  outputs.flatMap(({ type }) => type.filter((piece) => typeof piece !== "string").flatMap(namesIn)),
-);
+const inOutputs = new Set(outputs.flatMap(({ type }) => sizesOf(type).flatMap(namesIn)));
 
 /** @param {Unknown} unknown */
 function unknownSize(unknown) {

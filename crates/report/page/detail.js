@@ -5,7 +5,7 @@ import { total } from "#cost";
 import { detailsOf, gapLine, toneOf } from "#diagnostics";
 import { abridged, badge, breakable, button, byId, code, faint, fill, html } from "#dom";
 import { explanation } from "#explanation";
-import { failingNode, typeNow } from "#failure";
+import { failingHolder, failingNode, typeNow } from "#failure";
 import { grouped, plural } from "#format";
 import { textOf } from "#formula";
 import { amountOf } from "#graph/colours";
@@ -101,7 +101,8 @@ function aboutNode(node) {
   return [
     html("p", { class: "notes" }, badge(node.operator, "plain"), body && link(body, "Go to its body")),
     moduleLine(node.module),
-    node === failingNode() && html("div", { class: "notice bad" }, failureLine()),
+    [failingNode(), failingHolder()].includes(node) &&
+      html("div", { class: point.value.breaksOnlyAssumptions ? "notice doubtful" : "notice bad" }, failureLine()),
     ...data.diagnostics.filter(isHere).map(finding),
     ...data.gaps.filter((gap) => isHere(gap) && gap.cause !== "error").map(gapNotice),
     list("Reads", node.operands, valueLine),
@@ -136,12 +137,17 @@ function aboutBox(box) {
   ];
 }
 
+function dismiss() {
+  chosen.set(undefined);
+  byId(view.value === "graph" ? "canvas" : "table").focus({ preventScroll: true });
+}
+
 export function showDetail() {
   watch([chosen, point, view], () => {
     const thing = chosen.value;
     byId("detail").hidden = !thing || !["graph", "values"].includes(view.value);
     if (!thing || byId("detail").hidden) return;
-    const close = button("×", () => chosen.set(undefined), "chip close");
+    const close = button("×", dismiss, "chip");
     close.ariaLabel = "Close";
     fill(
       byId("detail"),

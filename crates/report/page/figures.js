@@ -1,8 +1,9 @@
 // The totals, their formulas, and what they leave out.
 
 import { watch } from "#choices";
+import { focusField } from "#controls";
 import { excuse, KINDS, memory, total } from "#cost";
-import { abridged, badge, byId, code, faint, fill, html } from "#dom";
+import { abridged, badge, button, byId, code, faint, fill, html } from "#dom";
 import { bytes, count, grouped, tail } from "#format";
 import { textOf } from "#formula";
 import { link, site } from "#links";
@@ -34,8 +35,9 @@ function marks(caveats, kinds) {
  * @param {Child[]} notes
  */
 function card({ key, label, value, amounts, round }, ...notes) {
-  const exact =
-    value === undefined ? excuse(point.value, amounts) : html("data", { value: String(value) }, grouped(value));
+  const [why, wanted] = value === undefined ? [excuse(point.value, amounts), point.value.missing(amounts).at(0)] : [""];
+  const reason = wanted && point.value.isAccepted ? button(why, () => focusField(wanted)) : why;
+  const exact = value === undefined ? reason : html("data", { value: String(value) }, grouped(value));
   return html(
     "div",
     { class: "card figure", id: key },

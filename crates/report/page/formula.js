@@ -63,6 +63,9 @@ export const textOf = (formula) => (formula === null ? "" : formulas[formula][2]
 export const operationOf = (formula) => formulas[formula][0];
 
 /** @param {Formula} formula */
+export const isNumber = (formula) => operationOf(formula) === "int";
+
+/** @param {Formula} formula */
 export const operandsOf = (formula) => formulas[formula][1];
 
 /**
@@ -83,6 +86,9 @@ export const namesIn = (formula) =>
   partsOf(formula)
     .filter((part) => operationOf(part) === "name")
     .map(textOf);
+
+/** @param {Pieces} pieces */
+export const sizesOf = (pieces) => pieces.filter((piece) => typeof piece !== "string");
 
 /**
  * The terms of a sum.

@@ -1,7 +1,7 @@
 // Fills in the page.
 
 import { showBreakdown } from "#breakdown";
-import { settle, watch } from "#choices";
+import { settle, watch, word } from "#choices";
 import { showContract } from "#contract";
 import { showControls } from "#controls";
 import { showDetail } from "#detail";
@@ -21,10 +21,13 @@ fill(byId("model"), data.model);
 fill(byId("extent"), plural(nodes.length, "node"));
 fill(byId("maker"), `Made by shapecheck ${data.version}`);
 
+const theme = word("theme", ["", "light", "dark"]);
 byId("theme").addEventListener("click", () => {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
+  const isDark = theme.value ? theme.value === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  theme.set(isDark ? "light" : "dark");
+});
+watch([theme], () => {
+  document.documentElement.style.colorScheme = theme.value;
 });
 
 if (!data.cost) for (const element of document.querySelectorAll(".of-cost")) element.remove();

@@ -1,6 +1,7 @@
 // Searches for sizes that meet the contract.
 
-import { modulo, operandsOf, operationOf, partsOf } from "#formula";
+import { modulo, operandsOf, operationOf, partsOf, sizesOf, textOf } from "#formula";
+import { inputs } from "#model";
 import { checks, freeSizes, MAX_SIZE, Point } from "#point";
 
 /** The most jumps in one search. */
@@ -100,11 +101,18 @@ export function snap(point, name, wanted, distance) {
   return second !== undefined && second - wanted < wanted - first ? second : first;
 }
 
+/**
+ * A batch starts at 1. One without a telling name is known by its place at the front of an image.
+ * @param {string} name
+ */
+export const isBatch = (name) =>
+  /batch/i.test(name) ||
+  name === "B" ||
+  inputs.some(({ type }) => sizesOf(type).length >= 4 && textOf(sizesOf(type)[0]) === name);
+
 /** Everyday sizes that the model accepts, if some are found. */
 export function startingPoint() {
-  const uniform = STARTS.map(
-    (size) => new Point(new Map(freeSizes.map((name) => [name, /batch/i.test(name) ? 1n : size]))),
-  );
+  const uniform = STARTS.map((size) => new Point(new Map(freeSizes.map((name) => [name, isBatch(name) ? 1n : size]))));
   let risky;
   for (let point of uniform) {
     for (const name of point.suspects) {

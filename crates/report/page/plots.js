@@ -8,7 +8,7 @@ import { bytes, count, tail } from "#format";
 import { namesIn, summands, textOf } from "#formula";
 import { visit } from "#graph/open";
 import { mainNodes } from "#model";
-import { snap } from "#offers";
+import { isBatch, snap } from "#offers";
 import { derived, freeSizes } from "#point";
 import { point, watchIn } from "#state";
 
@@ -124,7 +124,7 @@ export function showPlots(cost) {
   const mentions = summands(cost.flops).flatMap(namesIn);
   const counts = Map.groupBy(mentions, (name) => name);
   /** @param {string} name */
-  const interest = (name) => (/batch/i.test(name) ? 0 : (counts.get(name)?.length ?? 0));
+  const interest = (name) => (isBatch(name) ? 0 : (counts.get(name)?.length ?? 0));
   const varied = word(
     "plot",
     freeSizes.toSorted((a, b) => interest(b) - interest(a)),

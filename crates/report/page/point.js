@@ -132,6 +132,12 @@ export class Point {
     return this.#brokenChecks.map(({ clause }) => clause);
   }
 
+  /** The formulas then promise nothing, but the model need not fail. */
+  get breaksOnlyAssumptions() {
+    const { broken } = this;
+    return data.consistent && broken.length > 0 && broken.every((clause) => data.assumptions.includes(clause));
+  }
+
   /** The guarded requirements that fail if their node runs, where the sizes do not tell whether it does. */
   get risks() {
     return data.guarded.filter(

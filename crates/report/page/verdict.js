@@ -3,7 +3,7 @@
 import { watch } from "#choices";
 import { focusField } from "#controls";
 import { button, byId, code, faint, fill, html } from "#dom";
-import { clash, failingNode, failure } from "#failure";
+import { clash, failingHolder, failingNode, failure } from "#failure";
 import { plural } from "#format";
 import { substitute, textOf } from "#formula";
 import { because, link, linked, site } from "#links";
@@ -36,7 +36,7 @@ function risk(clause) {
 
 /** Where the chosen sizes first go wrong, and with which numbers. */
 export function failureLine() {
-  const [stop, node] = [failure(), failingNode()];
+  const [stop, node, holder] = [failure(), failingNode(), failingHolder()];
   if (!stop || !node) return undefined;
   const numbers = clash() ?? `${substitute(stop.condition, point.value.lookup)} does not hold`;
   return html(
@@ -44,6 +44,7 @@ export function failureLine() {
     { class: "failure" },
     stop.is_required ? "They fail at " : "The formulas end at ",
     link(node),
+    holder && !node.path.includes(` in ${holder.name}:`) && [", called from ", link(holder)],
     ": ",
     html("strong", {}, numbers),
     ". ",
@@ -53,18 +54,20 @@ export function failureLine() {
 
 /** @returns {Child[]} */
 function refusal() {
-  const { broken, suspects } = point.value;
-  /** @param {Clause} clause */
-  const line = (clause) => {
-    const isTold = clause.node !== null && nodes[clause.node] === failingNode();
-    const why = [html("br"), faint(data.assumptions.includes(clause) && "an assumption: ", because(clause))];
-    return html("p", {}, code(textOf(clause.condition)), !isTold && why);
-  };
+  const { broken, suspects, breaksOnlyAssumptions } = point.value;
+  // A line of the contract stands for several nodes, and need not name the first that fails.
+  const line = (/** @type {Clause} */ clause) =>
+    html("p", {}, code(textOf(clause.condition)), !failingNode() && [html("br"), faint(because(clause))]);
   const offers = suspects.slice(0, MAX_LISTED).flatMap(offer);
   return [
-    html("strong", {}, `These sizes break ${plural(broken.length, "condition")}`),
+    html(
+      "strong",
+      {},
+      `These sizes break ${plural(broken.length, breaksOnlyAssumptions ? "assumption" : "condition")}`,
+    ),
     ...broken.slice(0, MAX_LISTED).map(line),
     failureLine(),
+    breaksOnlyAssumptions && html("p", {}, "The model may still run. ", code("check --dim"), " tells."),
     offers.length > 0 && html("p", { class: "offers" }, "Try", offers),
   ];
 }
@@ -76,7 +79,7 @@ function verdict() {
     const lines = [...mistyped].map(([name, text]) => html("p", {}, code(name), ` ${readSize(name, text)}.`));
     return ["bad", [html("strong", {}, "A field holds no size"), ...lines]];
   }
-  if (!isAccepted) return ["bad", refusal()];
+  if (!isAccepted) return [point.value.breaksOnlyAssumptions ? "doubtful" : "bad", refusal()];
   if (!data.consistent) {
     const errors = data.diagnostics.filter(({ severity, node }) => severity === "error" && node !== null);
     const lines = errors.slice(0, MAX_LISTED).map((error) => html("p", {}, site(error), faint(`: ${error.message}`)));
@@ -95,6 +98,6 @@ export function showVerdict() {
   watch([point], () => {
     const [tone, lines] = verdict();
     fill(byId("verdict"), lines).className = `notice ${tone}`;
-    byId("unchecked").hidden = tone === "bad";
+    byId("unchecked").hidden = !point.value.isAccepted || !data.consistent;
   });
 }

@@ -77,11 +77,13 @@ export class Camera {
    * @param {WheelEvent} event
    */
   #roll(event) {
-    event.preventDefault();
+    const { x, y } = this;
     const [across, down] = [event.deltaX, event.deltaY].map((delta) => delta * (event.deltaMode ? 20 : 1));
     if (event.ctrlKey || event.metaKey) this.scale(2 ** (-clamp(down, -40, 40) / 120), this.#spot(event));
     else if (event.shiftKey) this.pan(across + down, 0);
     else this.pan(across, down);
+    // At the end of the drawing, the wheel goes on to scroll a page that is longer than its window.
+    if (event.ctrlKey || event.metaKey || across !== 0 || x !== this.x || y !== this.y) event.preventDefault();
   }
 
   /**

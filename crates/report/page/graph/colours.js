@@ -3,9 +3,10 @@
 import { word } from "#choices";
 import { bytes, count } from "#format";
 import { namesIn } from "#formula";
+import { diagram } from "#graph/figures";
 import { data, isExact, nodeAt } from "#model";
 import { unknownNames } from "#point";
-import { point } from "#state";
+import { point, showsArithmetic } from "#state";
 
 /** @import { Point } from "#point" */
 
@@ -18,7 +19,21 @@ function colourings() {
 
 export const colouring = word("colour", colourings());
 
-const causes = new Set(data.gaps.map(({ node }) => nodeAt(node)));
+/**
+ * A node, and if it is size arithmetic, also the first node that it affects and that always shows.
+ * @param {GraphNode} node
+ */
+function withStandIn(node) {
+  const reached = new Set([node]);
+  for (const next of reached) {
+    if (diagram(false).homes.has(next)) return [node, next];
+    for (const reader of next.results.flatMap(({ readers }) => readers)) reached.add(reader);
+  }
+  return [node];
+}
+
+const roots = data.gaps.flatMap(({ node }) => nodeAt(node) ?? []);
+const causes = [new Set(roots.flatMap(withStandIn)), new Set(roots)];
 const uncounted = new Set(data.cost?.uncounted.map(nodeAt));
 
 /**
@@ -28,7 +43,7 @@ const uncounted = new Set(data.cost?.uncounted.map(nodeAt));
 const MEASURES = {
   flops: (node, at) => [node.flops === undefined ? 0n : at.value(node.flops), uncounted.has(node) ? undefined : 0n],
   memory: ({ results }, at) => results.map((result) => at.value(result.bytes)),
-  causes: (node) => [causes.has(node)],
+  causes: (node) => [causes[Number(showsArithmetic.value)].has(node)],
   unknown: ({ results }) => [!results.every(isExact)],
 };
 

@@ -4,7 +4,6 @@ import { data, liesIn, modules, nodes, valuesAt } from "#model";
 
 /**
  * @typedef {object} Diagram
- * @property {boolean} hasArithmetic
  * @property {Figure} root
  * @property {Figure[]} boxes
  * @property {Map<GraphNode | Value, Figure>} homes Those of the nodes, and of the inputs and outputs of graphs.
@@ -52,10 +51,9 @@ function traitsOf(kind) {
 
 /**
  * @param {BoxRow[]} rows
- * @param {boolean} hasArithmetic
  * @returns {Diagram}
  */
-function build(rows, hasArithmetic) {
+function build(rows) {
   const [boxes, homes] = [/** @type {Figure[]} */ ([]), new Map()];
   for (const [place, [kind, module, items, bundles, layoutPlace]] of rows.entries()) {
     const layout = kind === "series" ? undefined : data.layouts[layoutPlace];
@@ -75,7 +73,7 @@ function build(rows, hasArithmetic) {
     }
     boxes.push(box);
   }
-  return { hasArithmetic, root: boxes[boxes.length - 1], boxes, homes };
+  return { root: boxes[boxes.length - 1], boxes, homes };
 }
 
 /** @type {Map<boolean, Diagram>} */
@@ -84,7 +82,7 @@ const diagrams = new Map();
 /** @param {boolean} wantsArithmetic */
 export function diagram(wantsArithmetic) {
   const rows = wantsArithmetic ? data.full_boxes : null;
-  const built = diagrams.get(rows !== null) ?? build(rows ?? data.plain_boxes, rows !== null);
+  const built = diagrams.get(rows !== null) ?? build(rows ?? data.plain_boxes);
   diagrams.set(rows !== null, built);
   return built;
 }
@@ -165,10 +163,16 @@ export function homeOf(diagram, thing) {
 export function standIn({ boxes, homes }, module) {
   /** @type {(module: ModuleTree) => GraphNode[]} */
   const within = ({ nodes, children }) => [...nodes, ...children.flatMap(within)];
-  const own = boxes.filter((box) => box.kind === "module" && liesIn(box.module, module));
+  const own = boxes.filter((box) => box.kind !== "holder" && liesIn(box.module, module));
   const largest = own.reduce((best, box) => (box.size >= best.size ? box : best), own[0]);
   return largest ?? within(module).find((node) => homes.has(node));
 }
+
+/**
+ * Whether a figure is the body of a function.
+ * @param {Figure} figure
+ */
+export const isBody = ({ kind, name, parent }) => kind === "graph" && name === parent?.node?.operator;
 
 /**
  * A function's body is drawn in its first call. For another call, this is that body.
@@ -176,7 +180,7 @@ export function standIn({ boxes, homes }, module) {
  * @param {GraphNode} node
  */
 export const bodyOf = ({ boxes }, node) =>
-  boxes.find(({ kind, name, parent }) => kind === "graph" && name === node.operator && parent?.node !== node);
+  boxes.find((box) => isBody(box) && box.name === node.operator && box.parent?.node !== node);
 
 /**
  * The other values that share a value's edge, or its place among the inputs or outputs.
@@ -197,6 +201,13 @@ export function companionsOf(diagram, value) {
 export function crossing(box) {
   /** @type {(figure: Figure, kinds: string[]) => Value[]} */
   const ends = ({ items }, kinds) => items.filter(({ kind }) => kinds.includes(kind)).flatMap(({ values }) => values);
-  const [first, last] = box.kind === "series" ? [box.items[0], box.items[box.items.length - 1]] : [box, box];
-  return [ends(first, ["entry", "inputs"]), ends(last, ["exit", "outputs"])];
+  const members = box.kind === "series" ? box.items : [box];
+  const [entering, leaving] = [
+    ["entry", "inputs"],
+    ["exit", "outputs"],
+  ].map((kinds) => new Set(members.flatMap((member) => ends(member, kinds))));
+  if (box.kind !== "series") return [[...entering], [...leaving]];
+  // What passes from one member to the next stays inside.
+  const wires = box.parent?.wires.filter(({ source }) => box.parent?.items[source] === box) ?? [];
+  return [[...entering].filter((value) => !leaving.has(value)), wires.flatMap(({ values }) => values)];
 }

@@ -1,9 +1,9 @@
 // The texts of the figures and of the edges, and the room that they take.
 
 import { typeNow } from "#failure";
-import { head, pattern, plural, tail } from "#format";
-import { textOf } from "#formula";
-import { isTerminal, lineage, nodesIn } from "#graph/figures";
+import { head, plural, tail } from "#format";
+import { isNumber, sizesOf, textOf } from "#formula";
+import { isBody, isTerminal, lineage, nodesIn } from "#graph/figures";
 import { liesIn } from "#model";
 import { asNumber, plain } from "#shapes";
 import { point } from "#state";
@@ -50,13 +50,20 @@ function ownName({ module, parent }) {
 }
 
 /**
- * Two names of one pattern as a range, such as `layer.0–11`.
- * @param {string} first
- * @param {string} last
+ * Some names in short: `layer.0–11` if they count up, and else the first and the last.
+ * @param {string[]} names
  */
-function range(first, last) {
-  const ends = last.match(/\d+/g) ?? [];
-  return first.replace(/\d+/g, (start) => [...new Set([start, ends.shift()])].join("–"));
+function range(names) {
+  const [first, last] = [names[0], names[names.length - 1]];
+  if (names.every((name) => name === first)) return first;
+  const numbers = [...first.matchAll(/\d+/g)].map(({ 0: start, index }) => {
+    /** @param {string | number} number */
+    const withNumber = (number) => `${first.slice(0, index)}${number}${first.slice(index + start.length)}`;
+    const countsUp = names.every((name, at) => name === withNumber(Number(start) + at));
+    return countsUp && withNumber(`${start}–${Number(start) + names.length - 1}`);
+  });
+  const both = `${first} … ${last}`;
+  return numbers.find(Boolean) || (both.length <= MAX_TITLE ? both : `${tail(first, MAX_TITLE - 2)} …`);
 }
 
 /**
@@ -80,12 +87,16 @@ export function titleOf(figure) {
   const { kind, node, items, values } = figure;
   // The domain of a function is often a whole path of Python packages.
   if (node) return node.operator.length > MAX_TITLE ? node.operator.replace(/.*\./, "") : node.operator;
-  if (kind === "graph") return figure.name === figure.parent?.node?.operator ? "body" : figure.name;
+  if (kind === "graph") return isBody(figure) ? "body" : figure.name || "The whole model";
   if (kind === "module") return ownName(figure);
-  if (kind === "block") return chiefOperators(figure);
-  if (kind === "series") return range(titleOf(items[0]), titleOf(items[items.length - 1]));
-  const [first, last] = [values[0].name, values[values.length - 1].name];
-  return values.every(({ name }) => pattern(name) === pattern(first)) ? range(first, last) : `${first}, …`;
+  if (kind === "series") return items[0].kind === "block" ? chiefOperators(items[0]) : range(items.map(titleOf));
+  if (kind !== "block") return range(values.map(({ name }) => name));
+  const named = items.filter(
+    (item) => item.kind === "module" || (item.kind === "series" && item.items[0].kind === "module"),
+  );
+  return 2 * named.reduce((sum, { size }) => sum + size, 0) > figure.size
+    ? range(named.map(titleOf))
+    : chiefOperators(figure);
 }
 
 /** @param {Figure} figure */
@@ -154,7 +165,7 @@ const measured = (lines) => ({
  */
 function linesOf({ pieces, holds }, times) {
   const formulas = wrapped([...pieces, times > 1 ? ` ×${times}` : ""], textOf);
-  const isStatic = pieces.every((piece) => typeof piece === "string" || /^\d+$/.test(textOf(piece)));
+  const isStatic = sizesOf(pieces).every(isNumber);
   const bare = pieces.map((piece, at) =>
     at === 0 && typeof piece === "string" ? piece.replace(/^[^([]+\[/, "[") : piece,
   );

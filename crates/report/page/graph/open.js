@@ -115,6 +115,7 @@ export function visit(target) {
  * @param {Figure} box
  */
 export function toggle(box) {
+  if (!box.parent) return;
   const [boxes, shown] = [new Set(open.value), shownIn(box)];
   if (shown) boxes.delete(shown);
   else for (const opened of opensWith(box)) add(boxes, opened);
@@ -158,22 +159,29 @@ export function setAll(isOpen) {
 }
 
 /**
- * The two drawings have boxes of their own. Those that hold the same nodes stay open.
+ * The two drawings have boxes of their own. Each node and each module that shows in one shows in the other.
  * @param {boolean} isShown
  */
 export function setArithmetic(isShown) {
-  const [next, thing] = [diagram(isShown), chosen.value];
-  /** @param {Figure} box */
-  const counterpart = (box) => {
-    const first = nodesIn(box).find((node) => next.homes.has(node));
+  const [next, thing, boxes] = [diagram(isShown), chosen.value, new Set(/** @type {Figure[]} */ ([]))];
+  /** @param {Figure} figure */
+  const counterpart = (figure) => {
+    const first = nodesIn(figure).find((node) => next.homes.has(node));
     const around = lineage(first && next.homes.get(first));
-    return around.find((other) => other.kind === box.kind && other.module === box.module && other.node === box.node);
+    return around.find((other) =>
+      figure.node ? other.node === figure.node : other.kind === figure.kind && other.module === figure.module,
+    );
   };
-  const shown = [...open.value].filter((box) => lineage(box).every(shownIn));
-  const boxes = new Set();
-  for (const box of shown) for (const other of lineage(counterpart(box))) add(boxes, other);
-  showsArithmetic.set(isShown);
-  open.set(boxes);
+  /** @param {Figure} figure */
+  const carry = (figure) => {
+    const content = shownIn(figure);
+    const other = figure.size > 0 ? counterpart(content ?? figure) : undefined;
+    for (const box of lineage(content ? other : other?.parent)) if (!boxes.has(box)) add(boxes, box);
+    for (const item of content?.items ?? []) carry(item);
+  };
+  carry(current().root);
+  showsArithmetic.adjust(isShown);
+  open.adjust(boxes);
   const kept = thing?.sort === "figure" && !homeOf(next, thing) ? counterpart(thing) : thing;
-  chosen.set(kept && homeOf(next, kept) ? kept : undefined);
+  chosen.adjust(kept && homeOf(next, kept) ? kept : undefined);
 }

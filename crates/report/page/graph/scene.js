@@ -79,13 +79,19 @@ const heightOf = (wires) =>
  * @param {Wire[]} wires
  * @param {number[]} rows
  * @param {number[]} middles
+ * @param {Shape[]} items
  */
-function gapsOf(wires, rows, middles) {
+function gapsOf(wires, rows, middles, items) {
+  /** @type {(port: number, box: number) => boolean} */
+  const areAligned = (port, box) =>
+    port < items.length && isPort(items[port].figure) && items[box]?.content !== undefined;
   /** @type {number[]} */
   const gaps = [];
   for (const wire of wires) {
     for (const cell of [...laneOf(wire, rows), ...wire.targets]) {
-      const swerve = Math.abs(middles[cell] - middles[cellBefore(wire, rows, rows[cell])]);
+      const before = cellBefore(wire, rows, rows[cell]);
+      const swerve =
+        areAligned(before, cell) || areAligned(cell, before) ? 0 : Math.abs(middles[cell] - middles[before]);
       gaps[rows[cell]] = Math.max(gaps[rows[cell]] ?? 0, GAP + Math.min(swerve / 12, 2 * GAP));
     }
   }
@@ -137,7 +143,7 @@ function opened(figure, content, layout, faulty) {
   for (const [at, tall] of talls.entries()) heights[rows[at]] = Math.max(heights[rows[at]], tall);
   if (hasEntries) heights[0] = HEADER - GAP / 2;
   const [gaps, tops, bottoms] = [
-    gapsOf(content.wires, rows, middles),
+    gapsOf(content.wires, rows, middles, items),
     /** @type {number[]} */ ([]),
     /** @type {number[]} */ ([]),
   ];

@@ -24,9 +24,10 @@ macro_rules! modules {
 /// Each script under the name by which the others import it. An import map joins them, so nothing has to be bundled.
 const MODULES: &[(&str, &str)] = &modules!(
     "breakdown" "chart" "choices" "contract" "controls" "cost" "detail" "diagnostics" "dom" "explanation" "failure"
-    "figures" "format" "formula" "graph/camera" "graph/colours" "graph/figures" "graph/keys" "graph/labels" "graph/open" "graph/opening"
-    "graph/paint" "graph/routing" "graph/scene" "graph/stretch" "graph/trail" "graph/view" "links" "main" "model" "offers" "plots" "point" "shapes"
-    "state" "table" "values" "verdict"
+    "figures" "format" "formula" "graph/camera" "graph/colours" "graph/faults" "graph/figures" "graph/keys"
+    "graph/labels" "graph/open" "graph/opening" "graph/paint" "graph/routing" "graph/scene" "graph/stage"
+    "graph/stretch" "graph/trail" "graph/view" "links" "main" "model" "offers" "plots" "point" "shapes" "state" "table"
+    "values" "verdict"
 );
 
 const SPECIAL_IN_URL: &AsciiSet = &CONTROLS.add(b'%').add(b'#');

@@ -4,14 +4,16 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shapecheck_onnx::{Model, NodeId, ValueId};
+use shapecheck_types::{Formula, Type};
 
 use super::flow::Flow;
 use super::repeats::{self, Run};
 use super::{cuts, pieces};
 use crate::page::graph::Graph;
 use crate::page::modules::{Module, Modules, without_numbers};
+use crate::page::shapes::TypePlace;
 
 /// A series of anything but modules must have this many nodes. Otherwise the q, k and v of an attention would be one.
 const MIN_SERIES_NODES: usize = 16;
@@ -39,6 +41,7 @@ pub(super) struct Part {
 /// What a likeness stands for.
 #[derive(PartialEq, Eq, Hash)]
 enum Look {
+    Type(Type),
     Node(Vec<usize>),
     /// For each value that its nodes read, the wiring says which of their results that is, if it is one.
     Box {
@@ -54,12 +57,16 @@ pub(super) struct Grouping<'a> {
     modules: &'a Modules,
     /// By node, the module in which it is drawn.
     homes: &'a [Module],
+    input_sizes: FxHashSet<&'a str>,
     looks: IndexSet<Look, FxBuildHasher>,
+    /// The likeness of each type.
+    types: FxHashMap<TypePlace, usize>,
 }
 
 impl<'a> Grouping<'a> {
     pub fn new(flow: &'a Flow, modules: &'a Modules, homes: &'a [Module]) -> Self {
-        Self { flow, modules, homes, looks: IndexSet::default() }
+        let input_sizes = flow.facts.free_sizes().iter().map(String::as_str).collect();
+        Self { flow, modules, homes, input_sizes, looks: IndexSet::default(), types: FxHashMap::default() }
     }
 
     /// The innermost module that all these nodes lie in, and the parts of their box. Each node must come after those
@@ -87,13 +94,20 @@ impl<'a> Grouping<'a> {
 
     fn likeness(&mut self, node: NodeId) -> usize {
         let (flow, model, row) = (self.flow, self.flow.model, self.flow.row(node));
-        // Each layer has unknowns of its own, so their names do not count.
-        let ty = |value: ValueId| if flow.facts.precision(value).is_exact() { flow.ty(value).0 } else { usize::MAX };
         let values = model.node_inputs(node).iter().chain(model.node_outputs(node)).flatten().copied();
-        let mut look: Vec<usize> =
-            [&row.2].into_iter().chain(&row.3).map(|text| text.0).chain(values.map(ty)).collect();
+        let mut look: Vec<usize> = [&row.2].into_iter().chain(&row.3).map(|text| text.0).collect();
+        look.extend(values.map(|value| self.type_likeness(value)));
         look.extend(model.subgraphs(node).flat_map(|graph| flow.drawn_nodes(graph)).map(|inner| self.likeness(inner)));
         self.looks.insert_full(Look::Node(look)).0
+    }
+
+    /// Each layer has unknowns of its own, so a size that has one in it counts as any other such size.
+    fn type_likeness(&mut self, value: ValueId) -> usize {
+        *self.types.entry(self.flow.ty(value)).or_insert_with(|| {
+            let is_exact = |size: &Formula| size.names().iter().all(|name| self.input_sizes.contains(name));
+            let ty = self.flow.facts.ty(value).map_sizes(|it| if is_exact(it) { it.clone() } else { Formula::UNKNOWN });
+            self.looks.insert_full(Look::Type(ty)).0
+        })
     }
 
     fn boxed(&mut self, kind: Kind, name: String, parts: Vec<Part>) -> Part {
