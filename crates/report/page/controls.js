@@ -15,6 +15,7 @@ const STOPS = [0n, 1n, 2n, 3n].concat(
 );
 
 const MAX_UNKNOWNS = 3;
+const UNKNOWN_LISTS = /** @type {const} */ (["unknown", "rounded"]);
 
 /** @type {Map<string, {input: HTMLInputElement, show: () => void}>} */
 const fields = new Map();
@@ -28,8 +29,7 @@ const choose = (name, size) => point.set(point.value.with(name, size), `size ${n
 /** @param {string} name */
 export function focusField(name) {
   // That of an unknown may lie in the part of a list that is not shown yet.
-  /** @type {HTMLElement} */ for (const more of fields.has(name) ? [] : document.querySelectorAll("aside .more button"))
-    (more).click();
+  if (!fields.has(name)) for (const list of UNKNOWN_LISTS) byId(`${list}-sizes`).querySelector("button")?.click();
   const input = fields.get(name)?.input;
   input?.closest("details")?.setAttribute("open", "");
   input?.focus();
@@ -125,7 +125,7 @@ function showUnknowns() {
   const rank = ({ name, node }) => (inOutputs.has(name) ? Number.MAX_SAFE_INTEGER : (reach.get(node) ?? 0));
   const sorted = data.unknowns.toSorted((a, b) => rank(b) - rank(a));
   const groups = Object.groupBy(sorted, ({ cause }) => (cause === "no-formula" ? "rounded" : "unknown"));
-  for (const id of /** @type {const} */ (["unknown", "rounded"])) {
+  for (const id of UNKNOWN_LISTS) {
     const unknowns = groups[id] ?? [];
     const section = control(`${id}s`, HTMLDetailsElement);
     // Above a narrow page, they would push the graph far down.
