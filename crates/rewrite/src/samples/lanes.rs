@@ -19,7 +19,7 @@ impl Walk<'_> {
 
     /// The same, without regard to counts.
     pub(super) fn through_lane(&self, node: Node) -> Results {
-        let operands = node.numbered_inputs().take(if node.name() == "CastLike" { 1 } else { usize::MAX });
+        let operands = node.read_inputs();
         if operands.clone().any(|(at, input)| matches!(self.spread(input), Spread::Sized) && !is_extent(node, at)) {
             return Err(match node.inputs().any(|input| self.spread(input).rows().is_some()) {
                 true => Spread::unknown(node, "computes with the size of the batch"),

@@ -27,6 +27,9 @@ pub(crate) const RESHAPES: &[&str] = &["Flatten", "Reshape", "Squeeze", "Unsquee
 /// Before this opset, operators broadcast by attributes, and no runtime in use runs them.
 pub(crate) const OLDEST_OPSET: i64 = 7;
 
+/// From this opset on, onnxruntime has Min and Max for `int64`.
+pub(crate) const INTEGER_EXTREMES: i64 = 12;
+
 pub(crate) struct View<'s> {
     pub scene: &'s Scene<'s>,
     pub model: &'s Model,

@@ -54,6 +54,11 @@ impl<'v> Node<'v> {
         (0..self.view.model.node_inputs(self.id).len()).filter_map(move |at| Some((at, self.input(at)?)))
     }
 
+    /// The same, without the second input of CastLike, of which only the type matters.
+    pub fn read_inputs(self) -> impl Iterator<Item = (usize, Value<'v>)> + Clone {
+        self.numbered_inputs().filter(move |&(at, _)| at == 0 || self.name() != "CastLike")
+    }
+
     pub fn output_at(self, position: usize) -> Option<Value<'v>> {
         Some(self.view.value((*self.view.model.node_outputs(self.id).get(position)?)?))
     }

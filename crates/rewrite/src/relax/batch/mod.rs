@@ -149,10 +149,9 @@ impl<'v> Batcher<'v> {
         self.stacks.insert(value.id, Stack { tensor: value.id.into(), layout, is_moved });
     }
 
-    /// The inputs of a node that differ from sample to sample. Only the type of CastLike's second one matters.
+    /// The inputs of a node that differ from sample to sample.
     fn batched_inputs(&self, node: Node<'v>) -> Vec<(usize, Value<'v>)> {
-        let inputs = node.numbered_inputs().filter(|it| it.0 == 0 || node.name() != "CastLike");
-        inputs.filter(|it| self.survey.is_batched(it.1)).collect()
+        node.read_inputs().filter(|it| self.survey.is_batched(it.1)).collect()
     }
 
     /// Gives each output the rank that it had, so that at a batch of 1 the model is the original.

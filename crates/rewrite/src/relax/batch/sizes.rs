@@ -8,10 +8,7 @@ use shapecheck_onnx::{ElemType, GraphId, Owner};
 
 use super::Batcher;
 use crate::relax::writer::{Entry, Made};
-use crate::view::Value;
-
-/// From this opset on, onnxruntime has Min and Max for `int64`.
-const INTEGER_EXTREMES: i64 = 12;
+use crate::view::{INTEGER_EXTREMES, Value};
 
 /// For each size, where it can be read, with the graph in which that is.
 pub(super) type Sources = FxHashMap<Dim, Vec<(GraphId, Source)>>;

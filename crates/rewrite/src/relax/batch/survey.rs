@@ -85,9 +85,8 @@ impl Survey {
     fn spread(&mut self, view: &View, graph: GraphId) -> bool {
         let mut is_touched = view.model.graph(graph).outputs.iter().any(|output| self.batched.contains(output));
         for node in view.model.graph(graph).nodes.iter().map(|&it| view.node(it)) {
-            let read = if node.name() == "CastLike" { 1 } else { usize::MAX };
             // Each sample draws its own random numbers.
-            let reads = node.inputs().take(read).any(|input| self.is_batched(input)) || is_random(node);
+            let reads = node.read_inputs().any(|(_, input)| self.is_batched(input)) || is_random(node);
             if self.spread_within(node, reads) || reads {
                 self.touched.insert(node.id);
                 is_touched = true;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::{Calculation, Operation};
 
-use crate::view::{Node, View};
+use crate::view::{INTEGER_EXTREMES, Node, View};
 
 /// The most sizes at hand that a size is compared with. The latest are the likeliest to be related to it.
 const MAX_COMPARED: usize = 48;
@@ -88,7 +88,6 @@ impl<'v> Ways<'v> {
     /// Whether one node of this opset does it. ONNX divides towards 0, which is down only for what is not negative.
     fn is_available(&self, (operation, [a, b]): Calculation) -> bool {
         const FIRST_MOD: i64 = 10;
-        const FIRST_INTEGER_EXTREMES: i64 = 12;
         let (questions, opset) = (self.view.questions, self.view.opset);
         match operation {
             // The solver may write "0 or the largest integer" as a product, which no later analysis could follow.
@@ -97,7 +96,7 @@ impl<'v> Ways<'v> {
             Operation::Div => questions.is_positive(b) && questions.is_at_least(a, Dim::Const(0)),
             Operation::Mod => opset >= FIRST_MOD && questions.is_positive(b),
             // onnxruntime has them for int64 from this opset on.
-            Operation::Min | Operation::Max => opset >= FIRST_INTEGER_EXTREMES,
+            Operation::Min | Operation::Max => opset >= INTEGER_EXTREMES,
         }
     }
 
