@@ -195,13 +195,15 @@ def test_an_engine_that_did_not_arrive_is_asked_for_again(site):
     site.assert_reports(EXAMPLE)
 
 
-def test_back_and_forward_move_through_the_fragments_of_a_report(site):
+def test_back_and_forward_move_through_the_steps_in_a_report(site):
     site.pick(EXAMPLE)
     frame = site.frame()
-    frame.evaluate("['#first', '#second'].forEach((fragment) => history.pushState(null, '', fragment))")
-    for move, fragment in [("back", "#first"), ("forward", "#second")]:
-        moved = "new Promise((done) => addEventListener('popstate', () => done(location.hash), { capture: true }))"
-        assert frame.evaluate(f"() => {{ const moved = {moved}; top.history.{move}(); return moved }}") == fragment
+    for view in ["values", "contract"]:
+        frame.locator(f"#views [value={view}]").click()
+    for move, view in [("back", "values"), ("back", "graph"), ("forward", "values")]:
+        frame.evaluate(f"top.history.{move}()")
+        frame.locator(f"#{view}").wait_for()
+        assert frame.locator("[aria-current=true]").get_attribute("value") == view
 
 
 def test_the_policy_keeps_the_page_and_its_worker_from_other_origins(site):
