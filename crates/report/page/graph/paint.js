@@ -175,6 +175,7 @@ function drawHeader({ figure, width }, content) {
     "g",
     { class: "header" },
     svg("rect", { width, height: HEADER, rx: 10 }),
+    svg("circle", { cx: 15.5, cy: HEADER / 2, r: 8 }),
     svg("path", { class: "sign", d: "M11,14h9" }),
     svg("text", { class: "title", x: 27, y: 18.5 }, textsOf(content).title),
     svg("text", { class: "amount", x: width - pager - 12, y: 18 }, caption(content)),
