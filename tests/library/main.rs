@@ -5,6 +5,7 @@ mod deploy;
 mod documents;
 mod editor;
 mod fold;
+mod interrupts;
 mod questions;
 mod rule_files;
 mod rules;

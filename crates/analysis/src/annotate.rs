@@ -4,12 +4,13 @@
 //! keep it safe. A written type never says less than the declared one did. And some declarations are *kept* as they
 //! are, which `Findings::kept_values` lists.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::Precision;
-use shapecheck_onnx::{Annotations, GraphId, Pieces, Source, ValueId, is_same_file, write_atomically};
+use shapecheck_onnx::{Annotations, GraphId, Pieces, SaveOptions, Source, ValueId, is_same_file, write_atomically};
 use shapecheck_types::internal::wire::Encoder;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Error, Formula, Severity, Type};
@@ -176,7 +177,7 @@ impl Findings {
     }
 
     /// Refuses to declare types that a run with the model's own defaults would contradict.
-    pub fn check_defaults(&self) -> Result<(), Error> {
+    fn check_defaults(&self) -> Result<(), Error> {
         let model = self.facts.model();
         match self.facts.inputs().values.iter().find(|(input, value)| value.overrides(model, *input)) {
             Some((input, value)) => Err(Error::Invalid(format!(
@@ -206,5 +207,19 @@ impl Findings {
         let annotated = self.annotated()?;
         write_atomically(path, replaces_source, |file| annotated.write_to(file))
             .map_err(|source| Error::unwritable(path, source))
+    }
+
+    /// The same, with the external data copied to a file beside it. So are the weights of a model that would pass 2 GiB.
+    pub fn save_with_data(&self, path: &Path) -> Result<(), Error> {
+        let model = self.facts.given_model();
+        files::check_target(model, path)?;
+        self.check_defaults()?;
+        let typed = model.with_annotations(&self.annotations());
+        let typed = typed.map_err(|error| Error::Invalid(format!("the model cannot be encoded: {error}")))?;
+        let saved = typed.save(path, &SaveOptions::default(), |_| {
+            checkpoint();
+            ControlFlow::Continue(())
+        });
+        saved.map(drop).map_err(|error| Error::unsaved(path, error))
     }
 }

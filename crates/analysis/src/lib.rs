@@ -12,6 +12,7 @@ mod explain;
 pub mod files;
 mod frozen;
 mod hazards;
+mod modules;
 mod node;
 mod pins;
 mod provenance;
@@ -26,6 +27,7 @@ pub use contract::{Clause, Contract, Nearest, Rejection, clause, contract_of, un
 pub use explain::{Explanation, Gap, Step};
 pub use frozen::FAR_SIZES;
 pub use hazards::external_operands;
+pub use modules::module_levels;
 pub use node::NodeValues;
 pub use provenance::{Origin, Provenance};
 use rustc_hash::{FxHashMap, FxHashSet};

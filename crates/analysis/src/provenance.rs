@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 use shapecheck_engine::facts::{Holder, Tracer};
 use shapecheck_types::Formula;
+use shapecheck_types::internal::checkpoint;
 
 use crate::explain::losses;
 use crate::{Findings, Gap, Value};
@@ -46,6 +47,7 @@ struct Origins<'q> {
 
 impl Origins<'_> {
     fn place(&mut self, mut holder: Holder) -> usize {
+        checkpoint();
         let (next, mut passed) = (self.firsts.len(), Vec::new());
         // Marking the way at once also ends a walk around a cycle.
         let place = loop {

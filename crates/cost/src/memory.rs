@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_onnx::{GraphId, Model, NodeId, ValueId};
+use shapecheck_types::internal::checkpoint;
 
 use super::Amount;
 use super::order::Order;
@@ -43,6 +44,7 @@ impl Timeline {
         let (mut held, mut candidates, mut seen) = (self.start.clone(), PeakCandidates::new(), FxHashSet::default());
         let mut fuel = (COMPARED_TERMS_PER_NODE * self.steps.len()).clamp(COMPARED_TERMS[0], COMPARED_TERMS[1]);
         for (position, step) in self.steps.iter().enumerate() {
+            checkpoint();
             // Where nothing is released, the next node holds as much.
             let only_grows = step.needs == [step.change.clone()] && position + 1 < self.steps.len();
             for need in step.needs.iter().filter(|_| !only_grows) {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::{CallId, GraphRun, NodeRun};
 use shapecheck_onnx::{Model, NodeId, ValueId};
+use shapecheck_types::internal::checkpoint;
 
 use super::caveat::Caveats;
 use super::flops::{self, Kind};
@@ -55,6 +56,7 @@ impl<'e> Meter<'e> {
             timeline.start = self.hold(run, graph.inputs.iter().copied(), owner.map(|owner| owner.0), &mut held);
         }
         for (&id, released) in graph.nodes.iter().zip(memory::releases(model, id)) {
+            checkpoint();
             let node = run.node(id);
             let written = self.hold(run, model.node_outputs(id).iter().flatten().copied(), Some(id), &mut held);
             let module = Some(model.module(id)).filter(|own| !own.is_empty()).or(owner.map(|owner| owner.1));

@@ -70,6 +70,8 @@ impl Search {
     }
 
     fn spend(&self, condition: &Expr, evaluations: i64) -> ControlFlow<Stop> {
+        checkpoint();
+
         self.work_left.update(|left| left.saturating_sub(condition.width() as i64 * evaluations));
         if self.work_left.get() < 0 { Break(Stop::GaveUp) } else { Continue(()) }
     }

@@ -133,6 +133,25 @@ impl Analysis {
         self.findings.value(name)
     }
 
+    /// Every node, each after those that it reads from and after those of its subgraphs, and then those of the functions.
+    /// [`Operation::from`](crate::Operation) gives a node's operator and attributes.
+    ///
+    /// ```
+    /// use shapecheck::{Model, Operation, Options};
+    ///
+    /// let model = Model::from_text(
+    ///     r#"<ir_version: 10, opset_import: ["": 21]> g (float[n] x) => (y) { r = Relu(x)  y = Add(r, x) }"#,
+    /// )?;
+    /// let analysis = model.analyze(&Options::new())?;
+    /// let operators: Vec<_> = analysis.nodes().map(|node| Operation::from(&node).operator).collect();
+    /// assert_eq!(operators, ["Relu", "Add"]);
+    /// assert_eq!(analysis.value("r")?.users()[0].location.to_string(), "Add(y)");
+    /// # Ok::<(), shapecheck::Error>(())
+    /// ```
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeValues<'_>> {
+        self.findings.nodes()
+    }
+
     /// The node that a [`Location`] prints so, with the values that it reads and makes. The scope may be left out.
     pub fn node(&self, name: &str) -> Result<NodeValues<'_>, Error> {
         self.findings.node(name)
@@ -260,6 +279,12 @@ impl Analysis {
     /// are not copied.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.findings.save(path.as_ref())
+    }
+
+    /// The same, with the external data copied to a file beside it. So are the weights of a model that would pass 2 GiB.
+    #[doc(hidden)]
+    pub fn save_with_data(&self, path: &Path) -> Result<(), Error> {
+        self.findings.save_with_data(path)
     }
 
     /// Says why the written model has fewer types than this analysis, if it does.

@@ -16,8 +16,10 @@
 //! `docs/schema.json` is the JSON Schema of these types. Formulas are text in them; to walk one, use the
 //! [`Analysis`] itself.
 
+use std::io::{self, Write};
 use std::path::Path;
 
+use shapecheck_onnx::{is_same_file, write_atomically};
 use shapecheck_report::Source;
 #[doc(inline)]
 pub use shapecheck_report::document::{
@@ -30,8 +32,9 @@ pub use shapecheck_report::document::{
 // Only the command puts these together.
 #[doc(hidden)]
 pub use shapecheck_report::document::{KnownOperators, Outcome, Several, UsedOperators};
+use shapecheck_types::internal::*;
 
-use crate::{Analysis, Folded, Relaxed, Simplified};
+use crate::{Analysis, Error, Folded, Relaxed, Simplified};
 
 /// Makes the documents about one analysis.
 #[derive(Debug)]
@@ -112,6 +115,18 @@ impl<'a> Documents<'a> {
     /// The web page, as one file of HTML that needs no network.
     pub fn page(&self) -> String {
         self.source.page(self.analysis.cost().ok())
+    }
+
+    /// Writes the page, atomically. It refuses to replace the model's file, or one with its external data.
+    pub fn save_page(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let (path, model) = (path.as_ref(), &self.analysis.model().0);
+        if model.path().is_some_and(|own| is_same_file(own, path)) {
+            return Err(Error::unwritable(path, io::Error::other("it is the model itself")));
+        }
+        model.protect_data(path).map_err(|error| Error::unsaved(path, error))?;
+        let page = self.page();
+        write_atomically(path, false, |file| file.write_all(page.as_bytes()))
+            .map_err(|why| Error::unwritable(path, why))
     }
 
     /// Says that the [page](Self::page) was saved at this path.

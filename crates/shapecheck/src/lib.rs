@@ -82,7 +82,7 @@ pub use shapecheck_engine::shape;
 #[doc(inline)]
 pub use shapecheck_types::Error;
 #[doc(hidden)]
-pub use shapecheck_types::printable;
+pub use shapecheck_types::{internal::interruptible, printable};
 
 #[doc(no_inline)]
 pub use self::{

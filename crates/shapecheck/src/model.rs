@@ -32,6 +32,16 @@ impl Model {
         Self::new(onnx::Model::from_bytes(bytes.into()), None)
     }
 
+    /// For Python, which holds models in memory whose external data lies in a folder.
+    #[doc(hidden)]
+    pub fn from_bytes_in(folder: &Path, bytes: Vec<u8>) -> Result<Self, Error> {
+        let placed = |mut model: onnx::Model| {
+            model.set_path(folder.join("(a model in memory)"));
+            model
+        };
+        Self::new(onnx::Model::from_bytes(bytes).map(placed), None)
+    }
+
     /// For the web site, which is handed a file's name and bytes. It reads them as [`Self::open`] would, but external
     /// data is out of reach.
     #[doc(hidden)]

@@ -1,5 +1,8 @@
 //! The value of a node's attribute.
 
+use shapecheck_onnx as onnx;
+
+use crate::tensor::TensorInternals;
 use crate::ty::wire::{self, Spelled};
 use crate::{Formula, Tensor, Type};
 
@@ -32,6 +35,24 @@ pub enum Attribute {
 /// The methods that only the workspace may use.
 #[easy_ext::ext(AttributeInternals)]
 pub impl Attribute {
+    /// The value of an attribute in a model. A tensor that `decode` cannot give is [`Attribute::Other`].
+    fn of_stored(stored: onnx::Attribute, decode: impl FnOnce(onnx::TensorId) -> Option<onnx::Tensor>) -> Self {
+        match stored {
+            onnx::Attribute::Int(value) => Self::Int(value),
+            onnx::Attribute::Float(value) => Self::Float(value),
+            onnx::Attribute::String(value) => Self::String(value.into()),
+            onnx::Attribute::Ints(values) => Self::Ints(values.into()),
+            onnx::Attribute::Floats(values) => Self::Floats(values.into()),
+            onnx::Attribute::Strings(values) => Self::Strings(values.iter().map(Into::into).collect()),
+            onnx::Attribute::Tensor(id) | onnx::Attribute::SparseTensor(id) => {
+                decode(id).map_or(Self::Other, |tensor| Self::Tensor(Tensor::of(tensor)))
+            }
+            onnx::Attribute::Type(bytes) => Self::of_encoded_type(bytes),
+            onnx::Attribute::Graph(_) => Self::Graph,
+            onnx::Attribute::Reference(_) | onnx::Attribute::Other => Self::Other,
+        }
+    }
+
     /// The value of an attribute that holds a `TypeProto`.
     fn of_encoded_type(bytes: &[u8]) -> Self {
         let formula = |size: &Spelled| size.to_string().parse().unwrap_or(Formula::UNKNOWN);

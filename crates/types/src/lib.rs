@@ -12,6 +12,7 @@ mod echoes;
 mod error;
 mod formula;
 mod given;
+mod interrupt;
 mod levels;
 mod location;
 #[doc(hidden)]
@@ -41,6 +42,7 @@ pub mod internal {
     pub use crate::error::ErrorInternals;
     pub use crate::formula::{ConditionInternals, FormulaInternals};
     pub use crate::given::{GivenValue, MAX_GIVEN};
+    pub use crate::interrupt::{checkpoint, interruptible, is_interrupt, uninterrupted};
     pub use crate::levels::Levels;
     pub use crate::location::{Locate, LocationInternals};
     pub use crate::rule_body;

@@ -41,6 +41,7 @@ impl Line<'_> {
     }
 
     pub fn follows(&self, solver: &mut Solver) -> bool {
+        checkpoint();
         let cond = solver.import_cond(&self.condition);
         solver.raw().decide(cond).unwrap_or_else(|| {
             let names = self.condition.names();
@@ -58,6 +59,7 @@ pub(super) fn simplified<'c>(solver: &mut Solver, lines: Vec<Line<'c>>) -> Vec<L
     let mut lines = without_repeats(solver, lines);
     lines.retain(|line| !periodic::is_identity(&line.condition));
     for line in &mut lines {
+        checkpoint();
         // A case that has become shorter may now come first.
         for _ in 0..2 {
             line.condition = plain_cases(solver, &line.condition).unwrap_or_else(|| line.condition.clone());

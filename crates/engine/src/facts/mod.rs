@@ -85,6 +85,7 @@ impl Facts {
 
     fn freeze(given: &Arc<Model>, engine: Engine) -> Self {
         let (model, types) = (engine.model.clone(), Descriptions::new(&engine));
+        engine.mode.is_finished.set(true);
         let log = engine.log.borrow();
         let (claims, claims_before_failure, hazards) =
             (log.claims.clone(), log.claims_before_failure, log.hazards.clone());

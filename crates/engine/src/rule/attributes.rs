@@ -8,7 +8,7 @@ use shapecheck_types::internal::*;
 
 use super::runtime::numbers_only;
 use super::{Node, Outcome, Stop, Type, Value};
-use crate::{Code, ElemType, Tensor};
+use crate::{Code, ElemType};
 
 impl<'a> Node<'a> {
     /// The attribute as the node, or the call of its function, sets it.
@@ -126,21 +126,7 @@ impl<'a> Node<'a> {
 
     /// An attribute that the node sets, of whatever kind, as a copy.
     pub fn attribute(&self, name: &str) -> Option<crate::Attribute> {
-        use crate::Attribute as Plain;
-        Some(match self.given_attribute(name)? {
-            Attribute::Int(value) => Plain::Int(value),
-            Attribute::Float(value) => Plain::Float(value),
-            Attribute::String(value) => Plain::String(value.into()),
-            Attribute::Ints(values) => Plain::Ints(values.into()),
-            Attribute::Floats(values) => Plain::Floats(values.into()),
-            Attribute::Strings(values) => Plain::Strings(values.iter().map(Into::into).collect()),
-            Attribute::Tensor(id) | Attribute::SparseTensor(id) => {
-                self.engine.decode(id).map_or(Plain::Other, |tensor| Plain::Tensor(Tensor::of(tensor)))
-            }
-            Attribute::Type(bytes) => Plain::of_encoded_type(bytes),
-            Attribute::Graph(_) => Plain::Graph,
-            Attribute::Reference(_) | Attribute::Other => Plain::Other,
-        })
+        Some(crate::Attribute::of_stored(self.given_attribute(name)?, |id| self.engine.decode(id).ok()))
     }
 
     /// The names of the attributes that the node sets, in the order of the model.

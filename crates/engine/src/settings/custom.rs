@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::ops::{Bound, RangeBounds};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use shapecheck_onnx::{Model, Operator, plain_domain};
+use shapecheck_types::internal::is_interrupt;
 use shapecheck_types::internal::rule_body::{self, Body};
 
 use crate::rule::{Node, Outcome};
@@ -117,7 +118,10 @@ impl CustomRules {
 
 /// Runs a user's rule. The engine holds no borrow across a rule, so a panic leaves it whole.
 fn contained(node: &Node, rule: &dyn Fn(&Node) -> Outcome) -> Outcome {
-    let outcome = catch_unwind(AssertUnwindSafe(|| rule(node)));
+    let outcome = match catch_unwind(AssertUnwindSafe(|| rule(node))) {
+        Err(payload) if is_interrupt(&*payload) && !node.engine.mode.is_finished.get() => resume_unwind(payload),
+        outcome => outcome,
+    };
     (0..node.output_count()).for_each(|output| node.drop_misfit_elements(output));
     outcome.unwrap_or_else(|panic| {
         node.engine.symbols.borrow_mut().withhold_names = false;

@@ -1,5 +1,7 @@
 //! Calls of the model's own functions: the body is inferred for each distinct call, and never inlined.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -192,12 +194,13 @@ impl Engine {
     pub fn revisiting<T>(&self, work: impl FnOnce() -> T) -> T {
         let (common, skipped) = (self.functions.borrow().common.clone(), self.functions.borrow().skipped);
         self.position.visits.set(0);
-        let result = work();
+        // The work may be interrupted between two calls.
+        let result = catch_unwind(AssertUnwindSafe(work));
         let mut calls = self.functions.borrow_mut();
         (calls.common, calls.skipped) = (common, skipped);
         drop(calls);
         self.restore_function_slots();
-        result
+        result.unwrap_or_else(|payload| resume_unwind(payload))
     }
 
     /// Infers a call again, and lets `inspect` see the body's slots as they are in it. `None` past a limit.
@@ -211,7 +214,7 @@ impl Engine {
             let (trial, context) = (self.enter(), Context::of_call(node, key.function));
             let body = self.run_body(node, key, &context);
             self.position.depth.set(self.position.depth.get() + 1);
-            let result = inspect(body, &context);
+            let result = uninterrupted(|| inspect(body, &context));
             self.position.depth.set(self.position.depth.get() - 1);
             self.abandon(trial);
             result

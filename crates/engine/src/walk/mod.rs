@@ -106,6 +106,8 @@ pub(crate) struct Engine {
 pub(crate) struct Mode {
     /// Whether rules must do without assumptions of their own.
     pub is_cautious: Cell<bool>,
+    /// Whether the engine only serves the questions about its facts by now. It must then never be interrupted.
+    pub is_finished: Cell<bool>,
     /// Whether the walk is in a [rehearsal], of which nothing may last.
     pub is_rehearsal: Cell<bool>,
     /// Whether that is one of a subgraph that never runs, as a runtime sees it at load.

@@ -1,6 +1,7 @@
 //! Visiting the nodes of a graph in order.
 
 use shapecheck_onnx::{Attribute, GraphId, NodeId, Source, TensorId};
+use shapecheck_types::internal::checkpoint;
 
 use super::memo::{Miss, Recalled};
 use super::operators::Behaviour;
@@ -32,6 +33,9 @@ impl Engine {
             self.assume_of(self.model.node_outputs(node).iter().flatten());
             if id == self.model.main_graph() {
                 self.position.step.update(|done| done + 1);
+            }
+            if !self.mode.is_finished.get() {
+                checkpoint();
             }
         }
         self.position.depth.set(self.position.depth.get() - 1);

@@ -6,6 +6,7 @@ use serde::Serialize;
 use shapecheck_analysis::{self as analysis, Findings, Origin, Value};
 use shapecheck_onnx::{Attribute, AttributeId, Model, NodeId, ValueId};
 use shapecheck_types::Shape;
+use shapecheck_types::internal::checkpoint;
 
 use super::formulas::Formula;
 use super::modules::Module;
@@ -131,6 +132,7 @@ impl Tables<'_, '_> {
     }
 
     fn value(&mut self, value: Value, [origins, gaps]: [Vec<usize>; 2]) -> ValueRow {
+        checkpoint();
         let ty = self.shared.ty(value.ty());
         let bytes = *self.bytes.entry(ty).or_insert_with(|| self.shared.formulas.size(&value.byte_size()));
         let content = value.elements().map(|elements| self.contents.insert_full(elements.into_iter().collect()).0);

@@ -3,9 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
-
-/// The rest of a longer name counts as one level.
-const MAX_DEPTH: usize = 16;
+use shapecheck_analysis::module_levels;
 
 /// A position in `Data.modules`. The first is the whole model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -32,8 +30,8 @@ impl Modules {
             return Module(known);
         }
         let mut path = Vec::new();
-        for end in level_ends(name).take(MAX_DEPTH - 1).chain([name.len()]) {
-            let entry = self.0.entry(name[..end].into());
+        for level in module_levels(name) {
+            let entry = self.0.entry(level.into());
             path.push(Module(entry.index()));
             entry.or_insert_with(|| path.clone());
         }
@@ -67,18 +65,7 @@ impl Modules {
     }
 }
 
-/// Where the names of the modules around this one end. Levels are set apart by `/` or, in a name without one, by `.`. A
-/// number stays with the list that it counts in, so `encoder.layer.0.query` has the levels `encoder`, `layer.0` and `query`.
-fn level_ends(name: &str) -> impl Iterator<Item = usize> {
-    let separator = if name.contains('/') { '/' } else { '.' };
-    name.match_indices(separator).map(|(at, _)| at).filter(move |&at| {
-        let next = name[at + 1..].split(separator).next().unwrap_or_default();
-        let is_count = separator == '.' && next.bytes().all(|byte| byte.is_ascii_digit());
-        at > 0 && !next.is_empty() && !is_count
-    })
-}
-
-/// The same for the members of a series, such as `layer.0` and `layer.11`.
+/// A name that is the same for the members of a series, such as `layer.0` and `layer.11`.
 pub(super) fn without_numbers(name: &str) -> String {
     name.replace(|letter: char| letter.is_ascii_digit(), "")
 }
@@ -98,6 +85,6 @@ mod tests {
         assert_eq!(levels("encoder.layer.0.query"), ["encoder", ".layer.0", ".query"]);
         assert_eq!(levels("a//b/"), ["a/", "/b/"]);
         assert_eq!(levels("").len(), 0);
-        assert_eq!(levels(&"a/".repeat(100)).len(), MAX_DEPTH);
+        assert_eq!(levels(&"a/".repeat(100)).len(), 16);
     }
 }

@@ -1,5 +1,7 @@
 //! What a user may tell a fold, and what it tells back while it works.
 
+use shapecheck_types::internal::checkpoint;
+
 use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -77,6 +79,8 @@ impl FoldOptions {
     }
 
     pub(crate) fn report(&self, stage: Stage, done: u64, total: u64) -> ControlFlow<()> {
+        checkpoint();
+
         (self.progress)(Progress { stage, done, total })
     }
 }

@@ -156,6 +156,7 @@ impl<'v> Walk<'v> {
     pub fn run(&mut self, graph: GraphId) {
         let view = self.view;
         for node in view.model.graph(graph).nodes.iter().map(|&it| view.node(it)) {
+            checkpoint();
             let results = self.results(node);
             // Where no operand comes from the size of the batch, the new sizes of a proved result cannot either.
             let makes_steady_sizes = !node.inputs().any(|it| matches!(self.spread(it), Spread::Sized));

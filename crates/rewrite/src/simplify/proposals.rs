@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashSet;
 use shapecheck_onnx::NodeId;
+use shapecheck_types::internal::checkpoint;
 
 use super::Pass;
 use super::patch::{Operand, Patch};
@@ -27,6 +28,7 @@ impl<'v> Proposals<'v> {
         let (patches, replaced, absorbed, read) = Default::default();
         let mut proposals = Self { view, patches, replaced, absorbed, read, passes: Vec::new() };
         for &pass in passes {
+            checkpoint();
             pass.propose(&mut proposals);
             proposals.passes.resize(proposals.patches.len(), pass);
         }

@@ -1,13 +1,11 @@
 //! From an editor to a model, an analysis or a file.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
 use shapecheck_analysis::files::{check_target, missing_data, refuse_text_target};
 use shapecheck_engine::CustomRules;
-use shapecheck_onnx::{Operator, SaveOptions};
-use shapecheck_types::internal::*;
+use shapecheck_onnx::Operator;
 
 use super::{Editor, refused};
 use crate::{Analysis, Error, Model, Options};
@@ -35,13 +33,10 @@ impl Editor {
         let path = path.as_ref();
         self.original.as_ref().map_or_else(|| refuse_text_target(path), |original| check_target(&original.0, path))?;
         let mut analysis = self.analyze(options)?;
-        analysis.findings.check_defaults()?;
+        analysis.save_with_data(path)?;
         let missing = missing_data(&analysis.model().0, "are not copied, and keep their references");
         analysis.findings.report(missing.into_iter().chain(analysis.withheld()));
-        let typed = analysis.model().0.with_annotations(&analysis.findings.annotations());
-        let typed = typed.map_err(|error| Error::Invalid(format!("the model cannot be encoded: {error}")))?;
-        let saved = typed.save(path, &SaveOptions::default(), |_| ControlFlow::Continue(()));
-        saved.map(|_| analysis).map_err(|error| Error::unsaved(path, error))
+        Ok(analysis)
     }
 
     pub(super) fn forget_stale(&mut self, custom: &CustomRules) -> Result<(), Error> {

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use prost::Message;
+use shapecheck_analysis::Findings;
+use shapecheck_onnx::Operator;
 use shapecheck_onnx::edit::{AttributeValue, NewNode};
 use shapecheck_types::internal::*;
 
 use super::to_proto;
-use crate::{Attribute, Error, Tensor};
+use crate::{Attribute, Error, NodeValues, Tensor};
 
-/// A node as plain data: one to add to a model, one read from an [`Editor`](crate::Editor), or one to
-/// [infer](Self::infer) alone. An empty name among its inputs or outputs skips that position.
+/// A node as plain data: one to add to a model, one read from an [`Editor`](crate::Editor) or an
+/// [analysis](crate::Analysis::nodes), or one to [infer](Self::infer) alone. An empty name among its inputs or outputs
+/// skips that position.
 ///
 /// ```
 /// let pool = shapecheck::Operation::new("MaxPool", &["x"], &["y"]).attribute("kernel_shape", [2, 2]);
@@ -66,6 +69,24 @@ impl Operation {
             Ok(node.attribute(name, attribute_to_draft(value, name)?))
         };
         self.attributes.iter().try_fold(node.name(&self.name), with)
+    }
+}
+
+impl From<&NodeValues<'_>> for Operation {
+    fn from(node: &NodeValues) -> Self {
+        let (findings, id) = Findings::place_of(node);
+        let model = findings.facts().given_model();
+        let Operator { domain, name: operator, overload, .. } = model.operator_of(id).clone();
+        let [inputs, outputs] = [model.node_inputs(id), model.node_outputs(id)].map(|values| {
+            values.iter().map(|value| value.map_or("", |value| model.value_name(value)).into()).collect()
+        });
+        let decode = |tensor| {
+            let dense = Some(tensor).filter(|&tensor| !model.tensor(tensor).sparse)?;
+            shapecheck_onnx::Tensor::decode(model.tensor_bytes(dense), model.path()).ok()
+        };
+        let attribute = |id| (model.attribute_name(id).into(), Attribute::of_stored(model.attribute(id), decode));
+        let attributes = model.node_attributes(id).map(attribute).collect();
+        Self { domain, operator, overload, name: model.node_name(id).into(), inputs, outputs, attributes }
     }
 }
 

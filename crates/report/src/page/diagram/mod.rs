@@ -15,6 +15,7 @@ mod wiring;
 use serde::Serialize;
 use shapecheck_analysis::Findings;
 use shapecheck_onnx::{GraphId, NodeId, Owner, ValueId};
+use shapecheck_types::internal::checkpoint;
 
 use self::flow::Flow;
 use self::grouping::{Grouping, Kind, Part};
@@ -145,6 +146,7 @@ impl Builder<'_> {
     }
 
     fn lay_out(&mut self, kind: BoxKind, module: Module, middle: Vec<Item>, wiring: Wiring) -> Item {
+        checkpoint();
         let items: Vec<Item> = [wiring.sources, middle, wiring.sinks].into_iter().flatten().collect();
         let layout = self.layouts.place(&items, &wiring.wires);
         self.add(BoxRow(kind, module, items, wiring.wires.iter().map(|wire| places(&wire.values)).collect(), layout))

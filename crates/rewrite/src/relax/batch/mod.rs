@@ -31,6 +31,7 @@ use shapecheck_dim::Dim;
 use shapecheck_onnx::edit::{Draft, DraftNode, DraftValue};
 use shapecheck_onnx::{GraphId, ValueId};
 use shapecheck_types::Error;
+use shapecheck_types::internal::checkpoint;
 
 use self::sizes::Sources;
 use self::stacks::{Layout, Stack};
@@ -102,6 +103,7 @@ impl<'v> Batcher<'v> {
     fn run(&mut self, graph: GraphId) {
         let view = self.view;
         for node in view.model.graph(graph).nodes.iter().map(|&it| view.node(it)) {
+            checkpoint();
             let Some(output) = node.outputs().next().filter(|_| self.survey.is_needed(node)) else { continue };
             self.writer.move_to(output);
             self.reads_disputed = node.inputs().any(|input| self.survey.is_disputed(input));

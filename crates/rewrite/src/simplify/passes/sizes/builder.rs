@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::Operation;
 use shapecheck_onnx::{GraphId, NodeId};
+use shapecheck_types::internal::checkpoint;
 
 use super::choices::Choice;
 use super::lists::Shapes;
@@ -60,6 +61,7 @@ impl<'v> Builder<'v> {
         let own = view.model.graph(graph);
         own.inputs.iter().for_each(|&input| builder.offer(view.value(input)));
         for node in own.nodes.iter().map(|&node| view.node(node)) {
+            checkpoint();
             builder.ways.learn_from(node);
             let outer = node.inputs().filter(|input| view.model.value_graph(input.id) != graph);
             outer.for_each(|input| builder.offer(input));
