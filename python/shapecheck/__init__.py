@@ -4,13 +4,17 @@
 modules of those names in onnx and onnxruntime.
 """
 
-from ._analysis import Analysis, analyze
+from ._analysis import Analysis, analyze, report
 from ._cost import Amount, Caveat, Cost, Dynamism, Figures, MemoryStep, Peak, Work, cost
 from ._deploy import Hole, InputShapes, LargestOutput, Profile, RangeCheck
 from ._dims import Condition, Dim
+from ._documents import Documents
+from ._editor import Editor
 from ._errors import Error, InputError, MismatchError, ModelError, RelaxError
 from ._fold import Folded, fold
+from ._graph import GraphNode, Inference, Operation
 from ._native import VERSION as __version__
+from ._operators import KnownOperator, UsedOperator, known_operators, operators
 from ._options import Options
 from ._records import (
     Answer,
@@ -37,8 +41,10 @@ from ._records import (
     Verification,
 )
 from ._relax import Relaxed, relax
+from ._report import Report
 from ._rules import Node
 from ._simplify import Simplified, simplify
+from ._tensors import Tensor
 from ._types import Type
 from ._verify import verify
 
@@ -55,16 +61,21 @@ __all__ = [
     "Diagnostic",
     "Difference",
     "Dim",
+    "Documents",
     "Dynamism",
+    "Editor",
     "Error",
     "Explanation",
     "Figures",
     "Folded",
     "FreedAxis",
     "Gap",
+    "GraphNode",
     "Hole",
+    "Inference",
     "InputError",
     "InputShapes",
+    "KnownOperator",
     "LargestOutput",
     "Location",
     "MemoryStep",
@@ -76,6 +87,7 @@ __all__ = [
     "Node",
     "NodeValues",
     "Operand",
+    "Operation",
     "Options",
     "OutputSamples",
     "PassTally",
@@ -85,18 +97,24 @@ __all__ = [
     "Rejection",
     "RelaxError",
     "Relaxed",
+    "Report",
     "SampleCheck",
     "Simplified",
     "Step",
+    "Tensor",
     "Type",
     "Unknown",
+    "UsedOperator",
     "Verification",
     "Work",
     "__version__",
     "analyze",
     "cost",
     "fold",
+    "known_operators",
+    "operators",
     "relax",
+    "report",
     "simplify",
     "verify",
 ]

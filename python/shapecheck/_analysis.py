@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import html
-import itertools
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from . import _native, _options
+from . import _models, _native, _options
 from ._deploy import Feed, Profile, RangeCheck, Ranges, native_feed, native_ranges
-from ._dims import NO_MODEL, Condition, Dim, DimLike, as_condition, as_dim
-from ._errors import InputError, ModelError, listed
+from ._dims import NO_MODEL, Condition, Dim, DimLike, as_condition, as_dim, size_pairs
+from ._display import as_html, as_text
+from ._documents import Documents
+from ._errors import InputError, ModelError
+from ._graph import GraphNode
+from ._origin import Origin
 from ._records import (
     Choice,
     Clause,
@@ -26,23 +28,30 @@ from ._records import (
     SampleCheck,
     Unknown,
 )
-from ._types import Type, printable
+from ._report import Report
+from ._tables import TABLES, Record, Table
+from ._tensors import Tensor
+from ._types import Type
 
 if TYPE_CHECKING:
-    import onnx
     from typing_extensions import Unpack
 
-_MOST_ROWS = 200
+    from ._editor import Editor
 
 
-def analyze(model: _options.Model, *, check: bool = True, **options: Unpack[_options.Options]) -> Analysis:
-    """Infers the type of every value of a model, which is a path, bytes or an `onnx.ModelProto`.
+def analyze(model: _models.Model, *, check: bool = True, **options: Unpack[_options.Options]) -> Analysis:
+    """Infers the type of every value of a model: a path, bytes, an `onnx.ModelProto` or an `onnx_ir.Model`.
 
     The options are `dims`, `inputs`, `assume`, `rules` and the others of `Options`. A model in error raises
     `ModelError`, unless `check` is false.
     """
     analysis = Analysis(_options.run(model, options))
     return checked(analysis) if check else analysis
+
+
+def report(model: _models.Model, **options: Unpack[_options.Options]) -> Report:
+    """The web page on which to explore a model, even one in error. The options are those of `analyze`."""
+    return analyze(model, check=False, **options).report()
 
 
 def checked(analysis: Analysis) -> Analysis:
@@ -55,16 +64,11 @@ def errors_in(analysis: Analysis) -> list[Diagnostic]:
     return [diagnostic for diagnostic in analysis.diagnostics if diagnostic.severity == "error"]
 
 
-def to_proto(encoded: bytes) -> onnx.ModelProto:
-    import onnx
-
-    return onnx.ModelProto.FromString(encoded)
-
-
-class Analysis(Mapping[str, Type]):
+class Analysis(Mapping[str, Type], _models.Encodable):
     """The type of every value by its name, the sizes that the model accepts, and what is wrong with it.
 
     A value in a subgraph or a function goes by its path, as in `Loop_3:body > state`. Threads may share an analysis.
+    `to_onnx`, `to_ir`, `to_bytes` and `save` give the model with these types.
     """
 
     def __init__(self, native: _native.Analysis) -> None:
@@ -184,6 +188,40 @@ class Analysis(Mapping[str, Type]):
         """Whether every size is a number. If not, `input_sizes` and `gaps` say what is left."""
         return self._native.is_static()
 
+    @cached_property
+    def inexact(self) -> tuple[str, ...]:
+        """The values whose shapes are not formulas of the input sizes. `gaps` says why."""
+        loose = ("dependent", "partial")
+        return tuple(
+            name for name, (role, precision) in self._values.items() if role != "constant" and precision in loose
+        )
+
+    @cached_property
+    def nodes(self) -> tuple[GraphNode, ...]:
+        """Every node, after those that it reads from and those of its subgraphs. The functions' nodes come last."""
+        return self._native.nodes()
+
+    @cached_property
+    def modules(self) -> dict[str, tuple[GraphNode, ...]]:
+        """Each module with its nodes, those of the modules inside it included."""
+        modules: dict[str, list[GraphNode]] = {}
+        for node in self.nodes:
+            for module in node.modules:
+                modules.setdefault(module, []).append(node)
+        return {module: tuple(nodes) for module, nodes in modules.items()}
+
+    def producer(self, name: str) -> GraphNode | None:
+        """The node that computes a value. An input or an initializer has none."""
+        return self._producers.get(self._known(name))
+
+    @cached_property
+    def _producers(self) -> dict[str, GraphNode]:
+        return {output: node for node in self.nodes for output in node.outputs}
+
+    def users(self, name: str) -> tuple[GraphNode, ...]:
+        """The nodes that read a value, each once, in its own graph and in the subgraphs of that."""
+        return self._native.users(self._known(name))
+
     def check_ranges(self, ranges: Ranges) -> RangeCheck:
         """Whether the model runs at every size in some ranges. Every other size must be pinned or follow.
 
@@ -197,7 +235,7 @@ class Analysis(Mapping[str, Type]):
 
     def profile(self, ranges: Ranges, opt: Mapping[str, int] | None = None) -> Profile | None:
         """The min, opt and max shapes within some ranges at which the model runs, or None if no size does."""
-        return _native.Profile.derive(self._native, native_ranges(ranges), list((opt or {}).items()))
+        return _native.Profile.derive(self._native, native_ranges(ranges), size_pairs(opt))
 
     def with_feed(self, feed: Feed, *, check: bool = True) -> Analysis:
         """The analysis at a feed: a path of an .npz file, or an array or a shape for each input, by its name.
@@ -217,7 +255,7 @@ class Analysis(Mapping[str, Type]):
         return self._values[self._known(name)][1]
 
     def node(self, name: str) -> Location | None:
-        """The node that computes a value."""
+        """Where the node is that computes a value. `producer` has its inputs and attributes."""
         return self._native.node(self._known(name))
 
     def module(self, name: str) -> str | None:
@@ -237,6 +275,10 @@ class Analysis(Mapping[str, Type]):
     def content(self, name: str) -> Content | None:
         """The elements of a tensor that is the same on every run, in row-major order."""
         return self._native.content(self._known(name))
+
+    def tensor(self, name: str) -> Tensor | None:
+        """The same with its shape and element type, for `numpy.asarray` and `Editor.set_constant`."""
+        return self._native.tensor(self._known(name))
 
     def byte_size(self, name: str) -> Dim:
         """The number of bytes in a dense tensor."""
@@ -259,40 +301,42 @@ class Analysis(Mapping[str, Type]):
             raise InputError(f"{expression} belongs to another analysis; pass it as text")
         return expression._tree
 
-    def to_bytes(self) -> bytes:
-        """The encoded model, with the inferred types in its value_info and outputs."""
-        return self._native.to_bytes()
+    def records(self, of: Table = "values") -> list[Record]:
+        """The `values`, the `nodes`, the `contract` or the `diagnostics`, with a dict of plain values for each row.
 
-    def to_onnx(self) -> onnx.ModelProto:
-        """The same as an object. References to external data stay as they are."""
-        return to_proto(self.to_bytes())
+        `pandas.DataFrame` takes the list as it is. A size is a number, a formula as text, or `None`.
+        """
+        if of not in TABLES:
+            raise InputError(f"there are records of {', '.join(TABLES)}, and not of {of!r}")
+        return list(TABLES[of](self))
 
-    def save(self, path: _options.Path) -> None:
-        """Writes the same, atomically. Files of external data are not copied."""
-        self._native.save(os.fspath(path))
+    @property
+    def documents(self) -> Documents:
+        """What the commands print with `--json`."""
+        return Documents(self._native_documents(), self)
 
-    def _headline(self) -> str:
-        computed = [precision for role, precision in self._values.values() if role == "computed"]
-        exact = sum(precision in ("static", "symbolic") for precision in computed)
-        state = "" if self.is_consistent else ", in error"
-        return f"Analysis: {exact} of {len(computed) - computed.count('unreachable')} computed values exact{state}"
+    def report(self) -> Report:
+        """The web page on which to explore the graph. A model in error gets one too."""
+        return Report(self._native_documents())
 
-    def _sections(self) -> dict[str, list[str]]:
-        return {
-            "input": [printable(f"{name}: {type}") for name, type in self.inputs.items()],
-            "output": [printable(f"{name}: {type}") for name, type in self.outputs.items()],
-            "requires": list(map(str, self.requirements)),
-            "assumes": list(map(str, self.assumptions)),
-        }
+    def _native_documents(self) -> _native.Documents:
+        return _native.Documents(self._native, self._native.origin.label)
+
+    def edit(self) -> Editor:
+        """An editor of the model as it was read, without this analysis's options. The analysis stays as it is."""
+        from ._editor import Editor
+
+        return Editor._of(_native.Editor(self._native.model()))
+
+    def _encoded(self) -> tuple[bytes, Origin]:
+        return self._native.to_bytes(), self._native.origin
+
+    def save(self, path: _models.Path) -> None:
+        """Writes the model with the inferred types in its value_info, atomically. Its external data is not copied."""
+        self._native.save(os.fspath(path), self._native.origin.is_temporary)
 
     def __repr__(self) -> str:
-        sections = (listed(f"{kind:9}{line}" for line in lines) for kind, lines in self._sections().items())
-        return "\n".join(filter(None, [self._headline(), *sections, listed(self.diagnostics)]))
+        return as_text(self)
 
     def _repr_html_(self) -> str:
-        computed = [name for name, (role, _) in self._values.items() if role == "computed"]
-        cell = '<td style="text-align: left"><code>{}</code></td>'.format
-        rows = (f"<tr>{cell(html.escape(name))}{cell(html.escape(str(self[name])))}</tr>" for name in computed)
-        title = f"The first {_MOST_ROWS} values" if len(computed) > _MOST_ROWS else "Values"
-        table = f"<table>{''.join(itertools.islice(rows, _MOST_ROWS))}</table>"
-        return f"<pre>{html.escape(repr(self))}</pre><details><summary>{title}</summary>{table}</details>"
+        return as_html(self)

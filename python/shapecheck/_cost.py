@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import operator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
-from . import _native, _options
+from . import _models, _native, _options
 from ._analysis import analyze
-from ._dims import Number, Scope, Sizes
+from ._dims import Number, Scope, Sizes, size_pairs
 from ._errors import InputError, listed
 from ._records import Clause, Location, Readable, Unknown
+from ._tables import Record, plain
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _LEADING_TERMS = 3
 
 
-def cost(model: _options.Model, **options: Unpack[_options.Options]) -> Cost:
+def cost(model: _models.Model, **options: Unpack[_options.Options]) -> Cost:
     """A model's parameters, FLOPs and memory, as formulas of its input sizes.
 
     The options are those of `analyze`. A model in error raises `ModelError`.
@@ -133,10 +133,6 @@ class Figures:
     peak_node: str | None
 
 
-def _pairs(sizes: Sizes, more: dict[str, SupportsIndex]) -> list[tuple[str, int]]:
-    return [(name, operator.index(value)) for name, value in {**(sizes or {}), **more}.items()]
-
-
 class Cost:
     """A model's work and memory, as formulas of its input sizes."""
 
@@ -165,6 +161,16 @@ class Cost:
         steps = self._native.memory()
         return tuple(MemoryStep(node=node, needs=needs, change=change) for node, (needs, change) in steps)
 
+    def records(self, by: Literal["operator", "module"] = "operator") -> list[Record]:
+        """The work of each operator or module, for `pandas.DataFrame`. An amount is a number, or a formula as text."""
+        parts = {"operator": self.by_operator, "module": self.by_module}
+        if by not in parts:
+            raise InputError(f"there are records by {' and by '.join(parts)}, and not by {by!r}")
+        return [
+            {by: name, **{key: plain(it) if isinstance(it, Amount) else it for key, it in vars(work).items()}}
+            for name, work in parts[by].items()
+        ]
+
     def with_unknowns_at_bounds(self) -> Cost:
         """The same cost, for which `at` and `fit` put each unknown at its upper bound, unless they are given it."""
         return Cost(self._native.with_unknowns_at_bounds())
@@ -177,17 +183,17 @@ class Cost:
 
     def at(self, sizes: Sizes = None, /, **more: SupportsIndex) -> Figures:
         """The numbers at given sizes. It raises `InputError` if one is missing, or if the model refuses them."""
-        return self._native.at(_pairs(sizes, more))
+        return self._native.at(size_pairs(sizes, more))
 
     def broken_at(self, sizes: Sizes = None, /, **more: SupportsIndex) -> Clause | None:
         """The first requirement or assumption that these sizes break."""
-        return self._native.broken_at(_pairs(sizes, more))
+        return self._native.broken_at(size_pairs(sizes, more))
 
     def fit(self, bytes: int, vary: str, sizes: Sizes = None, /, **more: SupportsIndex) -> int | None:
         """The largest accepted value of the size `vary` at which weights and peak activations fit, if there is one."""
         if bytes < 0:
             raise InputError("a number of bytes cannot be negative")
-        return self._native.fit(int(bytes), vary, _pairs(sizes, more))
+        return self._native.fit(int(bytes), vary, size_pairs(sizes, more))
 
     def __repr__(self) -> str:
         amounts = {"FLOPs": self.total.flops, "activation bytes": self.total.activation_bytes}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, SupportsIndex, TypeAlias
@@ -12,7 +11,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias
 from . import _native
 from ._arrays import MOST_ELEMENTS, Array, element_of, flattened
 from ._errors import InputError, listed
-from ._options import Path
+from ._models import Path, existing
 from ._records import Clause, Location, Readable
 from ._types import Type, printable
 
@@ -45,8 +44,7 @@ def _ends(name: str, values: Any) -> tuple[int, int, int]:
 def native_feed(feed: Feed) -> str | list[Fed]:
     if isinstance(feed, Mapping):
         return [_fed(name, given) for name, given in feed.items()]
-    os.stat(feed)  # For the usual OSError.
-    return os.fsdecode(feed)
+    return existing(feed)
 
 
 def _fed(name: str, given: Any) -> Fed:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar, cast
 
 from . import _native
@@ -41,17 +42,44 @@ def shared_scope(*expressions: _Expression) -> Scope:
     return scopes.pop() if scopes else NO_MODEL
 
 
+def size_pairs(sizes: Sizes, more: Sizes = None) -> list[tuple[str, int]]:
+    return [(name, operator.index(value)) for name, value in {**(sizes or {}), **(more or {})}.items()]
+
+
+def warn_of_strangers(expressions: Iterable[_Expression], names: Iterable[str], keywords: Iterable[str]) -> None:
+    """Warns the user's call of each name that is no size of the model, since it is probably misspelled.
+
+    Without a model, only the formulas tell what the sizes are. A mapping may well hold more, so only keywords count.
+    """
+    parts = list(expressions)
+    own = {name for part in parts for name in part.names}
+    model = next((part._home for part in parts if isinstance(part._home, _native.Analysis)), None)
+    if model is not None:
+        strangers = [name for name in [*names, *keywords] if name not in own]
+        complaints = model.strangers(strangers) if strangers else []
+    elif own and all(part._home is NO_MODEL for part in parts):
+        complaints = [
+            f"`{name}` is not among the sizes {', '.join(sorted(own))}" for name in keywords if name not in own
+        ]
+    else:
+        complaints = []
+    for complaint in complaints:
+        warnings.warn(f"a size is ignored: {complaint}", stacklevel=3)
+
+
 class _Expression:
-    __slots__ = ("_scope", "_text", "_tree")
+    __slots__ = ("_home", "_scope", "_text", "_tree")
     _IS_CONDITION: bool
     _tree: Tree
     _text: str
     _scope: Scope
+    _home: Scope
+    """Where it came from. A number has no scope, so that it mixes with the dims of any analysis."""
 
     @classmethod
     def _wrap(cls: type[_Self], tree: Tree, scope: Scope = NO_MODEL, text: str | None = None) -> _Self:
         made = object.__new__(cls)
-        made._tree, made._text = tree, text or str(tree)
+        made._tree, made._text, made._home = tree, text or str(tree), scope
         made._scope = NO_MODEL if made._text == UNKNOWN or made._text.lstrip("-").isdecimal() else scope
         return made
 
@@ -138,6 +166,7 @@ class Number(_Expression):
 
     def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
         """The value at the given sizes."""
+        warn_of_strangers([self], sizes or (), more)
         return self._evaluate({**(sizes or {}), **more})
 
     def __index__(self) -> int:
@@ -217,22 +246,26 @@ class Dim(Number):
     def __init__(self, size: DimLike) -> None:
         dim = as_dim(size)
         self._tree, self._scope = dim._scope.simplify(dim._tree), dim._scope
-        self._text = str(self._tree)
+        self._text, self._home = str(self._tree), dim._home
 
     def substitute(self, sizes: Mapping[str, DimLike] | None = None, /, **more: DimLike) -> Dim:
         """The formula with other dims in the place of some names, simplified."""
+        warn_of_strangers([self], sizes or (), more)
         tree, scope = self._substituted({**(sizes or {}), **more})
         return Dim._wrap(scope.simplify(tree), scope)
 
     def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> int:
         """The value at the given sizes. A dim of an analysis uses its equalities, and refuses sizes that it rejects."""
-        given = {name: operator.index(size) for name, size in {**(sizes or {}), **more}.items()}
+        warn_of_strangers([self], sizes or (), more)
+        return self._settled(dict(size_pairs(sizes, more)))
+
+    def _settled(self, given: dict[str, int]) -> int:
         if isinstance(self._scope, _native.Analysis):
             settled = self._scope.settle([name for name in self.names if name not in given], given)
             if settled is None:
                 listed = ", ".join(f"{name}={size}" for name, size in given.items())
                 raise InputError(f"the model's requirements or assumptions rule out {listed}")
-            given |= settled
+            given = given | settled
         return self._evaluate(given)
 
     def _is_portable(self) -> bool:
@@ -282,7 +315,7 @@ class Condition(_Expression):
 
     def __init__(self, text: str) -> None:
         self._tree, self._scope, self._unproved = Tree.read(text, True), NO_MODEL, None
-        self._text = str(self._tree)
+        self._text, self._home = str(self._tree), NO_MODEL
 
     @property
     def kind(self) -> ConditionKind:
@@ -291,6 +324,7 @@ class Condition(_Expression):
 
     def substitute(self, sizes: Mapping[str, DimLike] | None = None, /, **more: DimLike) -> Condition:
         """The condition with dims in the place of some names."""
+        warn_of_strangers([self], sizes or (), more)
         return Condition._wrap(*self._substituted({**(sizes or {}), **more}))._taken_as(None)
 
     def _taken_as(self, unproved: bool | None) -> Condition:
@@ -306,6 +340,7 @@ class Condition(_Expression):
 
     def evaluate(self, sizes: Sizes = None, /, **more: SupportsIndex) -> bool:
         """Whether it holds at the given sizes."""
+        warn_of_strangers([self], sizes or (), more)
         return bool(self._evaluate({**(sizes or {}), **more}))
 
     def __bool__(self) -> bool:

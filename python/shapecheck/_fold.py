@@ -6,17 +6,17 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import _native, _options
-from ._analysis import Analysis, checked, to_proto
+from . import _models, _native, _options
+from ._analysis import Analysis, checked
+from ._documents import Document, loaded
 from ._errors import InputError, listed
 from ._records import Census, Clause, Diagnostic
 
 if TYPE_CHECKING:
-    import onnx
     from typing_extensions import Unpack
 
 
-def fold(model: _options.Model, *, size_limit: int | None = None, **options: Unpack[_options.Options]) -> Folded:
+def fold(model: _models.Model, *, size_limit: int | None = None, **options: Unpack[_options.Options]) -> Folded:
     """Replaces what is known ahead of time by constants, and removes what does nothing.
 
     A node stays if its results take more than `size_limit` bytes, by default 1 MiB, and over 1.5 times those of its
@@ -35,7 +35,7 @@ def checked_limit(size_limit: int | None) -> int | None:
     return size_limit
 
 
-class Folded:
+class Folded(_models.Made):
     """A model that gives the original's outputs wherever that runs and the assumptions hold."""
 
     before: Census
@@ -47,20 +47,22 @@ class Folded:
 
     def __init__(self, native: _native.Folded) -> None:
         self._native = native
+        self._saved: tuple[str, Path | None] = ("", None)
         self.before, self.after = native.censuses()
         self.assumptions, self.diagnostics = native.assumptions(), native.diagnostics()
 
-    def to_bytes(self) -> bytes:
-        """The encoded model, of at most 2 GiB. References to external data stay as they are."""
-        return self._native.to_bytes()
+    def _model(self) -> _native.Model:
+        return self._native.model()
 
-    def to_onnx(self) -> onnx.ModelProto:
-        """The same as an object."""
-        return to_proto(self.to_bytes())
-
-    def save(self, path: _options.Path) -> Path | None:
+    def save(self, path: _models.Path) -> Path | None:
         """Writes a model of any size, atomically, and returns the new file with its external data if it needs one."""
-        return self._native.save(os.fspath(path))
+        data_file = self._native.save(os.fspath(path))
+        self._saved = os.fspath(path), data_file
+        return data_file
+
+    def document(self) -> Document:
+        """What the command prints with `--json`. `output` is the file that was last saved, and empty until then."""
+        return loaded(self._native.document(self._model().origin.label, *self._saved))
 
     def __repr__(self) -> str:
         before, after = self.before, self.after

@@ -1,25 +1,19 @@
-"""A model and the options of its analysis, from what a user passes to what the library takes."""
+"""The options of an analysis, from what a user passes to what the library takes."""
 
 from __future__ import annotations
 
 import operator
-import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 from . import _native
 from ._arrays import flattened
 from ._dims import Condition, DimLike, as_condition, as_dim
 from ._errors import InputError
+from ._models import Model, Path, existing, is_path, read
 from ._rules import Rule, adapted
 from ._types import Type
 
-if TYPE_CHECKING:
-    import onnx
-
-Path: TypeAlias = str | os.PathLike[str]
-Model: TypeAlias = "Path | bytes | bytearray | memoryview | onnx.ModelProto"
 RuleSource: TypeAlias = "Path | Mapping[str, Rule] | Mapping[tuple[str, str], Rule]"
 
 
@@ -57,47 +51,10 @@ class Options(TypedDict, total=False):
 _SWITCHES = ("separate_axes", "require_loadable", "strict", "trust_declared", "freeze_initializers")
 
 
-def is_path(model: object) -> bool:
-    return isinstance(model, str | os.PathLike)
-
-
-def is_proto(model: object) -> bool:
-    # Whoever has such an object has imported onnx.
-    return isinstance(model, getattr(sys.modules.get("onnx"), "ModelProto", ()))
-
-
-class TooLargeError(InputError):
-    """A model in memory is past protobuf's limit."""
-
-
-def encode(model: onnx.ModelProto) -> bytes:
-    from google.protobuf.message import EncodeError
-
-    try:
-        encoded: bytes = model.SerializeToString()
-        if len(encoded) < 2**31:
-            return encoded
-    except (EncodeError, ValueError):
-        pass
-    raise TooLargeError("the model is over protobuf's limit of 2 GiB: save it with external data and pass its path")
-
-
-def _source(model: Any) -> str | bytes:
-    if is_path(model):
-        os.stat(model)  # For the usual OSError.
-        return os.fsdecode(model)
-    if isinstance(model, bytes | bytearray | memoryview):
-        return bytes(model)
-    if is_proto(model):
-        return encode(model)
-    raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
-
-
 def _rules(given: Any) -> Iterator[str | tuple[str, str, object]]:
     for source in [given] if is_path(given) or isinstance(given, Mapping) or callable(given) else given:
         if is_path(source):
-            os.stat(source)
-            yield os.fsdecode(source)
+            yield existing(source)
         elif isinstance(source, Mapping) and all(map(callable, source.values())):
             for key, rule in source.items():
                 domain, name = key.rpartition(".")[::2] if isinstance(key, str) else key
@@ -110,7 +67,7 @@ def names(given: str | Iterable[str] | None) -> list[str]:
     return [given] if isinstance(given, str) else list(given or ())
 
 
-def _settings(options: Options) -> dict[str, object]:
+def settings(options: Options) -> dict[str, object]:
     if unexpected := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(
             f"unexpected keyword argument {unexpected[0]!r}; there are {', '.join(Options.__annotations__)}"
@@ -133,5 +90,4 @@ def _settings(options: Options) -> dict[str, object]:
 
 
 def run(model: Model, options: Options, *, is_brief: bool = False) -> _native.Analysis:
-    """An analysis `is_brief` if the user never holds it."""
-    return _native.Analysis(_source(model), _settings(options), is_brief)
+    return _native.Analysis(read(model, is_brief=is_brief), settings(options))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from . import _native, _options
+from . import _models, _native, _options
 from ._analysis import Analysis, checked
 from ._errors import listed
 from ._fold import Folded, checked_limit
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def relax(
-    model: _options.Model,
+    model: _models.Model,
     *,
     samples: str | None = None,
     traced: Mapping[str, int] | None = None,

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ._analysis import Analysis
-from ._arrays import dtype_of
+from ._arrays import IN_NUMPY
 from ._types import Type
 
-_IN_NUMPY = {
-    "float",
-    "double",
-    "float16",
-    "bool",
-    "string",
-    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
-}
+_HANDED_OVER = IN_NUMPY - {"complex64", "complex128"}
+"""The element types that onnxruntime takes and gives as arrays."""
 
 
 class Measured(NamedTuple):
@@ -25,10 +19,6 @@ class Measured(NamedTuple):
 
     elem: str
     shape: tuple[int, ...]
-
-
-def folder_of(model: object) -> str | None:
-    return os.path.dirname(os.path.abspath(model)) if isinstance(model, str | os.PathLike) else None
 
 
 class Runner:
@@ -43,7 +33,7 @@ class Runner:
         self.analysis = analysis
         self._computed = [name for name in analysis._native.computed() if analysis[name].kind != "sparse"]
         tensors = (name for name in self._computed if analysis[name].shape is not None)
-        measured = [name for name in tensors if analysis[name].elem not in _IN_NUMPY]
+        measured = [name for name in tensors if analysis[name].elem not in _HANDED_OVER]
         encoded, shapes = analysis._native.exposed(self._computed, measured)
         self._stand_ins = dict(zip(measured, shapes, strict=True))
         settings = onnxruntime.SessionOptions()
@@ -57,11 +47,22 @@ class Runner:
     def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
         """The fed and computed values of the main graph."""
         feeds = {name: as_array(self.analysis.get(name), fed) for name, fed in feeds.items()}
-        results = self._session.run([self._stand_ins.get(name, name) for name in self._computed], dict(feeds))
+        results = self._run_stoppably([self._stand_ins.get(name, name) for name in self._computed], dict(feeds))
         real = {name: feeds[name] for name in self.analysis.inputs if hasattr(feeds.get(name), "dtype")}
         real.update(zip(self._computed, results, strict=False))
         types = {output.name: output.type[len("tensor(") : -1] for output in self._session.get_outputs()}
         return real | {name: Measured(types[name], tuple(real[name].tolist())) for name in self._stand_ins}
+
+    def _run_stoppably(self, outputs: list[str], feeds: dict[str, Any]) -> Any:
+        """onnxruntime never looks for Ctrl-C, so it runs on another thread, and is told to stop from this one."""
+        import onnxruntime
+
+        options = onnxruntime.RunOptions()
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                return pool.submit(self._session.run, outputs, feeds, options).result()
+            finally:
+                options.terminate = True
 
     def fed_sizes(self, real: Mapping[str, Any]) -> dict[str, int]:
         """The sizes of a run's inputs, by their names in the model."""
@@ -74,6 +75,6 @@ def as_array(type: Type | None, fed: Any) -> Any:
     """onnxruntime takes nested lists for a tensor too, which have no shape to compare."""
     import numpy
 
-    if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _IN_NUMPY:
+    if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _HANDED_OVER:
         return fed
-    return numpy.array(fed, dtype_of(type.elem))
+    return numpy.array(fed, type.dtype)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from . import _native, _options
+from . import _models, _native, _options
 from ._analysis import Analysis, checked
 from ._fold import Folded, rewritten
 from ._records import PassTally
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def simplify(
-    model: _options.Model,
+    model: _models.Model,
     *,
     skip: str | Iterable[str] | None = None,
     exact: bool = False,

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
 from . import _native
-from ._dims import NO_MODEL, Dim, DimLike, Sizes, as_dim, shared_scope
+from ._arrays import dtype_of
+from ._dims import NO_MODEL, Dim, DimLike, Sizes, as_dim, shared_scope, size_pairs, warn_of_strangers
 from ._errors import InputError
+
+if TYPE_CHECKING:
+    import numpy
 
 Kind: TypeAlias = Literal["tensor", "sparse", "sequence", "optional", "map", "opaque", "unreachable", "unknown"]
 
@@ -48,8 +52,15 @@ class Type:
 
     @property
     def elem(self) -> str | None:
-        """The element type of a tensor, such as `float`, or the type of a map's keys."""
+        """ONNX's name for a tensor's element type or a map's keys. To numpy, `float` means float64: give it `dtype`."""
         return self._parts[2]
+
+    @property
+    def dtype(self) -> numpy.dtype[Any]:
+        """numpy's type for a tensor's elements. It raises `InputError` if there is none, since `None` means float64."""
+        if self.elem is None or self.kind not in ("tensor", "sparse"):
+            raise InputError(f"{self!r} is not a tensor of known element type")
+        return dtype_of(self.elem)
 
     @property
     def shape(self) -> tuple[Dim, ...] | None:
@@ -70,7 +81,9 @@ class Type:
         """The shape of a tensor at the given sizes."""
         if self.shape is None:
             raise InputError(f"{self!r} is not a tensor of known rank")
-        return tuple(size.evaluate(sizes, **more) for size in self.shape)
+        warn_of_strangers(self.shape, sizes or (), more)
+        given = dict(size_pairs(sizes, more))
+        return tuple(size._settled(given) for size in self.shape)
 
     def __eq__(self, other: object) -> bool:
         return str(self) == str(other) if isinstance(other, Type | str) else NotImplemented

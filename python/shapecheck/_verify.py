@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _options
+from . import _models, _options
 from ._analysis import Analysis, checked
 from ._arrays import element_of
 from ._difference import difference
 from ._dims import UNKNOWN, Dim
 from ._errors import InputError, MismatchError
-from ._fold import Folded
 from ._records import Clause, Difference, Mismatch, Verification
 from ._relax import Relaxed
-from ._running import Measured, Runner, folder_of
+from ._running import Measured, Runner
 from ._samples import by_sample
 from ._types import Type
 
@@ -31,11 +30,11 @@ class _Claim(NamedTuple):
 
 
 def verify(
-    model: _options.Model | Folded,
+    model: _models.Model,
     feeds: Mapping[str, Any],
     *,
     check: bool = True,
-    original: _options.Model | None = None,
+    original: _models.Model | None = None,
     tolerance: float | None = None,
     samples: str | None = None,
     **options: Unpack[_options.Options],
@@ -49,16 +48,17 @@ def verify(
     If `samples` names the size that counts the samples, or `model` is a `Relaxed` with a batch, the feeds are a whole
     batch instead. The original then runs on each sample alone. The samples must differ from each other.
     """
-    # A result in memory still refers to the external data of its original.
-    folder = folder_of(original if isinstance(model, Folded) else model)
-    analysis = checked(Analysis(_options.run(model.to_bytes() if isinstance(model, Folded) else model, options)))
+    analysis = checked(Analysis(_options.run(model, options)))
+    source = None if original is None else Analysis(_options.run(original, {}))
     samples = samples or (model.batch if isinstance(model, Relaxed) else None)
-    runner = Runner(analysis, folder)
+    # A result in memory still refers to the external data of its original.
+    folder = None if source is None else source._native.origin.folder
+    runner = Runner(analysis, analysis._native.origin.folder or folder)
     differences: tuple[Difference, ...] = ()
-    if original is None:
+    if source is None:
         real = runner.run(feeds)
     else:
-        first = Runner(Analysis(_options.run(original, {})), folder_of(original))
+        first = Runner(source, folder)
         if samples is None:
             wanted = first.run(feeds)
             real = runner.run({name: fed for name, fed in {**feeds, **wanted}.items() if name in analysis.inputs})
@@ -150,6 +150,6 @@ def _value(inferred: Dim | str | int | None, sizes: Mapping[str, int]) -> str | 
 
 def _is_broken(clause: Clause, sizes: Mapping[str, int]) -> bool:
     try:
-        return clause.condition is not None and not clause.condition.evaluate(sizes)
+        return clause.condition is not None and not clause.condition._evaluate(sizes)
     except InputError:
         return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from . import _options
+from . import _models, _options
 from ._analysis import Analysis, errors_in
 from ._errors import InputError, ModelError
 
@@ -46,15 +46,15 @@ def infer_shapes(
     A node in error is passed over, unless `strict_mode` is set, or `check_type` for wrong element types and numbers of
     inputs. Data is always propagated. The options are those of `shapecheck.analyze`.
     """
-    if not (isinstance(model, bytes) or _options.is_proto(model)):
-        advice = "; use infer_shapes_path for a file" if _options.is_path(model) else ""
+    if not (isinstance(model, bytes) or _models.is_proto(model)):
+        advice = "; use infer_shapes_path for a file" if _models.is_path(model) else ""
         raise TypeError(f"infer_shapes takes a ModelProto or bytes, not {type(model).__name__}{advice}")
     return _analyze(model, check_type, strict_mode, options).to_onnx()
 
 
 def infer_shapes_path(
-    model_path: _options.Path,
-    output_path: _options.Path = "",
+    model_path: _models.Path,
+    output_path: _models.Path = "",
     check_type: bool = False,
     strict_mode: bool = False,
     data_prop: bool = False,
@@ -62,7 +62,7 @@ def infer_shapes_path(
 ) -> None:
     """Does the same from file to file, for a model of any size. Without `output_path`, the model is replaced."""
     for path in (model_path, output_path):
-        if not _options.is_path(path):
+        if not _models.is_path(path):
             raise TypeError(f"infer_shapes_path takes paths, not {type(path).__name__}")
     try:
         analysis = _analyze(model_path, check_type, strict_mode, options)
@@ -73,13 +73,13 @@ def infer_shapes_path(
     analysis.save(os.fspath(output_path) or model_path)
 
 
-def _analyze(model: _options.Model, check_type: bool, strict_mode: bool, options: _options.Options) -> Analysis:
+def _analyze(model: _models.Model, check_type: bool, strict_mode: bool, options: _options.Options) -> Analysis:
     analysis = Analysis(_options.run(model, options, is_brief=True))
     errors = [] if analysis.is_consistent else errors_in(analysis)
     if recursive := [error for error in errors if error.code == "recursion"]:
         raise _InvalidError._of(analysis, recursive)
     codes = {"type-mismatch", "bad-arity"} if check_type else set()
-    if errors and analysis._native.lacks_an_import():
+    if errors and any(it.opset is None for it in analysis._native.model().operators(_options.settings({}))):
         codes.add("bad-opset")
     fatal = [error for error in errors if strict_mode or error.code in codes]
     if strict_mode and not fatal and any(it.code == "stale-declaration" for it in analysis.diagnostics):

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import _options
+from . import _models, _options
 from ._analysis import Analysis, checked
 from ._errors import Error, InputError
 from ._types import printable
@@ -47,14 +47,14 @@ class SymbolicShapeInference:
         """
         try:
             return _analyze(in_mp, verbose, options).to_onnx()
-        except _options.TooLargeError:
+        except _models.TooLargeError:
             typed = _analyze(_without_weights(in_mp), verbose, options).to_onnx()
         for stub, weight in zip(typed.graph.initializer, in_mp.graph.initializer, strict=True):
             stub.CopyFrom(weight)
         return typed
 
 
-def _analyze(model: _options.Model, verbose: int, options: _options.Options) -> Analysis:
+def _analyze(model: _models.Model, verbose: int, options: _options.Options) -> Analysis:
     analysis = checked(Analysis(_options.run(model, options, is_brief=True)))
     for diagnostic in analysis.diagnostics:
         if verbose >= 1 or diagnostic.code == "no-rule":
@@ -105,7 +105,7 @@ def _convert(flags: argparse.Namespace) -> None:
     analysis = _analyze(flags.input, flags.verbose, {})
     if flags.output is None:
         return
-    if not (flags.save_as_external_data or analysis._native.has_external_data()):
+    if not (flags.save_as_external_data or analysis._native.model().has_external_data()):
         return analysis.save(flags.output)
 
     import onnx
@@ -124,8 +124,8 @@ def _convert(flags: argparse.Namespace) -> None:
     except (onnx.checker.ValidationError, ValueError) as error:
         raise InputError(str(error)) from error
     try:
-        encoded = _options.encode(model)
-    except _options.TooLargeError:
+        encoded = _models.encode(model)
+    except _models.TooLargeError:
         raise InputError("with its weights the model is over 2 GiB: add --save_as_external_data") from None
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         staged = Path(staging, "model")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sympy
 
+import shapecheck
 from shapecheck import Condition, Dim, InputError, Type, analyze
 from support import ENCODER, parse
 
@@ -59,7 +60,7 @@ def test_a_fed_number_may_be_negative():
 
 
 def test_evaluation():
-    assert Dim("(h + 31)//32").evaluate({"h": np.int32(224)}, unused=1) == 7
+    assert Dim("(h + 31)//32").evaluate({"h": np.int32(224), "unused": 1}) == 7
     assert (n * n * n).evaluate(n=2**30) == 2**90
     for formula, words in [("n + m", "needs a value for m"), ("4//n", "zero"), ("?", "no value")]:
         with pytest.raises(InputError, match=words):
@@ -99,7 +100,7 @@ def test_unknowns_of_two_models_are_not_the_same():
 
 def test_evaluation_follows_the_model():
     analysis = analyze(parse("g (float[n] x, float[m] u) => (y) { y = MatMul(x, u) }"))
-    assert analysis["u"].evaluate(m=3) == analysis["u"].evaluate(n=3, unused=1) == (3,)
+    assert analysis["u"].evaluate(m=3) == analysis["u"].evaluate(n=3) == (3,)
     for sizes in ({"n": 3, "m": 4}, {"n": -1}):
         with pytest.raises(InputError, match="rule out"):
             analysis["u"].evaluate(sizes)
@@ -165,3 +166,25 @@ def test_what_could_not_be_unpickled_is_not_pickled():
         condition |= n == option
     with pytest.raises(InputError, match="nested more than 64 deep"):
         pickle.dumps(condition)
+
+
+def test_a_name_that_is_no_size_warns_once_at_the_call():
+    graph = "g (float[n, 3] x, float[m] z, float[k] w) => (y) { y = Concat<axis = 0>(x, x) }"
+    analysis = analyze(parse(graph), dims={"k": 2})
+    rows, columns = analysis["y"].shape
+    calls = [
+        (lambda: analysis["y"].evaluate(n=2, typo=3), (4, 3)),
+        (lambda: analysis["w"].evaluate({"typo": 3}), (2,)),
+        (lambda: rows.evaluate(n=2, typo=3), 4),
+        (lambda: columns.evaluate(typo=3), 3),
+        (lambda: rows.substitute(typo=3), "2*n"),
+        (lambda: (rows <= 4).evaluate(n=2, typo=3), True),
+        (lambda: shapecheck.cost(parse(graph)).total.activation_bytes.evaluate(n=1, typo=3), 24),
+        (lambda: Dim("n + 1").evaluate(n=2, typo=3), 3),
+    ]
+    for call, expected in calls:
+        with pytest.warns(UserWarning, match="typo") as caught:
+            assert call() == expected
+        assert [warning.filename for warning in caught] == [__file__]
+    # The other sizes of the model are no typos, even where they are pinned.
+    assert (rows.evaluate(n=2, m=5, k=2), columns.evaluate(n=2), Dim(3).evaluate(n=2)) == (4, 3, 3)

@@ -2,46 +2,53 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
-use shapecheck::{Error, Model, Operation, Options, Value};
+use shapecheck::{Error, Formula, Operation, Value};
 
 use crate::convert::{Convert, Object};
 use crate::deploy::{FeedSource, Ranges, size_ranges};
-use crate::errors::exception;
+use crate::graph::GraphNode;
+use crate::model::Model;
 use crate::options::Settings;
-use crate::rule::Raised;
+use crate::tensor::Tensor;
 use crate::tree::Tree;
+use crate::work::work;
 
-#[derive(FromPyObject)]
-enum Source {
-    Bytes(PyBackedBytes),
-    File(PathBuf),
+pub enum Owner {
+    Alone(Box<shapecheck::Analysis>),
+    /// The analysis is that of the result.
+    Relaxed(Arc<shapecheck::Relaxed>),
 }
 
 #[pyclass(frozen, module = "shapecheck._native")]
 pub struct Analysis {
-    inner: shapecheck::Analysis,
-    pub raised: Raised,
+    pub owner: Owner,
+    /// That of its model.
+    #[pyo3(get)]
+    pub origin: Py<PyAny>,
 }
 
 impl Analysis {
-    /// Another analysis with the rules of this one.
-    pub fn beside(&self, inner: shapecheck::Analysis) -> Self {
-        Self { inner, raised: self.raised.clone() }
+    pub fn of(analysis: shapecheck::Analysis, origin: Py<PyAny>) -> Self {
+        Self { owner: Owner::Alone(Box::new(analysis)), origin }
     }
 
-    /// Works without the GIL, which a rule on another thread may need while it holds the analysis's lock.
+    fn inner(&self) -> &shapecheck::Analysis {
+        match &self.owner {
+            Owner::Alone(analysis) => analysis,
+            Owner::Relaxed(relaxed) => relaxed.analysis(),
+        }
+    }
+
     pub fn work<T: Send>(
         &self,
         py: Python,
         job: impl FnOnce(&shapecheck::Analysis) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
-        let result = py.detach(|| job(&self.inner));
-        self.raised.reraise()?;
-        result.map_err(exception)
+        work(py, || job(self.inner()))
     }
 }
 
@@ -59,21 +66,14 @@ fn paths(values: Vec<Value>) -> Vec<String> {
 
 #[pymethods]
 impl Analysis {
-    /// A file is mapped only for an analysis that `is_brief`, since a user may save over it while another one lives.
     #[new]
-    fn new(py: Python, source: Source, settings: Settings, is_brief: bool) -> PyResult<Self> {
-        let raised = Raised::default();
-        let options = settings.into_options(&raised)?;
-        let analyzed = py.detach(|| {
-            let model = match &source {
-                Source::Bytes(bytes) => Model::from_bytes(&**bytes),
-                Source::File(path) if is_brief => Model::open(path),
-                Source::File(path) => Model::read(path),
-            };
-            model?.analyze(&options)
-        });
-        raised.reraise()?;
-        Ok(Self { inner: analyzed.map_err(exception)?, raised })
+    fn new(py: Python, model: &Model, settings: Settings) -> PyResult<Self> {
+        let options = settings.into_options()?;
+        Ok(Self::of(work(py, || model.inner.analyze(&options))?, model.origin.clone_ref(py)))
+    }
+
+    fn model(&self, py: Python) -> Model {
+        Model { inner: self.inner().model().clone(), origin: self.origin.clone_ref(py) }
     }
 
     fn is_consistent(&self, py: Python) -> PyResult<bool> {
@@ -82,15 +82,6 @@ impl Analysis {
 
     fn diagnostics<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         ask(this, |analysis| Ok(analysis.diagnostics().to_vec()))
-    }
-
-    /// Whether a node's domain is not imported.
-    fn lacks_an_import(&self) -> bool {
-        self.inner.model().operators(&Options::new()).iter().any(|operator| operator.opset.is_none())
-    }
-
-    fn has_external_data(&self) -> bool {
-        !self.inner.model().external_files().is_empty()
     }
 
     /// The path of each value, with its role and its precision.
@@ -127,6 +118,14 @@ impl Analysis {
         ask(this, |analysis| analysis.node(name).map(|node| (node.location, (paths(node.inputs), paths(node.outputs)))))
     }
 
+    fn nodes<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(Vec::from_iter(analysis.nodes().map(GraphNode::from))))
+    }
+
+    fn users<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(Vec::from_iter(analysis.value(name)?.users().into_iter().map(GraphNode::from))))
+    }
+
     fn choices<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         ask(this, |analysis| Ok(analysis.choices()))
     }
@@ -144,7 +143,7 @@ impl Analysis {
     }
 
     fn with_feed(&self, py: Python, feed: FeedSource) -> PyResult<Self> {
-        Ok(self.beside(self.work(py, |analysis| analysis.with_feed(&feed.into_feed()?))?))
+        Ok(Self::of(self.work(py, |analysis| analysis.with_feed(&feed.into_feed()?))?, self.origin.clone_ref(py)))
     }
 
     fn elements<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
@@ -153,6 +152,10 @@ impl Analysis {
 
     fn content<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
         ask(this, |analysis| Ok(analysis.value(name)?.content()))
+    }
+
+    fn tensor<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
+        ask(this, |analysis| Ok(analysis.value(name)?.content().map(Tensor)))
     }
 
     fn byte_size<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Object<'py>> {
@@ -219,6 +222,14 @@ impl Analysis {
         self.work(py, |analysis| Ok(condition.condition().and_then(|condition| analysis.decide(&condition))))
     }
 
+    /// What there is to say of each name that is no size of the model.
+    fn strangers(&self, py: Python, names: Vec<String>) -> PyResult<Vec<String>> {
+        self.work(py, |analysis| {
+            let refusal = |name: &String| Formula::name(name).and_then(|size| analysis.simplified(&size)).err();
+            Ok(names.iter().filter_map(refusal).map(|error| error.to_string()).collect())
+        })
+    }
+
     /// The values that the given sizes settle for these names, or `None` if the model rejects those sizes.
     fn settle(
         &self,
@@ -245,8 +256,8 @@ impl Analysis {
         Ok(PyBytes::new(py, &self.work(py, |analysis| analysis.to_bytes())?))
     }
 
-    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.work(py, |analysis| analysis.save(path))
+    fn save(&self, py: Python, path: PathBuf, with_data: bool) -> PyResult<()> {
+        self.work(py, |analysis| if with_data { analysis.save_with_data(&path) } else { analysis.save(path) })
     }
 
     /// The model without our types, with these values as further outputs, and the names of the outputs that it gains

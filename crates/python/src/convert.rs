@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyDict, PyTuple};
 use shapecheck::deploy::*;
 use shapecheck::*;
 
@@ -24,7 +24,7 @@ macro_rules! convert {
         impl Convert for $ty {
             fn convert<'py>(&self, $scope: &Object<'py>) -> PyResult<Object<'py>> {
                 let $it = self;
-                $made.into_bound_py_any($scope.py())
+                pyo3::IntoPyObjectExt::into_bound_py_any($made, $scope.py())
             }
         }
     )+)*};
@@ -33,7 +33,7 @@ macro_rules! convert {
 /// A class of the package, imported once.
 macro_rules! class {
     ($scope:ident, $module:literal, $name:ident) => {{
-        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        static CLASS: pyo3::sync::PyOnceLock<Py<pyo3::types::PyType>> = pyo3::sync::PyOnceLock::new();
         CLASS.import($scope.py(), $module, stringify!($name))?
     }};
 }
@@ -41,8 +41,8 @@ macro_rules! class {
 /// Makes each struct the dataclass of the same name, from the fields that they share and those after the `;`.
 macro_rules! records {
     ($module:literal, |$it:ident| $($name:ident { $($field:ident),* $(; $($extra:ident = $value:expr),*)? })*) => {$(
-        convert!(|$it, scope| $name => {
-            let fields = PyDict::new(scope.py());
+        $crate::convert::convert!(|$it, scope| $name => {
+            let fields = pyo3::types::PyDict::new(scope.py());
             $(fields.set_item(stringify!($field), $it.$field.convert(scope)?)?;)*
             $($(fields.set_item(stringify!($extra), $value.convert(scope)?)?;)*)?
             class!(scope, $module, $name).call((), Some(&fields))?
@@ -50,14 +50,17 @@ macro_rules! records {
     )*};
 }
 
+pub(crate) use {class, convert, records};
+
 convert! { |it, scope|
-    bool, i64, i128, u32, u64, u128, usize, f32, f64, String => it;
+    bool, i64, i128, u32, u64, u128, usize, f32, f64, String, &str => it;
     Severity, Code => it.to_string();
-    Cause, ElemType, Precision, Role, SampleVerdict, Verdict => it.name();
+    Cause, ElemType, Precision, Role, SampleVerdict, Support, Verdict => it.name();
     Formula => class!(scope, "shapecheck._dims", Dim).call_method1("_wrap", (Tree(it.clone()), scope))?;
     Condition => class!(scope, "shapecheck._dims", Condition).call_method1("_wrap", (Tree(it.clone().into()), scope))?;
     Amount => class!(scope, "shapecheck._cost", Amount).call_method1("_of_terms", (crate::cost::Amount(it.clone()), scope))?;
     Type => class!(scope, "shapecheck._types", Type).call_method1("_of", type_parts(it, scope)?)?;
+    crate::tensor::Tensor => class!(scope, "shapecheck._tensors", Tensor).call_method1("_wrap", (it.clone(),))?;
     Tensor => match (it.to_ints(), it.to_floats(), it.to_strings()) {
         (Some(ints), ..) => ints.convert(scope)?,
         (_, Some(floats), _) => floats.convert(scope)?,
@@ -99,6 +102,18 @@ records! { "shapecheck._records", |it|
     SampleCheck { size, verdict, node, reason, outputs }
     Choice { node; answers = it.answers.to_vec() }
     Answer { condition; types = InOrder(it.types.clone()) }
+}
+
+records! { "shapecheck._operators", |it|
+    KnownOperator { domain, name, versions, standard, has_rule, never_run }
+    UsedOperator { domain, name, opset, nodes, support }
+}
+
+records! { "shapecheck._graph", |it|
+    Inference {
+        outputs, diagnostics;
+        requirements = it.contract.requirements, guarded = it.contract.guarded, assumptions = it.contract.assumptions
+    }
 }
 
 records! { "shapecheck._deploy", |it|
@@ -157,6 +172,22 @@ impl<A: Convert, B: Convert> Convert for (A, B) {
 
 fn tuple<'py>(items: impl Iterator<Item = PyResult<Object<'py>>>, scope: &Object<'py>) -> PyResult<Object<'py>> {
     Ok(PyTuple::new(scope.py(), items.collect::<PyResult<Vec<_>>>()?)?.into_any())
+}
+
+/// One of ONNX's strings, which need not be UTF-8.
+#[derive(FromPyObject)]
+pub enum Text {
+    Unicode(String),
+    Bytes(PyBackedBytes),
+}
+
+impl From<Text> for Vec<u8> {
+    fn from(text: Text) -> Self {
+        match text {
+            Text::Unicode(text) => text.into(),
+            Text::Bytes(bytes) => bytes.to_vec(),
+        }
+    }
 }
 
 fn text_or_bytes<'py>(bytes: &[u8], scope: &Object<'py>) -> PyResult<Object<'py>> {

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use shapecheck::{Diagnostic, Error};
 
 use crate::convert::Convert;
-use crate::formulas::Solver;
+use crate::formulas::no_model;
 
 pyo3::import_exception!(shapecheck._errors, InputError);
 pyo3::import_exception!(shapecheck._errors, ModelError);
@@ -28,8 +28,7 @@ pub fn exception(error: Error) -> PyErr {
 
 fn with_diagnostics(made: PyErr, diagnostics: &[Diagnostic]) -> PyErr {
     Python::attach(|py| {
-        let attach =
-            || made.value(py).setattr("diagnostics", diagnostics.to_vec().convert(Bound::new(py, Solver)?.as_any())?);
+        let attach = || made.value(py).setattr("diagnostics", diagnostics.to_vec().convert(&no_model(py)?)?);
         attach().err().unwrap_or(made)
     })
 }

@@ -1,27 +1,38 @@
 //! A folded, simplified or relaxed model.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
-use shapecheck::{FoldOptions, PassTally, Progress, RelaxOptions, SimplifyOptions};
+use shapecheck::{FoldOptions, RelaxOptions, Relaxed, Simplified, SimplifyOptions};
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Owner};
 use crate::convert::{Convert, Object};
+use crate::documents::json;
 use crate::errors::parse;
-use crate::rule::Raised;
+use crate::model::Model;
+use crate::work::work;
 
-/// How often long work takes the GIL to look for Ctrl-C.
-const LOOKS_PER_SECOND: f64 = 10.0;
+enum Rewritten {
+    Folded(shapecheck::Folded),
+    Simplified(Simplified),
+    Relaxed(Arc<Relaxed>),
+}
 
 #[pyclass(frozen, module = "shapecheck._native")]
 pub struct Folded {
-    inner: shapecheck::Folded,
-    passes: Vec<PassTally>,
+    result: Rewritten,
     original: Py<Analysis>,
+}
+
+impl Folded {
+    fn folded(&self) -> &shapecheck::Folded {
+        match &self.result {
+            Rewritten::Folded(folded) => folded,
+            Rewritten::Simplified(simplified) => simplified,
+            Rewritten::Relaxed(relaxed) => relaxed,
+        }
+    }
 }
 
 /// The arguments that `simplify` has beside those of `fold`.
@@ -61,24 +72,8 @@ impl Relaxing {
     }
 }
 
-fn fold_options(analysis: &Analysis, size_limit: Option<u64>) -> FoldOptions {
-    let options = FoldOptions::new().progress(watch_signals(analysis.raised.clone()));
-    size_limit.into_iter().fold(options, FoldOptions::size_limit)
-}
-
-/// Cancels the work when a signal's handler raises.
-fn watch_signals(raised: Raised) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync {
-    let (start, last_look) = (Instant::now(), AtomicU64::new(0));
-    move |_| {
-        let look = (start.elapsed().as_secs_f64() * LOOKS_PER_SECOND) as u64;
-        if last_look.swap(look, Ordering::Relaxed) != look
-            && !raised.is_pending()
-            && let Err(error) = Python::attach(|py| py.check_signals())
-        {
-            raised.keep(error);
-        }
-        if raised.is_pending() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
+fn fold_options(size_limit: Option<u64>) -> FoldOptions {
+    size_limit.into_iter().fold(FoldOptions::new(), FoldOptions::size_limit)
 }
 
 #[pymethods]
@@ -90,12 +85,12 @@ impl Folded {
         size_limit: Option<u64>,
         simplifying: Option<Simplifying>,
     ) -> PyResult<Self> {
-        let options = fold_options(analysis.get(), size_limit);
-        let (inner, passes) = analysis.get().work(py, |analysis| match simplifying {
-            Some(how) => analysis.simplify(&how.options(options)?).map(|it| ((*it).clone(), it.passes().to_vec())),
-            None => Ok((analysis.fold(&options)?, Vec::new())),
+        let options = fold_options(size_limit);
+        let result = analysis.get().work(py, |analysis| match simplifying {
+            Some(how) => analysis.simplify(&how.options(options)?).map(Rewritten::Simplified),
+            None => analysis.fold(&options).map(Rewritten::Folded),
         })?;
-        Ok(Self { inner, passes, original: analysis })
+        Ok(Self { result, original: analysis })
     }
 
     /// The model, its analysis, and the batch, the axes, the formulas and the outputs of a `Relaxed`.
@@ -105,37 +100,51 @@ impl Folded {
         size_limit: Option<u64>,
         relaxing: Relaxing,
     ) -> PyResult<(Self, Bound<'py, Analysis>, Object<'py>)> {
-        let (py, options) = (original.py(), relaxing.options(fold_options(original.get(), size_limit))?);
-        let relaxed = original.get().work(py, |analysis| analysis.relax(&options))?;
-        let (inner, batch) = ((*relaxed).clone(), relaxed.batch().map(String::from));
-        let (axes, rest) =
-            (relaxed.axes().to_vec().convert(&original)?, (relaxed.formulas().to_vec(), relaxed.outputs().to_vec()));
-        let result = Bound::new(py, original.get().beside(relaxed.into_analysis()))?;
-        let details = (batch, axes, rest.0.convert(&result)?, rest.1.convert(&result)?).into_pyobject(py)?.into_any();
-        Ok((Self { inner, passes: Vec::new(), original: original.unbind() }, result, details))
+        let (py, options) = (original.py(), relaxing.options(fold_options(size_limit))?);
+        let relaxed = Arc::new(original.get().work(py, |analysis| analysis.relax(&options))?);
+        let origin = original.get().origin.clone_ref(py);
+        let result = Bound::new(py, Analysis { owner: Owner::Relaxed(relaxed.clone()), origin })?;
+        let axes = relaxed.axes().to_vec().convert(&original)?;
+        let formulas = relaxed.formulas().to_vec().convert(&result)?;
+        let outputs = relaxed.outputs().to_vec().convert(&result)?;
+        let details = (relaxed.batch(), axes, formulas, outputs).into_pyobject(py)?.into_any();
+        Ok((Self { result: Rewritten::Relaxed(relaxed), original: original.unbind() }, result, details))
     }
 
     fn passes<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.passes.convert(self.original.bind(py))
+        let passes = if let Rewritten::Simplified(simplified) = &self.result { simplified.passes() } else { &[] };
+        passes.to_vec().convert(self.original.bind(py))
     }
 
     fn censuses<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        (self.inner.before().clone(), self.inner.after().clone()).convert(self.original.bind(py))
+        (self.folded().before().clone(), self.folded().after().clone()).convert(self.original.bind(py))
     }
 
     fn assumptions<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.inner.assumptions().to_vec().convert(self.original.bind(py))
+        self.folded().assumptions().to_vec().convert(self.original.bind(py))
     }
 
     fn diagnostics<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.inner.diagnostics().to_vec().convert(self.original.bind(py))
+        self.folded().diagnostics().to_vec().convert(self.original.bind(py))
     }
 
-    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.original.get().work(py, |_| self.inner.model().to_bytes())?))
+    fn model(&self, py: Python) -> Model {
+        Model { inner: self.folded().model().clone(), origin: self.original.get().origin.clone_ref(py) }
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<Option<PathBuf>> {
-        self.original.get().work(py, |_| self.inner.save(path))
+        work(py, || self.folded().save(path))
+    }
+
+    /// The JSON of the command, which calls the original `label` and has written these files.
+    fn document(&self, py: Python, label: PathBuf, output: PathBuf, data_file: Option<PathBuf>) -> PyResult<String> {
+        self.original.get().work(py, |analysis| {
+            let (documents, data_file) = (analysis.documents(label), data_file.as_deref());
+            match &self.result {
+                Rewritten::Folded(folded) => json(documents.fold(folded, &output, data_file)),
+                Rewritten::Simplified(simplified) => json(documents.simplify(simplified, &output, data_file)),
+                Rewritten::Relaxed(relaxed) => json(documents.relax(relaxed, &output, data_file)),
+            }
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! Formulas, conditions and types that belong to no model.
 
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use shapecheck::{ElemType, Type};
 
 use crate::convert::{Convert, Object};
@@ -25,6 +26,12 @@ impl Solver {
     fn decide(&self, condition: Tree) -> Option<bool> {
         shapecheck::Solver::new().decide(&condition.condition()?)
     }
+}
+
+/// The scope of formulas that belong to no model.
+pub fn no_model(py: Python<'_>) -> PyResult<Object<'_>> {
+    static SCOPE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    SCOPE.import(py, "shapecheck._dims", "NO_MODEL").cloned()
 }
 
 #[pyfunction]

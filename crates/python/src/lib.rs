@@ -5,13 +5,19 @@ mod analysis;
 mod convert;
 mod cost;
 mod deploy;
+mod documents;
+mod editor;
 mod errors;
 mod fold;
 mod formulas;
+mod graph;
+mod model;
 mod options;
 mod rule;
 mod spellings;
+mod tensor;
 mod tree;
+mod work;
 
 use pyo3::prelude::*;
 
@@ -28,10 +34,15 @@ mod _native {
         analysis::Analysis,
         cost::{Amount, Cost},
         deploy::Profile,
+        documents::Documents,
+        editor::Editor,
         fold::Folded,
         formulas::{Solver, element_name, parse_type, tensor_type},
+        graph::infer_alone,
         main,
+        model::{Model, known_operators},
         rule::Node,
+        tensor::{Tensor, element_bits},
         tree::Tree,
     };
 

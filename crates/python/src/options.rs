@@ -7,7 +7,7 @@ use shapecheck::rule::Rules;
 use shapecheck::{ElemType, Error, Options, Tensor};
 
 use crate::errors::{InputError, exception, parse};
-use crate::rule::{Raised, in_python};
+use crate::rule::in_python;
 use crate::tree::Tree;
 
 #[derive(FromPyObject)]
@@ -54,7 +54,7 @@ impl Array {
 }
 
 impl Settings {
-    pub fn into_options(self, raised: &Raised) -> PyResult<Options> {
+    pub fn into_options(self) -> PyResult<Options> {
         let mut options = Options::new()
             .separate_axes(self.separate_axes)
             .require_loadable(self.require_loadable)
@@ -84,7 +84,7 @@ impl Settings {
             options = options.rules(match source {
                 RuleSource::File(path) => Rules::open(path).map_err(exception)?,
                 RuleSource::Function(domain, name, function) => {
-                    Rules::new().with(&domain, &name, .., in_python(function, raised.clone()))
+                    Rules::new().with(&domain, &name, .., in_python(function))
                 }
             });
         }

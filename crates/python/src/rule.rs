@@ -1,7 +1,6 @@
 //! Rules that are Python functions.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, ThreadId};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::{PyBaseException, PyRuntimeError};
 use pyo3::prelude::*;
@@ -13,31 +12,12 @@ use crate::convert::{Convert, Object};
 use crate::errors::parse;
 use crate::spellings::Spellings;
 use crate::tree::Tree;
+use crate::work::{is_raising, raise_later};
 
 pyo3::create_exception!(shapecheck._native, RuleEnded, PyBaseException, "Unwinds a rule that cannot go on.");
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The exception that a rule or a signal has raised, on its way past the engine. The rules that come after it are skipped.
-#[derive(Clone, Default)]
-pub struct Raised(Arc<Mutex<Vec<(ThreadId, PyErr)>>>);
-
-impl Raised {
-    pub fn keep(&self, error: PyErr) {
-        locked(&self.0).push((thread::current().id(), error));
-    }
-
-    pub fn is_pending(&self) -> bool {
-        locked(&self.0).iter().any(|(owner, _)| *owner == thread::current().id())
-    }
-
-    pub fn reraise(&self) -> PyResult<()> {
-        let mut all = locked(&self.0);
-        let own = all.iter().position(|(owner, _)| *owner == thread::current().id());
-        own.map_or(Ok(()), |position| Err(all.remove(position).1))
-    }
 }
 
 /// Lends the library's node and its dims to a step of the rule. A closure hides their lifetime, which cannot be
@@ -54,9 +34,9 @@ struct Running<'a> {
 scoped_thread_local!(static RUNNING: for<'a> Running<'a>);
 
 /// A rule that calls `function` with a [`Node`].
-pub fn in_python(function: Py<PyAny>, raised: Raised) -> impl Fn(&rule::Node) -> Outcome + Send + Sync {
+pub fn in_python(function: Py<PyAny>) -> impl Fn(&rule::Node) -> Outcome + Send + Sync {
     move |node| {
-        if raised.is_pending() {
+        if is_raising() {
             return Err(Stop::UNKNOWN);
         }
         let call = |py: Python| {
@@ -72,7 +52,7 @@ pub fn in_python(function: Py<PyAny>, raised: Raised) -> impl Fn(&rule::Node) ->
         match Python::attach(call) {
             Ok(stop) => stop.map_or(Ok(()), Err),
             Err(error) => {
-                raised.keep(error);
+                raise_later(error);
                 Err(Stop::UNKNOWN)
             }
         }

@@ -147,7 +147,8 @@ function record() {
   const address = new URL(location.href);
   // A slash is common in names, and needs no escape here.
   address.hash = wanted.replaceAll("%2F", "/");
-  if (isNewStep) history.pushState(null, "", address);
+  // A notebook holds the page in a frame without an address, and its Back button is not ours.
+  if (isNewStep && address.protocol !== "about:") history.pushState(null, "", address);
   else history.replaceState(null, "", address);
   isNewStep = false;
   writes.push(performance.now());
