@@ -1,4 +1,3 @@
-import doctest
 import importlib.metadata
 import subprocess
 import sys
@@ -47,7 +46,18 @@ def test_it_is_typed():
     assert {"py.typed", "_native.pyi"} <= {path.name for path in Path(shapecheck.__file__).parent.iterdir()}
 
 
-def test_the_manual_shows_what_happens(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    result = doctest.testfile("docs/python.md", module_relative=False)
-    assert result.attempted > 10 and result.failed == 0
+def follow(page):
+    command = [sys.executable, ROOT / "scripts/follow_manual.py", page]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_manual_shows_what_happens():
+    done = follow(ROOT / "docs/python.md")
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_manual_that_is_wrong_fails(tmp_path):
+    examples = ["console\n$ shapecheck --version\nshapecheck 0.0\n$ echo $?\n0", "pycon\n>>> 1\n2"]
+    (tmp_path / "page.md").write_text("".join(f"```{example}\n```\n" for example in examples))
+    done = follow(tmp_path / "page.md")
+    assert done.returncode == 1 and done.stdout.endswith("1 passed, 2 failed\n")
