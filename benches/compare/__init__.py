@@ -1,0 +1,1 @@
+"""Grades and times shapecheck beside other shape inference tools. See docs/performance.md."""

@@ -1,0 +1,1 @@
+"""Tests of benches/compare, which need neither PyTorch nor a network."""
