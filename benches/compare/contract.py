@@ -51,7 +51,7 @@ def _declared(model: onnx.ModelProto, sizes: Sizes) -> Sizes:
 
 
 def try_sizes(model: onnx.ModelProto, path: Path, inputs: Inputs) -> Predictions:
-    """`path` is the file of `model`."""
+    """onnxruntime runs `model`, and `check` reads it from `path`."""
     session, result, tried = open_session(model), Predictions(), []
     for trial in _trials(inputs):
         sizes = _declared(model, trial)

@@ -62,10 +62,11 @@ def erase_shapes(model: onnx.ModelProto) -> None:
         del function.value_info[:]
 
 
-def save_with_weights_apart(model: onnx.ModelProto, path: Path) -> None:
-    """Large float weights go to a file beside the model, so that a time is not that of copying them."""
+def save_for_tools(model: onnx.ModelProto, path: Path) -> None:
+    """Without its shapes. Large float weights go to a file beside it, so that a time is not that of copying them."""
     light = onnx.ModelProto()
     light.CopyFrom(model)
+    erase_shapes(light)
     for _, graph in scopes(light.graph):
         for tensor in graph.initializer:
             if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.raw_data) > LARGEST_INLINE_WEIGHT:

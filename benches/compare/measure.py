@@ -14,7 +14,7 @@ import onnx
 
 from .contract import Predictions, try_sizes
 from .grade import Grade, grade
-from .graphs import count_nodes, erase_shapes, save_with_weights_apart
+from .graphs import count_nodes, save_for_tools
 from .models.entry import Entry
 from .observe import observe
 from .tools import OURS, Tool
@@ -72,11 +72,10 @@ def _race(tools: list[Tool], path: Path) -> dict[str, float]:
 
 def measure(entry: Entry, cache: Path, tools: list[Tool]) -> Result:
     model = onnx.load(entry.path(cache))
-    erase_shapes(model)
     truth, failures, grades = observe(model, entry.inputs), {}, {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
-        save_with_weights_apart(model, path)
+        save_for_tools(model, path)
         predictions = try_sizes(model, path, entry.inputs)
         # This first call of each tool also does its imports and warms its caches, outside the race.
         for tool in tools:

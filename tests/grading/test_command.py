@@ -123,3 +123,9 @@ def test_a_name_that_no_model_has_is_refused(compare):
     with pytest.raises(SystemExit) as stop:
         compare("--only", "nothing")
     assert stop.value.code == 2
+
+
+def test_no_tool_sees_the_declared_shapes(compare):
+    copying = dataclasses.replace(ONNX, name="copying", infer=lambda path: path.read_bytes())
+    _, printed = compare("--only", "plain", tools=[OURS, copying])
+    assert "| plain | tiny | 100% | 0.0% |" in printed

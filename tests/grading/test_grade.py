@@ -87,11 +87,6 @@ def test_a_made_up_name_stands_for_one_size(size, wrong):
     assert (names(result.wrong), result.exact) == (wrong, 0)
 
 
-def test_the_declared_shapes_are_erased():
-    result = graded("g (float[n] x) => (float[n] y) <float[n] half> { half = Relu(x) y = Relu(half) }", {})
-    assert (result.exact, result.counted) == (0, 2)
-
-
 def test_a_shape_that_varies_with_the_data_does_not_count_but_can_be_wrong():
     # Token ids are drawn from 1 to 99, so the length of this range differs between seeds.
     text = """g (int64[n] ids) => (int64[?] y) <int64 one = {1}> {
