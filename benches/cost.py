@@ -1,4 +1,4 @@
-"""Times `shapecheck cost` and `shapecheck report` as whole commands, for the figures in docs/report.md."""
+"""Times `shapecheck cost` and `shapecheck report` as whole commands, for the figures in docs/performance.md."""
 
 import argparse
 import statistics

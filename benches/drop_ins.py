@@ -1,4 +1,4 @@
-"""Times each drop-in beside the function that it replaces, in one process, and prints the table of docs/python.md."""
+"""Times each drop-in beside the function that it replaces, in one process, for the table in docs/performance.md."""
 
 import argparse
 import contextlib

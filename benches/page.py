@@ -1,4 +1,4 @@
-"""Times a report in headless Chromium, for the figures in docs/report.md.
+"""Times a report in headless Chromium, for the figures in docs/performance.md.
 
 Each time ends when the browser has drawn the frame that shows the change.
 """

@@ -1,4 +1,4 @@
-"""Compares `shapecheck simplify` with onnxslim, onnxsim and onnxscript, and prints the tables of docs/simplify.md."""
+"""Compares `shapecheck simplify` with onnxslim, onnxsim and onnxscript, for the tables in docs/performance.md."""
 
 import argparse
 import collections
