@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shapecheck_onnx::Model;
+use shapecheck_types::internal::checkpoint;
 
 use super::Amount;
 use super::memory::Timeline;
@@ -30,6 +31,7 @@ impl Profile {
     pub fn new(model: &Model, timeline: Timeline) -> Self {
         let (mut amounts, mut places) = (vec![timeline.start], FxHashMap::<Amount, usize>::default());
         let mut place = |amount: Amount| {
+            checkpoint();
             *places.entry(amount).or_insert_with_key(|amount| {
                 amounts.push(amount.clone());
                 amounts.len() - 1

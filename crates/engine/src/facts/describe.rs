@@ -73,6 +73,7 @@ impl Descriptions {
         let mut stand_in = |value: ValueId, size: Dim| match size {
             Dim::Const(_) => size,
             _ => *stand_ins.entry(size).or_insert_with(|| {
+                checkpoint();
                 let (stand_in, formula) = spell(engine, value, size);
                 formulas.extend([(size, formula.clone()), (stand_in, formula)]);
                 stand_in

@@ -53,6 +53,7 @@ impl<'f> Questions<'f> {
     }
 
     fn holds(&self, cond: Cond) -> bool {
+        checkpoint();
         cond.truth().unwrap_or_else(|| self.engine.solver().with(|solver| solver.is_proved(cond)))
     }
 

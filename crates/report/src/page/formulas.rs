@@ -59,6 +59,7 @@ impl Formulas {
     }
 
     fn spelled(&mut self, tree: Option<&Expr>, text: &dyn ToString) -> Formula {
+        checkpoint();
         let place = tree.map_or(Formula(0), |tree| self.place(tree));
         if self.0[place.0].is_empty() {
             self.0[place.0] = text.to_string();
