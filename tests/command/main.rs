@@ -5,6 +5,7 @@ mod exporters;
 mod files;
 mod flags;
 mod fold;
+mod formats;
 #[cfg(unix)]
 mod links;
 mod manual;

@@ -94,6 +94,9 @@ def test_a_file_of_several_chunks(site, tmp_path):
         ("checkpoint.pt", b"PK\x03\x04" + bytes(60), None, "PyTorch"),
         ("text.onnx", HEADER + "g (float[n] x) => (y) { y = Relu(x) }", None, "extension .onnxtxt"),
         ("broken.onnxtxt", HEADER + "g (float[n] x) => (y) { y = }", None, "line 2"),
+        ("config.json", '{"hidden_size": 768}', None, "JSON file of another kind"),
+        ("broken.textproto", "ir_version: 10\ngraph { ]", None, "line 2"),
+        ("deep.textproto", "graph {" + "node { attribute { g {" * 89, None, "end of input"),
         ("latin.onnxtxt", b"<ir_version: 10> \xe9", None, "UTF-8"),
         ("over.onnx", MODEL, 2**31, "2 GiB"),
         ("far_over.onnx", MODEL, 2**32 + len(MODEL), "2 GiB"),
@@ -106,6 +109,13 @@ def test_a_bad_file_gets_the_message_of_the_command(site, tmp_path, name, conten
     site.pick(file)
     assert site.error() == site.command(file)
     assert words in site.error()
+
+
+@pytest.mark.parametrize("name", ["model.textproto", "model.json"])
+def test_the_text_formats_of_onnx_are_read(site, tmp_path, name):
+    onnx.save(onnx.load_from_string(MODEL), tmp_path / name)
+    site.pick(tmp_path / name)
+    site.assert_reports(tmp_path / name)
 
 
 def test_a_folder_gets_the_message_of_the_command(site, tmp_path):

@@ -10,7 +10,9 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_dim::Dim;
 use shapecheck_engine::facts::Precision;
-use shapecheck_onnx::{Annotations, GraphId, Pieces, SaveOptions, Source, ValueId, is_same_file, write_atomically};
+use shapecheck_onnx::{
+    Annotations, Format, GraphId, Pieces, SaveOptions, Source, ValueId, is_same_file, write_atomically,
+};
 use shapecheck_types::internal::wire::Encoder;
 use shapecheck_types::internal::*;
 use shapecheck_types::{Code, Diagnostic, Error, Formula, Severity, Type};
@@ -199,13 +201,15 @@ impl Findings {
         Ok(self.annotated()?.to_vec())
     }
 
-    /// Writes what [`Self::to_bytes`] gives, atomically.
+    /// Writes what [`Self::to_bytes`] gives, atomically, in the format that the extension stands for.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         files::check_target(self.facts.given_model(), path)?;
         self.facts.given_model().protect_links(path).map_err(|error| Error::unsaved(path, error))?;
         let replaces_source = self.facts.model().path().is_some_and(|source| is_same_file(source, path));
         let annotated = self.annotated()?;
-        write_atomically(path, replaces_source, |file| annotated.write_to(file))
+        let contents = Format::of_target(path).and_then(|format| format.contents(annotated));
+        let contents = contents.map_err(|error| Error::unsaved(path, error))?;
+        write_atomically(path, replaces_source, |file| contents.write_to(file))
             .map_err(|source| Error::unwritable(path, source))
     }
 

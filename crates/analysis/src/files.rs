@@ -34,13 +34,10 @@ pub fn within_limit(encoded: onnx::Pieces) -> Result<onnx::Pieces, Error> {
     }
 }
 
-/// Models are written in binary, which a file of that name could not be read back as.
+/// Refuses a name that stands for ONNX's text syntax, for which there is no printer.
 pub fn refuse_text_target(path: &Path) -> Result<(), Error> {
-    if !onnx::names_text(path) {
-        return Ok(());
+    match onnx::Format::of_target(path) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(Error::Invalid(format!("cannot write {}: {error}", path.display()))),
     }
-    Err(Error::Invalid(format!(
-        "cannot write {}: models are written in binary, so name the file .onnx",
-        path.display()
-    )))
 }

@@ -6,14 +6,13 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use shapecheck::{Analysis, Diagnostic, Severity};
+use shapecheck_onnx::STANDARD_OUTPUT;
 
 pub const HEADING: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
-
-pub const STANDARD_OUTPUT: &str = "/dev/stdout";
 
 /// The most diagnostics that are shown. JSON has them all.
 const MAX_DIAGNOSTICS: usize = 20;

@@ -75,6 +75,17 @@ enum Command {
 
 /// Runs the command on the process's own streams, and returns its exit status. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    // The limits on nesting are made for the stack of a main thread on Linux and macOS. On Windows that has 1 MiB.
+    const STACK: usize = 8 << 20;
+    let arguments = arguments.into_iter().collect();
+    if !cfg!(windows) {
+        return run_on_own_streams(arguments);
+    }
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(|| run_on_own_streams(arguments));
+    thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn run_on_own_streams(arguments: Vec<OsString>) -> u8 {
     let (mut out, mut err) = (anstream::stdout(), anstream::stderr());
     let mut console = Console::new(&mut out, &mut err);
     console.is_last = true;

@@ -72,7 +72,7 @@ fn clamped(start: i64, end: i64, step: i64, size: i64) -> Slice {
         (from_front(start).clamp(0, size), from_front(end).clamp(0, size))
     } else {
         // To onnxruntime, these ends mean as far as the axis goes, in either direction.
-        let end = if end == i64::MAX || end == i32::MAX.into() { -1 } else { from_front(end) };
+        let end = if end == i64::MAX || end == i64::from(i32::MAX) { -1 } else { from_front(end) };
         (end.clamp(-1, size - 1) + 1, from_front(start).clamp(0, size - 1) + 1)
     };
     Slice::new(low.min(high) as isize, Some(high as isize), step.clamp(-size.max(1), size.max(1)) as isize)

@@ -3,6 +3,7 @@
 pub mod edit;
 mod elem_type;
 mod files;
+mod format;
 mod model;
 mod order;
 pub mod proto;
@@ -16,8 +17,12 @@ mod write;
 
 pub use elem_type::ElemType;
 pub use files::{is_same_file, require_files, temporary_folder};
+pub use format::Format;
 pub use model::*;
-pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError, names_text};
+pub use read::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
 pub use tensor::Tensor;
 pub use wire::Pieces;
-pub use write::{Annotations, BytesWritten, SaveError, SaveOptions, Saved, may_be_read_at_load, write_atomically};
+pub use write::{
+    Annotations, BytesWritten, STANDARD_OUTPUT, SaveError, SaveOptions, Saved, is_stream, may_be_read_at_load,
+    write_atomically,
+};

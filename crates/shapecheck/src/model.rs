@@ -14,10 +14,11 @@ use crate::{Analysis, Error, Options};
 pub struct Model(pub(crate) Arc<onnx::Model>);
 
 impl Model {
-    /// Reads a `.onnx` file, or a `.onnxtxt` file in ONNX's text syntax.
+    /// Reads a file in the format that its extension stands for in `onnx.save`: `.textproto` is protobuf's text format,
+    /// `.json` is JSON, `.onnxtxt` is ONNX's text syntax, and `.onnx` or an unknown extension is binary.
     ///
     /// The file is mapped and not copied, so it must not be changed in place while the model or an analysis of it
-    /// lives. Replacing it by a rename is safe.
+    /// lives. Replacing it by a rename is safe. On Windows it is copied, since a mapped file could not be replaced.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::new(onnx::Model::open(path.as_ref()), Some(path.as_ref()))
     }

@@ -26,7 +26,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
+    /// A .onnx, .onnxtxt, .textproto or .json file, or - for a .onnx model on standard input
     model: PathBuf,
     /// A value's name or path, as `infer` prints it, or a node's name, as `check` does
     value: Option<String>,

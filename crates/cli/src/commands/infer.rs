@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use shapecheck::document::{Documents, Summary};
 use shapecheck::{Analysis, Clause, Code, Diagnostic, Formula, Precision, Role, Value, printable};
+use shapecheck_onnx::is_stream;
 use wildmatch::WildMatch;
 
 use super::{bounded, name_rows, site};
 use crate::clauses::clause_rows;
 use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
-use crate::flags::{AnalysisFlags, open, target};
+use crate::flags::{AnalysisFlags, check_model_name, open, target};
 use crate::json;
 use crate::table::{Table, cell, plain};
 
@@ -27,7 +28,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
+    /// A .onnx, .onnxtxt, .textproto or .json file, or - for a .onnx model on standard input
     model: PathBuf,
     /// Write the model with its value_info and output types, and print only the summary; - is standard output
     #[arg(short, long, value_name = "FILE", value_parser = target())]
@@ -49,6 +50,7 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
+    flags.output.as_deref().map_or(Ok(()), check_model_name)?;
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     let mut diagnostics = analysis.diagnostics().to_vec();
     if let Some(target) = flags.output.as_deref().filter(|_| analysis.is_consistent()) {
@@ -194,8 +196,7 @@ fn print_summary(
 /// A warning if the model is about to be written to another folder than that of its external data.
 fn left_data(source: &Path, target: &Path, analysis: &Analysis) -> Option<Diagnostic> {
     let folder = |path: &Path| Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-    let is_stream = target.exists() && !target.is_file();
-    if same_file::is_same_file(folder(source), folder(target)).unwrap_or(false) || is_stream {
+    if same_file::is_same_file(folder(source), folder(target)).unwrap_or(false) || is_stream(target) {
         return None;
     }
     let files = analysis.model().external_files();

@@ -24,7 +24,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
+    /// A .onnx, .onnxtxt, .textproto or .json file, or - for a .onnx model on standard input
     model: PathBuf,
     /// The values of an input size, as in seq=1..512 or h=32..640:32; every other size must be pinned or follow
     #[arg(long = "range", value_name = "NAME=LO..HI[:STEP]")]

@@ -19,7 +19,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
+    /// A .onnx, .onnxtxt, .textproto or .json file, or - for a .onnx model on standard input
     model: PathBuf,
     /// The page to write, or - for standard output
     #[arg(short, long, value_name = "FILE", value_parser = target())]

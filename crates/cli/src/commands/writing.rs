@@ -8,20 +8,21 @@ use bytesize::ByteSize;
 use clap::Args;
 use shapecheck::document::Documents;
 use shapecheck::{Analysis, Census, Clause, Diagnostic, Error, FoldOptions, Folded, printable};
+use shapecheck_onnx::is_stream;
 
 use super::check::print_rejection;
 use crate::clauses::clause_rows;
 use crate::console::{Console, FAINT, Failure, HEADING, Status};
-use crate::flags::{AnalysisFlags, open, target};
+use crate::flags::{AnalysisFlags, check_model_name, open, target};
 use crate::json;
 use crate::progress::Bar;
 use crate::table::{Table, cell};
 
 #[derive(Args)]
 pub struct WritingFlags {
-    /// A .onnx or .onnxtxt file, or - for a .onnx model on standard input
+    /// A .onnx, .onnxtxt, .textproto or .json file, or - for a .onnx model on standard input
     model: PathBuf,
-    /// Where to write the result, which may be the model itself, or - for standard output
+    /// The .onnx, .textproto or .json file to write, which may be the model itself, or - for standard output
     #[arg(short, long, value_name = "FILE", value_parser = target())]
     output: PathBuf,
     /// Leave a node whose result is over this size and much larger than its inputs
@@ -58,6 +59,7 @@ pub fn run<R: Rewritten>(
     console: &mut Console,
     rewrite: impl FnOnce(&Analysis, FoldOptions) -> Result<R, Error>,
 ) -> Result<Status, Failure> {
+    check_model_name(&flags.output)?;
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     console.make_way_for(&flags.output);
     let bar = Bar::new();
@@ -93,7 +95,7 @@ fn options(flags: &WritingFlags, bar: Bar) -> FoldOptions {
         options = options.progress(move |progress| bar.show(progress));
     }
     // The result needs room there anyway, and the system's folder may be in memory.
-    match flags.output.parent().filter(|_| flags.output.is_file() || !flags.output.exists()) {
+    match flags.output.parent().filter(|_| !is_stream(&flags.output)) {
         Some(folder) => options.scratch(Path::new(".").join(folder)),
         None => options,
     }

@@ -25,6 +25,10 @@ pub fn is_same_file(_: &Path, _: &Path) -> bool {
     false
 }
 
+pub fn standard_output() -> io::Result<File> {
+    refusal()
+}
+
 #[allow(unsafe_code)]
 pub unsafe fn map(_: &File, _populate: bool) -> io::Result<Bytes> {
     refusal()

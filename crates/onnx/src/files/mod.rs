@@ -5,5 +5,5 @@
 #[cfg_attr(not(feature = "files"), path = "absent.rs")]
 mod system;
 
-pub(crate) use system::{Temporary, map, unnamed_in};
+pub(crate) use system::{Temporary, map, standard_output, unnamed_in};
 pub use system::{is_same_file, require_files, temporary_folder};

@@ -1,6 +1,6 @@
 //! The files of the operating system.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +24,15 @@ pub fn temporary_folder() -> PathBuf {
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     // Comparing opens both, and to open a pipe would block.
     a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+}
+
+/// Standard output, as a file that takes any bytes and has no buffer.
+pub fn standard_output() -> io::Result<File> {
+    #[cfg(not(windows))]
+    let copy = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let copy = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    copy.map(File::from)
 }
 
 /// Maps a whole file. To `populate` is to read it all at once.
@@ -64,14 +73,16 @@ impl Temporary {
     }
 
     /// Takes a name, in the place of any file that has it.
-    pub fn replace(self, target: &Path) -> io::Result<()> {
+    pub fn replace(mut self, target: &Path) -> io::Result<()> {
         // A rename over a file makes ext4 find room for the data first, and an exchange does not. The old file then has
         // the temporary name, and goes with it.
         #[cfg(target_os = "linux")]
         if rustix::fs::renameat_with(CWD, self.path(), CWD, target, RenameFlags::EXCHANGE).is_ok() {
             return Ok(());
         }
-        self.0.persist(target)?;
+        // On Windows, tempfile's own rename fails on a long path, and on a target that some program has open.
+        fs::rename(self.path(), target)?;
+        self.0.disable_cleanup(true);
         Ok(())
     }
 

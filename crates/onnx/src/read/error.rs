@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::{text::SyntaxError, wire::WireError};
+use crate::{Format, text::SyntaxError, wire::WireError};
 
 /// The most bytes in a model file, which is protobuf's own limit.
 pub const MAX_FILE_SIZE: usize = i32::MAX as usize;
@@ -37,9 +37,9 @@ pub enum ReadError {
         /// How to get a model instead.
         advice: &'static str,
     },
-    /// The file is in the text syntax, and was read as binary.
-    #[error("this is a model in ONNX's text syntax: give the file the extension .onnxtxt")]
-    TextAsBinary,
+    /// The model is in this format, and was read as another.
+    #[error("this is a model in {}: give the file the extension .{}", .0.description(), .0.extension())]
+    Misnamed(Format),
     /// The message has no graph.
     #[error("the file has no graph, so it is truncated or is not an ONNX model: download or export it again")]
     NoGraph,
@@ -55,7 +55,7 @@ pub enum ReadError {
     /// The graph, tensor or type at that offset continues an earlier one. The reader then joins all such parts.
     #[error("a graph, tensor or type is stored in two parts (byte {0})")]
     SplitMessage(u32),
-    /// The text syntax is broken.
+    /// The syntax of a text format is broken.
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
 }
@@ -71,12 +71,21 @@ impl ReadError {
     /// The bytes at the start of a file that tell its kind.
     pub const TELLING_BYTES: usize = 256;
 
-    /// Names the kind of file, if it is one that people take for a model.
+    pub(crate) const OTHER_JSON: Self = Self::OtherFormat {
+        what: "a JSON file of another kind",
+        advice: "it has no `graph`, so name the model's own file, which usually ends in .onnx",
+    };
+
+    /// Names the kind of a file that was read as binary, if it is one that people take for a model.
     pub fn explained(self, bytes: &[u8]) -> Self {
+        self.explained_as(Format::Binary, bytes)
+    }
+
+    /// The same for a file that was read in any format.
+    pub(crate) fn explained_as(self, tried: Format, bytes: &[u8]) -> Self {
         let head = bytes[..bytes.len().min(Self::TELLING_BYTES)].to_ascii_lowercase();
         let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head).trim_ascii_start();
         let at = |offset: usize, magic: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(magic));
-        let is_text = matches!(self, Self::Syntax(_) | Self::NotUtf8(_));
         let (what, advice) = if text.starts_with(b"version https://git-lfs") {
             ("a Git LFS pointer", "fetch the real file with `git lfs pull`")
         } else if text.starts_with(b"<!doctype html") || text.starts_with(b"<html") {
@@ -87,10 +96,13 @@ impl ReadError {
             ("a safetensors file", "it holds only weights, so export the model to ONNX")
         } else if at(4, b"ORTM") {
             ("an .ort file of onnxruntime", "use the .onnx file that it was converted from")
-        } else if !is_text && text.starts_with(b"<") && text[1..].trim_ascii_start().starts_with(b"ir_version") {
-            return Self::TextAsBinary;
         } else {
-            return self;
+            let is_object = text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""));
+            return match Format::of_start(bytes) {
+                Some(found) if found != tried => Self::Misnamed(found),
+                None if is_object && tried != Format::Json => Self::OTHER_JSON,
+                _ => self,
+            };
         };
         Self::OtherFormat { what, advice }
     }

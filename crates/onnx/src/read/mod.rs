@@ -10,21 +10,22 @@ mod reader;
 mod scope;
 mod tensor;
 
-use std::{fs::File, io::Read, path::Path};
+use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
 use bytes::Bytes;
 pub use error::{MAX_FILE_SIZE, MAX_GRAPH_DEPTH, ReadError};
 use prost::Message;
 pub(crate) use tensor::element_count;
 
-use crate::{Model, files, model::records::SourceText, text, wire::with_parts_joined};
+use crate::{Format, Model, files, format, model::records::SourceText, text, wire::with_parts_joined};
 
 impl Model {
-    /// Reads a file: as text if its extension is `.onnxtxt` or `.onnxtext`, and as binary otherwise.
+    /// Reads a file in the [`Format`] that its extension stands for.
     ///
     /// A regular file is mapped, so it must not be changed in place while the model lives.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
-        Self::from_file(path, load(path, true)?)
+        // Windows does not let a mapped file be replaced, so the model could not be saved under its own name.
+        Self::from_file(path, load(path, !cfg!(windows))?)
     }
 
     /// Like [`Self::open`], with a copy in place of the map.
@@ -41,14 +42,24 @@ impl Model {
     /// Reads what a file of this name holds, as [`Self::open`] would. Its external data is out of reach.
     pub fn from_contents(name: &Path, bytes: impl Into<Bytes>) -> Result<Self, ReadError> {
         let bytes = bytes.into();
-        if !names_text(name) {
-            return Self::from_bytes(bytes);
-        }
-        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-        if is_damaged {
-            return Err(ReadError::NotUtf8(encoding_rs::Encoding::utf8_valid_up_to(&bytes) as u32).explained(&bytes));
-        }
-        Self::from_text(&text)
+        let named = Format::of_name(name);
+        let read = match named {
+            Format::Binary => return Self::from_bytes(bytes),
+            Format::Syntax => decoded(&bytes).and_then(|text| Self::from_text(&text)),
+            // Earlier releases wrote binary under these names too, and those files must go on opening.
+            Format::TextProto | Format::Json => match Self::from_bytes(bytes.clone()) {
+                Err(_) if Format::of_start(&bytes) != Some(Format::Binary) => Self::translated(named, &bytes),
+                binary => return binary,
+            },
+        };
+        read.map_err(|error| error.explained_as(named, &bytes))
+    }
+
+    fn translated(named: Format, bytes: &[u8]) -> Result<Self, ReadError> {
+        check_size(bytes.len())?;
+        let text = text::normalize(&decoded(bytes)?);
+        check_size(text.trim().len())?;
+        Self::from_bytes(format::to_binary(named, &text)?)
     }
 
     /// Reads an encoded `ModelProto`. An ill-formed model is read too, and has [`Self::faults`].
@@ -72,8 +83,8 @@ impl Model {
     pub fn from_text(source: &str) -> Result<Self, ReadError> {
         let source = text::normalize(source);
         check_size(source.trim().len()).and(check_size(source.len()))?;
-        let (proto, lines_as_stored) =
-            text::parse_with_lines(&source).map_err(|error| ReadError::from(error).explained(source.as_bytes()))?;
+        let (proto, lines_as_stored) = text::parse_with_lines(&source)
+            .map_err(|error| ReadError::from(error).explained_as(Format::Syntax, source.as_bytes()))?;
         let mut model = Self::from_bytes(proto.encode_to_vec())?;
 
         let mut as_stored: Vec<usize> = (0..model.nodes.len()).collect();
@@ -87,9 +98,12 @@ impl Model {
     }
 }
 
-/// Whether a file of this name is read as text.
-pub fn names_text(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["onnxtxt", "onnxtext"].iter().any(|text| found.eq_ignore_ascii_case(text)))
+/// The text of a file in UTF-8 or, after a byte order mark, in UTF-16.
+fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        _ => Err(ReadError::NotUtf8(encoding_rs::Encoding::utf8_valid_up_to(bytes) as u32)),
+    }
 }
 
 fn check_size(size: usize) -> Result<(), ReadError> {

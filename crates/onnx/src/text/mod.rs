@@ -30,6 +30,14 @@ pub struct SyntaxError {
     pub message: String,
 }
 
+impl SyntaxError {
+    pub(crate) fn at(text: &str, offset: usize, message: String) -> Self {
+        let before = &text[..offset];
+        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+        Self { line: before.matches('\n').count() + 1, column: before[line_start..].chars().count() + 1, message }
+    }
+}
+
 type Result<T> = std::result::Result<T, SyntaxError>;
 
 /// Parses a type, such as `seq(float[n, 3])`. `float` is a scalar, and `float[]` has any rank.
@@ -46,7 +54,9 @@ pub fn parse_model(text: &str) -> Result<ModelProto> {
 
 /// The text without a byte order mark, and with plain line ends.
 pub(crate) fn normalize(text: &str) -> String {
-    text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
+    // Among line feeds, a carriage return on its own is part of a string.
+    let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+    text.strip_prefix('\u{feff}').unwrap_or(text).replace(line_end, "\n")
 }
 
 /// Parses normalised text. Also gives the number and span of each node's line, in the order of their encoding.

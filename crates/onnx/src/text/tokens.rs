@@ -28,10 +28,7 @@ impl<'t> Parser<'t> {
     }
 
     pub fn error_at(&self, offset: usize, message: impl Into<String>) -> SyntaxError {
-        let before = &self.text[..offset];
-        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
-        let (line, column) = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
-        SyntaxError { line, column, message: message.into() }
+        SyntaxError::at(self.text, offset, message.into())
     }
 
     /// The error for finding the next token in place of `what`.

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::stream::{self, is_stream};
 use crate::files::{Temporary, require_files};
 
 /// Creates or replaces the file at `path` with the bytes that `fill` writes. After an error, the old file is whole.
@@ -15,9 +16,11 @@ use crate::files::{Temporary, require_files};
 /// or to a file in another folder, is itself replaced. Any other is followed.
 pub fn write_atomically(path: &Path, is_input: bool, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     require_files()?;
+    if is_stream(path) {
+        return fill(&mut stream::open(path)?);
+    }
     let takes_links_place = replaces_link(path, is_input);
     let permissions = match fs::metadata(path) {
-        Ok(old) if !old.is_file() => return fill(&mut File::options().write(true).open(path)?),
         Ok(_) if takes_links_place => None,
         Ok(old) => {
             // A rename would replace even a file that may not be written.

@@ -97,7 +97,8 @@ impl<'a> DataFile<'a> {
             let location = if attempt == 0 { format!("{stem}.data") } else { format!("{stem}.{attempt}.data") };
             let path = folder.join(&location);
             attempt += 1;
-            if reserved.iter().any(|reserved| folder.join(reserved) == path) {
+            // On Windows and macOS, names that differ only in case are one file.
+            if reserved.iter().any(|it| folder.join(it.to_lowercase()) == folder.join(location.to_lowercase())) {
                 continue;
             }
             temporary = match temporary.take_if_free(&path)? {

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
     io::{self, Write},
     ops::ControlFlow,
     path::{self, Path, PathBuf},
@@ -14,10 +13,10 @@ use prost::Message;
 use super::{
     atomic::{links_away, replaces_link},
     data_file::{DataFile, TensorBytes},
-    write_atomically,
+    is_stream, write_atomically,
 };
 use crate::{
-    ElemType, MAX_FILE_SIZE, Model, Pieces, Tensor,
+    ElemType, Format, MAX_FILE_SIZE, Model, Pieces, Tensor,
     proto::{StringStringEntryProto, TensorProto},
     tensor::{External, TensorError},
     wire::{Lenient, fields_of, last_field, put_varint, replace_tensors, rewrite, tag::tensor},
@@ -45,7 +44,7 @@ impl Default for SaveOptions {
 pub struct BytesWritten {
     /// The bytes written so far.
     pub done: u64,
-    /// The bytes to write. It may grow a little once the data file is written, and the model's size is known.
+    /// The bytes to write. It may grow once the data file is written, and the model's size is known.
     pub total: u64,
 }
 
@@ -84,6 +83,10 @@ pub enum SaveError {
     DataBehindLinks,
     #[error("this file holds the external data of the model: choose another")]
     OverData,
+    #[error("ONNX's text syntax is only read: name the file .onnx for binary, or .textproto or .json for text")]
+    NoPrinter,
+    #[error("the model cannot be put in {}, since {reason}: name the file .onnx", .format.description())]
+    OnlyBinary { format: Format, reason: String },
     #[error("the save was cancelled")]
     Cancelled,
 }
@@ -110,7 +113,8 @@ impl ByteCounter<'_> {
 }
 
 impl Model {
-    /// Writes the model to `path`, and its external data to a file beside it. `progress` may cancel the save.
+    /// Writes the model to `path` in the [`Format`] of that name, and its external data to a file beside it.
+    /// `progress` may cancel the save.
     ///
     /// No data file is ever overwritten or deleted, since some model may point to it: the new one is `NAME.data`, or
     /// `NAME.1.data` and so on if that holds other bytes. The model file is replaced last and all at once, so a failure
@@ -123,7 +127,7 @@ impl Model {
     ) -> Result<Saved, SaveError> {
         let mut meter =
             ByteCounter { progress: BytesWritten { done: 0, total: 0 }, report: &mut progress, cancelled: false };
-        let saved = self.save_metered(&path::absolute(path)?, options, &mut meter);
+        let saved = self.save_metered(path, options, &mut meter);
         if meter.cancelled { Err(SaveError::Cancelled) } else { saved }
     }
 
@@ -147,6 +151,9 @@ impl Model {
     }
 
     fn save_metered(&self, path: &Path, options: &SaveOptions, meter: &mut ByteCounter) -> Result<Saved, SaveError> {
+        let format = Format::of_target(path)?;
+        // On Windows, the path of standard output would get a drive.
+        let path = &if is_stream(path) { path.to_owned() } else { path::absolute(path)? };
         let source = self.path().map(path::absolute).transpose()?;
         let replaces_input = is_same(source.as_deref(), Some(path));
         let in_place = replaces_input
@@ -155,7 +162,7 @@ impl Model {
         let whole = self.encode();
         let plan = Plan::new(self, in_place, whole.len() > options.spill_above.min(MAX_FILE_SIZE))?;
         self.protect_data(path)?;
-        if plan.data.len() > 0 && fs::metadata(path).is_ok_and(|target| !target.is_file()) {
+        if plan.data.len() > 0 && is_stream(path) {
             return Err(SaveError::NotAFile);
         }
         if plan.data.len() > 0 && links_away(path) && !replaces_link(path, replaces_input) {
@@ -168,7 +175,7 @@ impl Model {
         } else {
             None
         };
-        let encoded = plan.encode(written.as_ref().map_or("", |written| &written.location))?;
+        let encoded = format.contents(plan.encode(written.as_ref().map_or("", |written| &written.location))?)?;
         meter.progress.total = meter.progress.done + encoded.len() as u64;
         write_atomically(path, replaces_input, |file| encoded.chunks().try_for_each(|chunk| meter.write(file, chunk)))?;
         Ok(Saved {

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod bad_input;
+mod formats;
 mod mutation;
 mod reading;
 mod syntax;

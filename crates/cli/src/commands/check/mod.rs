@@ -33,7 +33,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    /// One or more .onnx or .onnxtxt files, or - for a .onnx model on standard input
+    /// One or more .onnx, .onnxtxt, .textproto or .json files, or - for a .onnx model on standard input
     #[arg(required = true, value_name = "MODEL")]
     models: Vec<PathBuf>,
     /// Exit with 1 unless the model is proved to accept every size in this range, as in seq=1..512 or h=32..640:32

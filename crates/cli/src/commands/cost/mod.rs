@@ -31,7 +31,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Flags {
-    /// One or more .onnx or .onnxtxt files, or - for a .onnx model on standard input
+    /// One or more .onnx, .onnxtxt, .textproto or .json files, or - for a .onnx model on standard input
     #[arg(required = true, value_name = "MODEL")]
     models: Vec<PathBuf>,
     /// A row for each value of a size: 1..4096 doubles, 0..100:10 steps, 1,3,8 lists
