@@ -66,8 +66,14 @@ impl Quoted {
                 b'"' => at = schema::string_end(bytes, start),
                 b'-' | b'0'..=b'9' => {
                     at += bytes[at..].iter().take_while(|it| it.is_ascii_digit() || b"+-.eE".contains(it)).count();
-                    if needs_quotes(&source[start..at]) {
-                        for part in [&source[copied..start], &source[start..at]] {
+                    let number = &source[start..at];
+                    let whole = number.strip_suffix(".0").filter(|&it| it != "-0" && it.parse::<i64>().is_ok());
+                    if whole.is_some() && needs_quotes(number) {
+                        // An integer field takes 7.0 but not "7.0". Every field takes 7, and the spaces keep the offsets.
+                        text.extend([&source[copied..at - 2], "  "]);
+                        copied = at;
+                    } else if needs_quotes(number) {
+                        for part in [&source[copied..start], number] {
                             text.push_str(part);
                             added.push(text.len());
                             text.push('"');

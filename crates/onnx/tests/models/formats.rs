@@ -98,6 +98,14 @@ fn other_files_with_these_extensions_are_named() {
 }
 
 #[test]
+fn json_numbers_may_be_spelled_in_any_way() {
+    let json =
+        r#"{"irVersion": 10.0, "graph": {"initializer": [{"dims": [4], "floatData": [2.0, -0.0, -0, 3.4028235e38]}]}}"#;
+    let textproto = "ir_version: 10 graph { initializer { dims: 4 float_data: [2, -0.0, -0.0, 3.4028235e38] } }";
+    assert_eq!(open("m.json", json).unwrap().bytes(), open("m.txtpb", textproto).unwrap().bytes());
+}
+
+#[test]
 fn an_error_names_its_place() {
     for (name, text, start) in [
         ("m.txtpb", "ir_version: 10\ngraph {\n  nmae: \"g\"\n}", "line 3, column 3: field 'nmae' not found"),
