@@ -112,6 +112,16 @@ fn a_bad_reference_is_an_error_though_no_shape_needs_it() {
     }
 }
 
+#[cfg(windows)]
+#[test]
+fn drives_and_backslashes_do_not_lead_out_of_the_folder() {
+    for location in [r"..\w.bin", r"C:\w.bin", "C:w.bin", r"\w.bin", r"\\?\C:\w.bin"] {
+        let scratch = Scratch::new();
+        let done = run(&["check", &with_external_weight(&scratch, &format!(r#""location": {location:?}"#))]);
+        assert!(done.status == 1 && done.err.contains("bad-tensor"), "{location}: {}", done.err);
+    }
+}
+
 #[test]
 fn no_command_writes_over_external_data() {
     let scratch = Scratch::new();

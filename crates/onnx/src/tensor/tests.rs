@@ -1,5 +1,4 @@
 use std::fs;
-use std::path::Path;
 
 use prost::Message;
 
@@ -125,7 +124,7 @@ fn a_link_leads_only_to_where_the_model_is() {
         std::os::unix::fs::symlink(path("blobs").join(name), path("snapshot").join(name)).unwrap();
     }
     fs::write(path("snapshot/copy"), []).unwrap();
-    let load = |model: &Path| Tensor::from_proto(&external("data", "0"), Some(model));
+    let load = |model: &std::path::Path| Tensor::from_proto(&external("data", "0"), Some(model));
     assert_eq!(load(&path("snapshot/model")).unwrap().to_i64s().unwrap(), [1, 2]);
     assert!(matches!(load(&path("snapshot/copy")), Err(TensorError::Forbidden { .. })));
 }

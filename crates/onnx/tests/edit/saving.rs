@@ -111,6 +111,14 @@ fn a_missing_file_is_reported_once_and_its_name_stays_free() {
 }
 
 #[test]
+fn the_name_of_a_missing_file_stays_free_in_capitals_too() {
+    let ((source, model), target) = (saved(), tempdir().unwrap());
+    fs::remove_file(source.path().join("m.onnx.data")).unwrap();
+    save(&with_another_weight(&model), &target.path().join("M.onnx"), &spilling());
+    assert!(files(target.path()).keys().eq(["M.onnx", "M.onnx.1.data"]));
+}
+
+#[test]
 fn a_truncated_file_is_an_error() {
     let ((source, model), target) = (saved(), tempdir().unwrap());
     fs::write(source.path().join("m.onnx.data"), [0; 10]).unwrap();
