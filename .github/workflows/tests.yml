@@ -46,7 +46,8 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup toolchain install 1.95 --profile minimal --no-self-update && rustup default 1.95
-      - run: pip install --constraint requirements-dev.txt maturin numpy onnx onnxruntime pytest sympy
+      - run: pip install --constraint requirements-dev.txt maturin numpy onnx onnx-ir onnxruntime pandas pytest sympy
       - run: maturin build --release --locked --out dist
       - run: pip install --no-deps dist/*.whl
       - run: python -m pytest tests/python
+      - run: python scripts/follow_manual.py
