@@ -1,7 +1,7 @@
 //! The nodes of which the analysis cannot say that they run.
 
 use shapecheck_engine::facts::{Facts, Precision};
-use shapecheck_onnx::{NodeId, Source, ValueId};
+use shapecheck_onnx::{Attribute, NodeId, Source, ValueId};
 use shapecheck_types::Location;
 use shapecheck_types::internal::*;
 
@@ -26,7 +26,8 @@ impl Findings {
                     || matches!(name, "Loop" | "Scan") && outputs.any(is_inexact)
                     // The elements of a very small input are followed, and then a lookup needs something of each.
                     || facts.is_unproved(node) && !(name == "Gather" && indices.is_some_and(is_input))
-                    || indices.is_some_and(|indices| !is_fed[indices.index()] && !facts.has_known_extremes(indices)))
+                    || indices.is_some_and(|indices| !is_fed[indices.index()] && !facts.has_known_extremes(indices))
+                        && all_stored_indices_fit(facts, node) != Some(true))
         };
         let nodes = self.facts.given_model().nodes();
         nodes.filter(is_unchecked).map(|node| facts.model().locate(node)).collect()
@@ -44,4 +45,30 @@ fn fed_values(facts: &Facts, order: &[ValueId]) -> Vec<bool> {
         };
     }
     is_fed
+}
+
+/// For a Gather whose indices are picked out of a constant, whether every element of that constant is in range. Then it
+/// does not matter which are picked. BERT looks up its positions so: `table[position_ids[:, :length]]`.
+fn all_stored_indices_fit(facts: &Facts, node: NodeId) -> Option<bool> {
+    const PICKERS: [&str; 8] = ["Expand", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "Tile", "Unsqueeze"];
+    let model = facts.model();
+    let ("Gather", &[Some(table), Some(mut indices)]) = (model.standard_name(node), model.node_inputs(node)) else {
+        return None;
+    };
+    let axis = match model.find_attribute(node, "axis").map(|it| model.attribute(it)) {
+        None => 0,
+        Some(Attribute::Int(axis)) => axis,
+        Some(_) => return None,
+    };
+    let shape = facts.shape(table)?;
+    let rows = shape.get(usize::try_from(if axis < 0 { axis + shape.len() as i64 } else { axis }).ok()?)?.constant()?;
+    // No real chain is longer, and one in a model with a cycle would not end.
+    for _ in 0..PICKERS.len() {
+        if facts.is_computable(indices) && facts.has_known_extremes(indices) {
+            return Some(facts.ask().content(indices)?.to_ints()?.iter().all(|index| (-rows..rows).contains(index)));
+        }
+        let picker = model.producer(indices).filter(|&picker| PICKERS.contains(&model.standard_name(picker)))?;
+        indices = (*model.node_inputs(picker).first()?)?;
+    }
+    None
 }
