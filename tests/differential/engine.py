@@ -15,7 +15,7 @@ SECONDS = 120
 """An answer takes milliseconds, so even the busiest machine reaches this only if the program hangs."""
 
 Entry = dict[str, Any]
-"""An object of the program's JSON, as docs/command.md describes it."""
+"""An object of the program's JSON, as docs/json.md describes it."""
 
 
 class EngineError(Exception):
