@@ -96,7 +96,8 @@ fn print_formulas(relaxed: &Relaxed, console: &mut Console) {
         lines[at].1.push(place);
     }
     if !lines.is_empty() {
-        console.line(format_args!("{} turned into formulas:", count(relaxed.formulas().len(), "constant")));
+        let formulas = if relaxed.formulas().len() == 1 { "a formula" } else { "formulas" };
+        console.line(format_args!("{} turned into {formulas}:", count(relaxed.formulas().len(), "constant")));
     }
     let mut table = Table::default();
     lines

@@ -39,7 +39,7 @@ pub struct Flags {
     /// Exit with 1 unless the model is proved to accept every size in this range, as in seq=1..512 or h=32..640:32
     #[arg(long = "range", value_name = "NAME=LO..HI[:STEP]")]
     ranges: Vec<List<SizeRange>>,
-    /// Hold a shape against an input's declared type and the contract, as in x=1x3x224x224 or x=float[1,3,224,224]
+    /// Check a shape against an input's declared type and the contract, as in x=1x3x224x224 or x=float[1,3,224,224]
     #[arg(long = "shape", value_name = "NAME=SHAPE")]
     shapes: Vec<List<FedShape>>,
     /// The same for all inputs, from a file that numpy.savez wrote
