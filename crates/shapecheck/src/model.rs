@@ -37,10 +37,10 @@ impl Model {
     #[doc(hidden)]
     pub fn from_bytes_in(folder: &Path, bytes: Vec<u8>) -> Result<Self, Error> {
         let placed = |mut model: onnx::Model| {
-            model.set_path(folder.join("(a model in memory)"));
-            model
+            model.set_path(&folder.join("(a model in memory)"))?;
+            Ok(model)
         };
-        Self::new(onnx::Model::from_bytes(bytes).map(placed), None)
+        Self::new(onnx::Model::from_bytes(bytes).and_then(placed), None)
     }
 
     /// For the web site, which is handed a file's name and bytes. It reads them as [`Self::open`] would, but external

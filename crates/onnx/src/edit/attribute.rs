@@ -143,7 +143,10 @@ impl Draft {
         if let Held::Weight(weight) = &attribute.held {
             proto.t = Some(TensorProto::decode(weight.clone()).map_err(damaged)?);
         }
-        let tensor = proto.t.as_ref().and_then(|tensor| Tensor::from_proto(tensor, self.path.as_deref()).ok());
+        let tensor = proto
+            .t
+            .as_ref()
+            .and_then(|tensor| Tensor::from_proto(tensor, self.home.as_ref().map(|home| &*home.path)).ok());
         Ok(match (proto.r#type(), tensor) {
             (kind, _) if !proto.ref_attr_name().is_empty() => {
                 AttributeValue::Reference(proto.ref_attr_name().into(), kind)

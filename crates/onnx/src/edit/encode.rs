@@ -30,7 +30,7 @@ impl Draft {
         self.settle()?;
         let mut encoder = Encoder { draft: self, weights: (!self.has_bad_tensor).then(Vec::new) };
         let skeleton = encoder.model();
-        Ok(Model::from_skeleton(&skeleton, encoder.weights.unwrap_or_default(), self.path.clone())?)
+        Ok(Model::from_skeleton(&skeleton, encoder.weights.unwrap_or_default(), self.home.clone())?)
     }
 
     /// Puts right what edits may leave wrong until the end.

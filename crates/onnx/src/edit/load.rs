@@ -20,7 +20,7 @@ impl Draft {
     pub fn from_model(model: &Model) -> Self {
         let mut draft = Self {
             encoded: model.bytes.clone(),
-            path: model.path.clone(),
+            home: model.home.clone(),
             ir_version: model.ir_version,
             opsets: Opsets { list: model.opsets.clone(), edited: false },
             called: model.operators.iter().filter(|operator| !operator.domain.is_empty()).cloned().collect(),
@@ -54,12 +54,12 @@ impl Draft {
     }
 
     fn empty() -> Self {
-        let (encoded, path, ir_version, opsets, called, opaque_calls) = Default::default();
+        let (encoded, home, ir_version, opsets, called, opaque_calls) = Default::default();
         let (graphs, nodes, values, ports, wires, functions, fresh) = Default::default();
         let [edited, from_skeleton, has_bad_tensor] = [false; 3];
         Self {
             encoded,
-            path,
+            home,
             ir_version,
             opsets,
             graphs,

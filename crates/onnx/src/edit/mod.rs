@@ -37,7 +37,7 @@ mod rewire;
 mod stale;
 mod wires;
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use attribute::AttributeValue;
 use bytes::Bytes;
@@ -60,7 +60,7 @@ type Result<T> = std::result::Result<T, EditError>;
 pub struct Draft {
     /// The `ModelProto`, for the fields that are not held below.
     encoded: Bytes,
-    path: Option<PathBuf>,
+    home: Option<Arc<crate::model::Home>>,
     ir_version: i64,
     opsets: Opsets,
     graphs: Vec<GraphData>,
@@ -95,7 +95,7 @@ impl Draft {
 
 impl std::fmt::Debug for Draft {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Draft").field("path", &self.path).field("edited", &self.edited).finish_non_exhaustive()
+        f.debug_struct("Draft").field("home", &self.home).field("edited", &self.edited).finish_non_exhaustive()
     }
 }
 

@@ -4,7 +4,7 @@
 //! skeleton: each large tensor in it is a stub with a name, type and shape, and the index of the real tensor, which
 //! still lies wherever the draft had it. Stubs are put back whenever the model is encoded.
 
-use std::{convert::Infallible, path::PathBuf};
+use std::{convert::Infallible, sync::Arc};
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
@@ -93,17 +93,17 @@ impl Model {
     pub fn with_fields(&self, encoded: &[u8]) -> Result<Self, ReadError> {
         let mut skeleton = Pieces::from(self.bytes.clone());
         skeleton.tail().extend_from_slice(encoded);
-        let model = Self::from_skeleton(&skeleton, self.detached.weights.clone(), self.path.clone())?;
+        let model = Self::from_skeleton(&skeleton, self.detached.weights.clone(), self.home.clone())?;
         Ok(Self { source: self.source.clone(), ..model })
     }
 
     pub(crate) fn from_skeleton(
         skeleton: &Pieces,
         weights: Vec<Bytes>,
-        path: Option<PathBuf>,
+        home: Option<Arc<super::Home>>,
     ) -> Result<Self, ReadError> {
         let mut model = Self::from_bytes(skeleton.to_vec())?;
-        (model.path, model.detached.weights) = (path, weights);
+        (model.home, model.detached.weights) = (home, weights);
         for (index, record) in model.tensors.iter().enumerate().filter(|(_, record)| record.external) {
             if let Some(position) = model.detached.position(record.encoded.of(&model.bytes)) {
                 model.detached.positions.insert(TensorId::from_index(index), position);

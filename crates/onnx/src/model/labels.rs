@@ -78,7 +78,7 @@ impl Model {
 
     /// The module that the exporter says a node came from.
     pub fn recorded_module(&self, node: NodeId) -> Option<&str> {
-        self.recorded(node, MODULES).and_then(innermost_module).or_else(|| self.recorded(node, NAMESPACE))
+        self.recorded(node, MODULES).map_or_else(|| self.recorded(node, NAMESPACE), innermost_module)
     }
 
     /// That module, or else the node's name up to its last `/`.
@@ -98,6 +98,7 @@ impl Model {
 }
 
 /// Reads `['', 'encoder', 'encoder.fc', 'linear']`, whose last entry names the operation and not a module.
+/// A node of the model itself, as in `['', 'add']`, has no module.
 fn innermost_module(scopes: &str) -> Option<&str> {
     let names: Vec<&str> = scopes.split('\'').skip(1).step_by(2).collect();
     names.iter().rev().nth(1).copied().filter(|name| !name.is_empty())

@@ -1,18 +1,18 @@
 //! A model as flat arenas of spans into its bytes, with every name resolved.
 
 pub(crate) mod detached;
+mod home;
 mod ids;
 mod labels;
 mod parts;
 pub(crate) mod records;
 mod structure;
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
+pub use home::DataChanged;
+pub(crate) use home::Home;
 pub use ids::*;
 pub use labels::domain_name;
 pub use parts::*;
@@ -37,7 +37,7 @@ pub fn plain_domain(domain: &str) -> &str {
 #[derive(Default)]
 pub struct Model {
     pub(crate) bytes: Bytes,
-    pub(crate) path: Option<PathBuf>,
+    pub(crate) home: Option<Arc<Home>>,
     pub(crate) source: Option<SourceText>,
     pub(crate) ir_version: i64,
     pub(crate) opsets: Vec<Opset>,
@@ -66,16 +66,6 @@ impl Model {
     /// The bytes that it was read from. A model made from a draft keeps its weights apart: see [`Self::encode`].
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
-    }
-
-    /// The file that it came from, beside which its external data lies.
-    pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
-    }
-
-    /// Says which file it came from.
-    pub fn set_path(&mut self, path: PathBuf) {
-        self.path = Some(path);
     }
 
     /// The IR version, or zero if the model states none.
@@ -313,6 +303,6 @@ impl Model {
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Model").field("path", &self.path).field("nodes", &self.nodes.len()).finish_non_exhaustive()
+        f.debug_struct("Model").field("path", &self.path()).field("nodes", &self.nodes.len()).finish_non_exhaustive()
     }
 }

@@ -35,7 +35,7 @@ impl Model {
 
     fn from_file(path: &Path, bytes: Bytes) -> Result<Self, ReadError> {
         let mut model = Self::from_contents(path, bytes)?;
-        model.set_path(path.to_owned());
+        model.set_path(path)?;
         Ok(model)
     }
 

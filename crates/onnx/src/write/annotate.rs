@@ -41,7 +41,7 @@ impl Model {
     /// What [`Self::annotated`] encodes, as a model with the same handles, to save with its external data.
     pub fn with_annotations(&self, annotations: &impl Annotations) -> Result<Self, ReadError> {
         // A draft's model has its weights detached already, so they are not copied here.
-        Self::from_skeleton(&self.annotated_bytes(annotations), self.detached.weights.clone(), self.path.clone())
+        Self::from_skeleton(&self.annotated_bytes(annotations), self.detached.weights.clone(), self.home.clone())
     }
 
     /// Whether the model has these types already, so that [`Self::annotated`] would change no byte.

@@ -87,6 +87,8 @@ pub enum SaveError {
     NoPrinter,
     #[error("the model cannot be put in {}, since {reason}: name the file .onnx", .format.description())]
     OnlyBinary { format: Format, reason: String },
+    #[error(transparent)]
+    DataChanged(#[from] crate::DataChanged),
     #[error("the save was cancelled")]
     Cancelled,
 }
@@ -154,11 +156,11 @@ impl Model {
         let format = Format::of_target(path)?;
         // On Windows, the path of standard output would get a drive.
         let path = &if is_stream(path) { path.to_owned() } else { path::absolute(path)? };
-        let source = self.path().map(path::absolute).transpose()?;
-        let replaces_input = is_same(source.as_deref(), Some(path));
-        let in_place = replaces_input
-            && is_same(source.as_deref().and_then(Path::parent), path.parent())
-            && self.protect_links(path).is_ok();
+        self.check_data()?;
+        let source = self.path();
+        let replaces_input = is_same(source, Some(path));
+        let in_place =
+            replaces_input && is_same(source.and_then(Path::parent), path.parent()) && self.protect_links(path).is_ok();
         let whole = self.encode();
         let plan = Plan::new(self, in_place, whole.len() > options.spill_above.min(MAX_FILE_SIZE))?;
         self.protect_data(path)?;

@@ -62,6 +62,7 @@ pub(crate) struct Outcome<R> {
 
 /// Runs the rounds, with what a refiner adds to them.
 pub(crate) fn run<R: Refiner>(first: &Findings, options: &FoldOptions, refiner: R) -> Result<Outcome<R>, Error> {
+    first.facts().model().check_data().map_err(|changed| Error::Invalid(changed.to_string()))?;
     let (mut work, mut working) = (Work::new(first, options), refiner.clone());
     let part = working.choose_part(first, &mut work)?;
     let start = part.as_ref().unwrap_or(first);
