@@ -34,6 +34,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shapecheck_engine::Settings;
 use shapecheck_engine::facts::{Facts, NotedHazard};
 use shapecheck_onnx::{Model, ValueId};
+use shapecheck_types::internal::*;
 use shapecheck_types::{Diagnostic, Error};
 pub use shared_names::shared_names;
 pub use value::{Role, Value};
@@ -79,6 +80,15 @@ impl Findings {
     /// Takes what there is to say of the free sizes and the pins from the analysis whose sizes this one narrows.
     pub fn take_advice_from(&mut self, general: &Self) {
         (self.advice, self.diagnostics) = (general.advice().to_vec().into(), OnceLock::new());
+    }
+
+    /// The findings on which a gate must rest, if they are not these: a file that no runtime loads has an error there.
+    pub fn for_a_gate(&self) -> Result<Option<Self>, Error> {
+        if self.facts.diagnostics().iter().all(|found| found.is_error() || !found.stops_loading()) {
+            return Ok(None);
+        }
+        let settings = Settings { require_loadable: true, ..self.facts.settings().clone() };
+        Ok(Some(Self { added: self.added.clone(), ..Self::new(self.facts.given_model(), &settings)? }))
     }
 
     /// It may take further analyses, so it is worked out only for somebody who reads the diagnostics.

@@ -30,7 +30,7 @@ impl Analysis {
     ///
     /// It is an error unless each input size has a range, is pinned, or follows from the others by an equation.
     pub fn check_ranges(&self, ranges: &[SizeRange]) -> Result<RangeCheck, Error> {
-        shapecheck_deploy::check_ranges(&self.findings, ranges)
+        self.as_a_gate(|analysis| shapecheck_deploy::check_ranges(&analysis.findings, ranges))
     }
 
     /// The least, the usual and the greatest shapes within some ranges at which the model runs. `None` if none does.
@@ -38,7 +38,7 @@ impl Analysis {
     /// The ranges are as for [`check_ranges`](Self::check_ranges). `opt` gives the usual value of any of their sizes,
     /// which is otherwise the middle.
     pub fn profile(&self, ranges: &[SizeRange], opt: &[(&str, i64)]) -> Result<Option<Profile>, Error> {
-        shapecheck_deploy::profile(&self.findings, ranges, opt)
+        self.as_a_gate(|analysis| shapecheck_deploy::profile(&analysis.findings, ranges, opt))
     }
 
     /// The analysis of the same model at a feed.
@@ -53,5 +53,12 @@ impl Analysis {
     /// If not, [`input_sizes`](Self::input_sizes) and [`gaps`](Self::gaps) say what is left.
     pub fn is_static(&self) -> bool {
         self.findings.is_static()
+    }
+
+    /// Asks a question of the analysis that [`require_loadable`](crate::Options::require_loadable) would have given.
+    /// No size runs in a file that no runtime loads, whatever the options were.
+    #[doc(hidden)]
+    pub fn as_a_gate<T>(&self, question: impl FnOnce(&Self) -> Result<T, Error>) -> Result<T, Error> {
+        question(self.findings.for_a_gate()?.map(|findings| Self::of(self.model(), findings)).as_ref().unwrap_or(self))
     }
 }
