@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import _models, _native, _options
 from ._deploy import Feed, Profile, RangeCheck, Ranges, native_feed, native_ranges
@@ -29,7 +29,7 @@ from ._records import (
     Unknown,
 )
 from ._report import Report
-from ._tables import TABLES, Record, Table
+from ._tables import TABLES, Record, Table, with_plain_sizes
 from ._tensors import Tensor
 from ._types import Type
 
@@ -64,6 +64,11 @@ def errors_in(analysis: Analysis) -> list[Diagnostic]:
     return [diagnostic for diagnostic in analysis.diagnostics if diagnostic.severity == "error"]
 
 
+class _Value(NamedTuple):
+    role: str
+    precision: str
+
+
 class Analysis(Mapping[str, Type], _models.Encodable):
     """The type of every value by its name, the sizes that the model accepts, and what is wrong with it.
 
@@ -75,8 +80,8 @@ class Analysis(Mapping[str, Type], _models.Encodable):
         self._native = native
 
     @cached_property
-    def _values(self) -> dict[str, tuple[str, str]]:
-        return {path: (role, precision) for path, role, precision in self._native.values()}
+    def _values(self) -> dict[str, _Value]:
+        return {path: _Value(role, precision) for path, role, precision in self._native.values()}
 
     def _known(self, name: str) -> str:
         if name not in self._values:
@@ -252,7 +257,7 @@ class Analysis(Mapping[str, Type], _models.Encodable):
 
     def precision(self, name: str) -> str:
         """How much a value's type says: `static`, `symbolic`, `dependent`, `partial` or `unreachable`."""
-        return self._values[self._known(name)][1]
+        return self._values[self._known(name)].precision
 
     def node(self, name: str) -> Location | None:
         """Where the node is that computes a value. `producer` has its inputs and attributes."""
@@ -304,11 +309,11 @@ class Analysis(Mapping[str, Type], _models.Encodable):
     def records(self, of: Table = "values") -> list[Record]:
         """The `values`, the `nodes`, the `contract` or the `diagnostics`, with a dict of plain values for each row.
 
-        `pandas.DataFrame` takes the list as it is. A size is a number, a formula as text, or `None`.
+        `pandas.DataFrame` takes the list as it is. A column of sizes has numbers if all are, and otherwise text.
         """
         if of not in TABLES:
             raise InputError(f"there are records of {', '.join(TABLES)}, and not of {of!r}")
-        return list(TABLES[of](self))
+        return with_plain_sizes(TABLES[of](self))
 
     @property
     def documents(self) -> Documents:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import importlib
 import math
-from typing import TYPE_CHECKING, Any, TypeAlias
+import operator
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 from ._errors import InputError
 
@@ -57,6 +58,8 @@ def flattened(value: Any) -> Array:
         return shape, flattened(value.tolist())[1]
     if isinstance(value, bool | int | float | str | bytes):
         return [], [value]
+    if isinstance(value, SupportsIndex):
+        return [], [operator.index(value)]
     if not isinstance(value, list | tuple):
         raise TypeError(f"a value is a number, a string, a list or an array, not {type(value).__name__}")
     parts = [flattened(part) for part in value]

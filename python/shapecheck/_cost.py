@@ -11,7 +11,7 @@ from ._analysis import analyze
 from ._dims import Number, Scope, Sizes, size_pairs
 from ._errors import InputError, listed
 from ._records import Clause, Location, Readable, Unknown
-from ._tables import Record, plain
+from ._tables import Record, with_plain_sizes
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -162,14 +162,11 @@ class Cost:
         return tuple(MemoryStep(node=node, needs=needs, change=change) for node, (needs, change) in steps)
 
     def records(self, by: Literal["operator", "module"] = "operator") -> list[Record]:
-        """The work of each operator or module, for `pandas.DataFrame`. An amount is a number, or a formula as text."""
+        """A row for each operator or module, as `Analysis.records` gives those of an analysis."""
         parts = {"operator": self.by_operator, "module": self.by_module}
         if by not in parts:
             raise InputError(f"there are records by {' and by '.join(parts)}, and not by {by!r}")
-        return [
-            {by: name, **{key: plain(it) if isinstance(it, Amount) else it for key, it in vars(work).items()}}
-            for name, work in parts[by].items()
-        ]
+        return with_plain_sizes({by: name, **vars(work)} for name, work in parts[by].items())
 
     def with_unknowns_at_bounds(self) -> Cost:
         """The same cost, for which `at` and `fit` put each unknown at its upper bound, unless they are given it."""

@@ -26,7 +26,13 @@ def _output_of(node: NodeLike) -> str:
         return node
     if not any(node.outputs):
         raise InputError(f"the node `{node}` has no output to be known by")
-    return next(filter(None, node.outputs))
+    return next(filter(None, node._own_names(node.outputs)))
+
+
+def _given(operation: Operation) -> dict[str, object]:
+    if not isinstance(operation, Operation):
+        raise TypeError(f"a new node is a shapecheck.Operation, not {type(operation).__name__}")
+    return operation._given()
 
 
 class Editor(_models.Made):
@@ -35,6 +41,8 @@ class Editor(_models.Made):
     A value goes by its name. A node goes by any of its outputs, or by its `Operation`. An edit that is refused raises
     `InputError`, or `KeyError` for a name that the graph lacks, and changes nothing. No type has to be set by hand:
     those that an edit may have made wrong are dropped, and are inferred again by `analyze`, `save` and `to_onnx`.
+
+    Only one thread at a time may use an editor. `copy.copy` gives one that goes its own way.
     """
 
     def __init__(self, model: _models.Model) -> None:
@@ -87,11 +95,11 @@ class Editor(_models.Made):
 
     def add(self, operation: Operation) -> None:
         """Adds a node. An output may take up the name, and with it the uses, of a value whose node was removed."""
-        self._native.add(operation._given())
+        self._native.add(_given(operation))
 
     def replace(self, node: NodeLike, operation: Operation) -> None:
         """Puts a new node in the place of another. Outputs of the same name keep their uses."""
-        self._native.replace(_output_of(node), operation._given())
+        self._native.replace(_output_of(node), _given(operation))
 
     def remove(self, node: NodeLike) -> None:
         """Removes a node. An output that is in use must be defined again or rewired before the model is finished."""
@@ -111,10 +119,10 @@ class Editor(_models.Made):
         """Removes an attribute of a node, if it has it."""
         self._native.remove_attribute(_output_of(node), name)
 
-    def fuse(self, nodes: Iterable[NodeLike], domain: str, name: str) -> Operation:
+    def fuse(self, nodes: NodeLike | Iterable[NodeLike], domain: str, name: str) -> Operation:
         """Moves nodes into a new function of the model, and returns the node that calls it in their place."""
         return self._native.fuse(
-            [_output_of(it) for it in ([nodes] if isinstance(nodes, str) else nodes)], domain, name
+            [_output_of(it) for it in ([nodes] if isinstance(nodes, str | Operation) else nodes)], domain, name
         )
 
     def remove_unused(self) -> None:
@@ -187,11 +195,19 @@ class Editor(_models.Made):
     def save(self, path: _models.Path, *, check: bool = True, **options: Unpack[_options.Options]) -> Analysis:
         """Writes the model with its inferred types, atomically, and with its external data in a file beside it.
 
-        A model in error raises `ModelError` and is not written, unless `check` is false.
+        A model in error, or one that no runtime would load, raises `ModelError` and is not written, unless `check` is
+        false.
         """
         if check:
+            options.setdefault("require_loadable", True)
             self.analyze(**options)
         return Analysis(self._native.save(os.fspath(path), _options.settings(options)))
+
+    def __copy__(self) -> Editor:
+        return self._of(self._native.copy())
+
+    def __deepcopy__(self, memo: object) -> Editor:
+        return self.__copy__()
 
     def __repr__(self) -> str:
         return f"<Editor of a graph from {list(self.inputs)} to {list(self.outputs)}>"

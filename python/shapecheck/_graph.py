@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from . import _native, _options
+from ._dims import Dim
 from ._errors import InputError
 from ._records import Clause, Diagnostic, Readable
 from ._tensors import Tensor
@@ -30,7 +31,8 @@ class Operation(Readable):
     """A node as plain data: one to add to a model, one that was read from a model, or one to `infer` alone.
 
     An empty name among the inputs or outputs skips that position. An attribute is an int, a float, a string, a list of
-    one of those, a `Tensor` or an array, or a `Type`. One that holds a subgraph reads as `None`.
+    one of those, a `Tensor` or an array, or a `Type`. One that holds a subgraph, or refers to an attribute of its
+    function, reads as `None`.
     """
 
     operator: str
@@ -70,8 +72,14 @@ class Operation(Readable):
         ]
         return _native.infer_alone(self._given(), opset, known, _options.settings(options))
 
+    def _own_names(self, values: tuple[str, ...]) -> list[str]:
+        """What the node's own graph calls its inputs or outputs."""
+        return list(values)
+
     def _given(self) -> dict[str, object]:
-        return {**vars(self), "attributes": {name: attribute(name, value) for name, value in self.attributes.items()}}
+        values = {"inputs": self._own_names(self.inputs), "outputs": self._own_names(self.outputs)}
+        attributes = {name: attribute(name, value) for name, value in self.attributes.items()}
+        return {**vars(self), **values, "attributes": attributes}
 
     def __str__(self) -> str:
         operator = f"{self.domain}.{self.operator}" if self.domain else self.operator
@@ -97,6 +105,12 @@ class GraphNode(Operation):
         super().__init__(**operation)
         vars(self).update(scope=scope, module=module, modules=modules)
 
+    def _own_names(self, values: tuple[str, ...]) -> list[str]:
+        names = list(values)
+        for graph in self.scope:
+            names = [name.removeprefix(f"{graph} > ") for name in names]
+        return names
+
 
 @dataclass(frozen=True, kw_only=True)
 class Inference:
@@ -116,18 +130,19 @@ _PLAIN_KINDS: dict[str, Any] = {"int": numbers.Integral, "float": numbers.Real, 
 def attribute(name: str, value: Any) -> tuple[str, object]:
     """The name of its kind, and the value as the library takes it."""
     if value is None:
-        return "other", None
+        advice = "change its node with set_input and set_attribute, and a subgraph in `with editor.subgraph(...)`"
+        raise InputError(f"the attribute {name} does not hold its value: {advice}")
     if isinstance(value, Type):
         return "type", str(value)
     if isinstance(value, NoFloats | NoStrings):
         return "floats" if isinstance(value, NoFloats) else "strings", []
     is_list = isinstance(value, list | tuple | range)
-    items = list(value) if is_list else [value]
+    items = [int(it) if isinstance(it, Dim) else it for it in (value if is_list else [value])]
     for kind, python_type in _PLAIN_KINDS.items():
         if all(isinstance(item, python_type) for item in items):
             if kind == "int" and any(not -(2**63) <= item < 2**63 for item in items):
                 raise InputError(f"the attribute {name} does not fit in 64 bits")
-            return (f"{kind}s", items) if is_list else (kind, value)
+            return (f"{kind}s", items) if is_list else (kind, items[0])
     if hasattr(value, "__array__"):
         return "tensor", Tensor(value)._tensor
     raise TypeError(f"the attribute {name} must be a number, a string, a list of those, an array or a Type: {value!r}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pathlib
 import sys
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -30,6 +31,11 @@ def is_path(model: object) -> bool:
 def existing(path: Path) -> str:
     os.stat(path)  # For the usual OSError.
     return os.fsdecode(path)
+
+
+def absolute(folder: Path) -> str:
+    """`os.path.abspath` would take `link/..` for `.`, which is another folder."""
+    return str(pathlib.Path(folder).absolute())
 
 
 def _is_instance(model: object, module: str, name: str) -> bool:
@@ -61,7 +67,7 @@ def read(model: Any, *, is_brief: bool = False) -> _native.Model:
     """A use of the model `is_brief` if the user never holds on to it."""
     if is_path(model):
         path = existing(model)
-        return _native.Model.open(path, is_brief, Origin(path, os.path.dirname(os.path.abspath(path))))
+        return _native.Model.open(path, is_brief, Origin(path, absolute(os.path.dirname(path))))
     if isinstance(model, bytes | bytearray | memoryview):
         return _native.Model.decode(bytes(model), None, Origin())
     if is_proto(model):

@@ -58,4 +58,8 @@ class Relaxed(Folded):
     def __repr__(self) -> str:
         inputs = listed(f"{name}: {self.analysis[name]}" for name in self.analysis.inputs)
         requirements = listed(f"requires {clause}" for clause in self.analysis.requirements)
-        return "\n".join(filter(None, [super().__repr__(), inputs, listed(self.formulas), requirements]))
+        proved = self.batch and f"proved: at any {self.batch}, each sample gets the outputs that it gets alone"
+        lines = [super().__repr__(), inputs, listed(self.formulas), requirements, proved]
+        if any(axis.now != self.batch for axis in self.axes):
+            lines.append("solved: the result is the original at the old sizes; compare it with the source at others")
+        return "\n".join(filter(None, lines))

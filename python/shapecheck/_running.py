@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ._analysis import Analysis
 from ._arrays import IN_NUMPY
+from ._origin import Origin
 from ._types import Type
 
 _HANDED_OVER = IN_NUMPY - {"complex64", "complex128"}
@@ -41,7 +44,8 @@ class Runner:
         settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         settings.log_severity_level = 3
         if folder is not None:
-            settings.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+            self._data = _without_links(analysis, folder)
+            settings.add_session_config_entry("session.model_external_initializers_file_folder_path", self._data.folder)
         self._session = onnxruntime.InferenceSession(encoded, settings, providers=["CPUExecutionProvider"])
 
     def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,10 +75,26 @@ class Runner:
         return {name: size for axes in named for name, size in axes if isinstance(name, str)}
 
 
+def _without_links(analysis: Analysis, folder: str) -> Origin:
+    """For a model in memory, onnxruntime follows no link out of the folder, as those of a Hugging Face cache are."""
+    names, real_folder = analysis._native.model().external_files(), Path(folder).resolve()
+    # A model without errors has no location that shapecheck itself would not follow.
+    if not analysis.is_consistent or all(Path(folder, it).resolve().is_relative_to(real_folder) for it in names):
+        return Origin(folder=folder)
+    copy = Origin.temporary()
+    for name in names:
+        target = Path(str(copy.folder), name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(Path(folder, name), target)
+    return copy
+
+
 def as_array(type: Type | None, fed: Any) -> Any:
-    """onnxruntime takes nested lists for a tensor too, which have no shape to compare."""
+    """onnxruntime takes nested lists for a tensor too, which have no shape to compare, and no other arrays."""
     import numpy
 
+    if hasattr(fed, "__array__"):
+        return numpy.asarray(fed)
     if not isinstance(fed, list) or type is None or type.kind != "tensor" or type.elem not in _HANDED_OVER:
         return fed
     return numpy.array(fed, type.dtype)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ._dims import UNKNOWN, Number
@@ -15,11 +15,22 @@ Record: TypeAlias = dict[str, Any]
 Table: TypeAlias = Literal["values", "nodes", "contract", "diagnostics"]
 
 
-def plain(size: Number) -> int | str | None:
-    """A number, a formula as text, or nothing for an anonymous unknown."""
-    if size.constant is not None:
-        return size.constant
-    return None if str(size) == UNKNOWN else str(size)
+def with_plain_sizes(rows: Iterable[Record]) -> list[Record]:
+    """Sizes become numbers if all in their column are, and else text, since Parquet wants one type for a column."""
+    records = list(rows)
+    for column in records[0] if records else ():
+        cells = (row[column] if isinstance(row[column], tuple) else (row[column],) for row in records)
+        sizes = [it for cell in cells for it in cell if isinstance(it, Number)]
+        convert = int if all(it.constant is not None or str(it) == UNKNOWN for it in sizes) else str
+        for row in records if sizes else ():
+            row[column] = _plain(row[column], convert)
+    return records
+
+
+def _plain(cell: Any, convert: Callable[[Number], object]) -> object:
+    if isinstance(cell, tuple):
+        return tuple(_plain(size, convert) for size in cell)
+    return None if cell is None or str(cell) == UNKNOWN else convert(cell)
 
 
 def _text(part: object) -> str | None:
@@ -40,12 +51,12 @@ def _values(analysis: Analysis) -> Iterator[Record]:
         node = analysis.node(name)
         yield {
             "name": name,
-            "role": analysis._values[name][0],
+            "role": analysis._values[name].role,
             "output": name in outputs,
             "type": str(type),
             "elem": type.elem,
-            "shape": None if type.shape is None else tuple(map(plain, type.shape)),
-            "bytes": plain(analysis.byte_size(name)),
+            "shape": type.shape,
+            "bytes": analysis.byte_size(name),
             "precision": analysis.precision(name),
             "node": node and node.name,
             "operator": node and node.operator,

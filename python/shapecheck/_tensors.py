@@ -24,6 +24,8 @@ class Tensor:
     _tensor: _native.Tensor
 
     def __init__(self, value: Any, elem: str | None = None) -> None:
+        if not isinstance(elem, str | None):
+            raise TypeError(f'elem is ONNX\'s name for an element type, such as "int32", not {elem!r}')
         if isinstance(value, Tensor) and elem in (None, value.elem):
             self._tensor = value._tensor
         elif hasattr(value, "__array__"):
@@ -103,6 +105,8 @@ def _of_elements(shape: list[int], elements: list[Any], elem: str | None) -> _na
         return _native.Tensor.of_strings(shape, elements)
     if "float" in elem or elem == "double":
         return _native.Tensor.of_floats(elem, shape, elements)
-    if own == "float" or any(not -(2**63) <= it < 2**63 for it in elements):
-        raise InputError(f"these elements do not fit a tensor of {elem}")
+    if own == "float":
+        raise InputError(f"floats do not fit a tensor of {elem}")
+    if any(not -(2**63) <= it < 2**63 for it in elements):
+        raise InputError("an integer is past the range of int64; give an array of uint64 for larger ones")
     return _native.Tensor.of_ints(elem, shape, elements)

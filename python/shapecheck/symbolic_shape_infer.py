@@ -105,7 +105,7 @@ def _convert(flags: argparse.Namespace) -> None:
     analysis = _analyze(flags.input, flags.verbose, {})
     if flags.output is None:
         return
-    if not (flags.save_as_external_data or analysis._native.model().has_external_data()):
+    if not (flags.save_as_external_data or analysis._native.model().external_files()):
         return analysis.save(flags.output)
 
     import onnx

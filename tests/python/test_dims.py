@@ -188,3 +188,10 @@ def test_a_name_that_is_no_size_warns_once_at_the_call():
         assert [warning.filename for warning in caught] == [__file__]
     # The other sizes of the model are no typos, even where they are pinned.
     assert (rows.evaluate(n=2, m=5, k=2), columns.evaluate(n=2), Dim(3).evaluate(n=2)) == (4, 3, 3)
+
+
+def test_a_name_that_has_an_alias_is_pointed_to_it():
+    model = parse("g (float[n] x) => (y) { y = Relu(x) }")
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch size"
+    with pytest.warns(UserWarning, match="formulas call `batch size` batch_size"), pytest.raises(InputError):
+        analyze(model)["y"].evaluate({"batch size": 1})

@@ -83,3 +83,12 @@ def test_a_report_replaces_no_part_of_its_model(target, tmp_path):
     with pytest.raises(OSError, match="the model"):
         shapecheck.report(tmp_path / "m.onnx").save(tmp_path / target)
     assert (tmp_path / target).read_bytes() == before
+
+
+def test_no_gate_passes_a_file_that_no_runtime_loads(tmp_path):
+    onnx.save(parse("g (float[n] x) => (y) { y = Softmax<axsi = 0>(x) }"), path := tmp_path / "m.onnx")
+    analysis, ranges = analyze(path), {"n": (1, 4)}
+    assert (analysis.check_ranges(ranges).verdict, analysis.profile(ranges)) == ("fails", None)
+    for name in ("check", "profile"):
+        printed = json.loads(command(name, path, "--range", "n=1..4", "--json"))
+        assert getattr(analysis.documents, name)(ranges) == printed and not printed["consistent"]

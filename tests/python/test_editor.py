@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 
 import numpy as np
@@ -126,6 +127,7 @@ def test_subgraphs_and_functions():
     [
         (lambda it: it.add(Operation("Relu", "nope", "q")), KeyError, "nope"),
         (lambda it: it.add(Operation("Relu", "x", "p")), InputError, "`p`"),
+        (lambda it: it.add(onnx.helper.make_node("Relu", ["x"], ["q"])), TypeError, "NodeProto"),
         (lambda it: it.remove("x"), InputError, "no node"),
         (lambda it: it.remove(Operation("Relu", "x", [])), InputError, "no output"),
         (lambda it: it.set_input("y", -1, "x"), InputError, "negative"),
@@ -168,3 +170,31 @@ def test_a_node_alone():
     assert inferred.outputs == ("float[n, k//4, 4]",)
     assert "k % 4 == 0" in [clause.condition for clause in inferred.requirements]
     assert Operation("Add", ["a", "b"], "c").infer(21, {"a": "float[2]", "b": np.zeros(3, "f")}).diagnostics
+
+
+@pytest.mark.parametrize("operation", [Operation("Softmx", "p", "y"), Operation("Softmax", "p", "y", {"axsi": 0})])
+def test_a_misspelling_is_not_saved(operation, tmp_path):
+    editor = Editor(dense())
+    editor.replace("y", operation)
+    with pytest.raises(ModelError, match=r"Softmx|axsi"):
+        editor.save(tmp_path / "m.onnx")
+
+
+def test_a_copy_goes_its_own_way():
+    editor = Editor(dense())
+    copy.copy(editor).rename("y", "z")
+    assert editor.outputs == ("y",)
+
+
+def test_what_an_analysis_gives_can_be_passed_to_an_editor():
+    editor = Editor(dense())
+    editor.fuse(editor.operation("p"), "my", "Dense")
+    analysis = editor.analyze()
+    inner, columns = analysis.nodes[-1], analysis["y"].shape[1]
+    with editor.function("p"):
+        editor.replace(inner, dataclasses.replace(inner, operator="Gemm"))
+    editor.set_constant("to", [-1, columns // 2])
+    editor.add(Operation("Reshape", ["y", "to"], "halves"))
+    editor.add(Operation("RandomNormal", [], "noise", {"shape": [columns, 2]}))
+    edited = editor.analyze()
+    assert (edited.nodes[-1].operator, edited["halves"], edited["noise"]) == ("Gemm", "float[4*n, 16]", "float[32, 2]")

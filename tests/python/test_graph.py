@@ -65,6 +65,14 @@ def test_a_module_has_the_nodes_of_those_inside_it():
     assert [node.module for node in modules["/block"]] == ["/block/act", "/block"]
 
 
+def test_a_node_of_the_model_itself_has_no_module():
+    model = dense()
+    for node, scopes in zip(model.graph.node, ["['', 'fc', 'linear']", "['', 'cat']"], strict=True):
+        node.metadata_props.add(key="pkg.torch.onnx.name_scopes", value=scopes)
+        node.metadata_props.add(key="namespace", value=": __main__.Net/cat: aten.cat.default")
+    assert [node.module for node in analyze(model).nodes] == ["fc", None]
+
+
 def test_values_as_a_table():
     table = pd.DataFrame(analyze(dense()).records()).set_index("name")
     assert table.loc["y"].to_dict() | {"module": None} == {
@@ -72,7 +80,7 @@ def test_values_as_a_table():
         "output": True,
         "type": "float[2*n, 32]",
         "elem": "float",
-        "shape": ("2*n", 32),
+        "shape": ("2*n", "32"),
         "bytes": "256*n",
         "precision": "symbolic",
         "node": "Concat(y)",
@@ -80,6 +88,7 @@ def test_values_as_a_table():
         "module": None,
     }
     pinned = pd.DataFrame(analyze(dense(), dims={"n": 2}).records())
+    assert list(pinned["shape"]) == [(2, 64), (64, 32), (2, 32), (4, 32)]
     assert pinned.groupby("role")["bytes"].sum().to_dict() == {"computed": 768, "constant": 8192, "input": 512}
 
 

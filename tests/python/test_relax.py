@@ -74,3 +74,10 @@ def test_samples_are_checked():
     assert apart and [(it.name, it.axis) for it in apart.outputs] == [("y", 0)]
     with pytest.raises(InputError, match="no input size named `n`"):
         analyze(parse(CENTRED)).check_samples("n")
+
+
+def test_a_refusal_says_what_to_do_and_a_result_what_is_proved():
+    model = parse("g (float[1, 4] x) => (y) { y = Relu(x) }")
+    with pytest.raises(RelaxError, match="samples"):
+        relax(model, inputs={"x": "float[b, 4]"})
+    assert "proved: at any b," in repr(relax(model, inputs={"x": "float[b, 4]"}, samples="b"))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use shapecheck::{Error, Formula, Operation, Value};
+use shapecheck::{Error, Formula, Operation, Value, printable};
 
 use crate::convert::{Convert, Object};
 use crate::deploy::{FeedSource, Ranges, size_ranges};
@@ -225,8 +225,12 @@ impl Analysis {
     /// What there is to say of each name that is no size of the model.
     fn strangers(&self, py: Python, names: Vec<String>) -> PyResult<Vec<String>> {
         self.work(py, |analysis| {
-            let refusal = |name: &String| Formula::name(name).and_then(|size| analysis.simplified(&size)).err();
-            Ok(names.iter().filter_map(refusal).map(|error| error.to_string()).collect())
+            let complaint = |name: &String| {
+                let refusal = Formula::name(name).and_then(|size| analysis.simplified(&size)).err()?;
+                let alias = analysis.aliases().into_iter().find(|alias| alias.original == *name);
+                Some(alias.map_or(refusal.to_string(), |it| format!("formulas call `{}` {}", printable(name), it.name)))
+            };
+            Ok(names.iter().filter_map(complaint).collect())
         })
     }
 

@@ -31,6 +31,14 @@ impl Documents {
     ) -> PyResult<T> {
         self.analysis.get().work(py, |analysis| job(analysis, analysis.documents(&self.label)))
     }
+
+    fn judge(
+        &self,
+        py: Python,
+        job: impl FnOnce(&shapecheck::Analysis, document::Documents) -> Result<String, Error> + Send,
+    ) -> PyResult<String> {
+        self.make(py, |analysis, _| analysis.as_a_gate(|gate| job(gate, gate.documents(&self.label))))
+    }
 }
 
 #[pymethods]
@@ -51,7 +59,7 @@ impl Documents {
         samples: Option<&str>,
         inexact: Vec<String>,
     ) -> PyResult<String> {
-        self.make(py, |analysis, documents| {
+        self.judge(py, |analysis, documents| {
             let range = ranges.map(|ranges| analysis.check_ranges(&size_ranges(ranges))).transpose()?;
             let samples = samples.map(|size| analysis.check_samples(size)).transpose()?;
             let mut document = documents.check();
@@ -70,7 +78,7 @@ impl Documents {
 
     fn profile(&self, py: Python, ranges: Ranges, opt: Sizes, tool: Option<&str>) -> PyResult<String> {
         let (ranges, tool) = (size_ranges(ranges), tool.map(parse).transpose()?);
-        self.make(py, |analysis, documents| {
+        self.judge(py, |analysis, documents| {
             let Some(profile) = analysis.profile(&ranges, &borrowed(&opt))?.filter(|_| analysis.is_consistent()) else {
                 return json(documents.profile_refusal(&analysis.check_ranges(&ranges)?));
             };

@@ -47,6 +47,10 @@ methods! {
         Self { inner: shapecheck::Editor::new(opset), origin }
     }
 
+    fn copy(&self, py: Python) -> Self {
+        Self { inner: self.inner.clone(), origin: self.origin.clone_ref(py) }
+    }
+
     fn leave(&mut self) {
         self.inner.leave();
     }

@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyKeyError, PyOSError};
 use pyo3::prelude::*;
-use shapecheck::{Diagnostic, Error};
+use shapecheck::{Diagnostic, Error, printable};
 
 use crate::convert::Convert;
 use crate::formulas::no_model;
@@ -21,7 +21,12 @@ pub fn exception(error: Error) -> PyErr {
         Error::Inconsistent { diagnostics, .. } => {
             with_diagnostics(ModelError::new_err(error.to_string()), diagnostics)
         }
-        Error::NotRelaxed { diagnostics, .. } => with_diagnostics(RelaxError::new_err(error.to_string()), diagnostics),
+        Error::NotRelaxed { diagnostics, .. } => {
+            // The notes say what to do about it.
+            let notes = diagnostics.iter().take(1).flat_map(|first| &first.notes);
+            let message = notes.fold(error.to_string(), |message, note| format!("{message}\n{}", printable(note)));
+            with_diagnostics(RelaxError::new_err(message), diagnostics)
+        }
         _ => InputError::new_err(error.to_string()),
     }
 }

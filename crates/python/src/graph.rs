@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use shapecheck::{Argument, Attribute, NodeValues, Operation, Value};
 
 use crate::convert::{Convert, Object, Text, class, records};
-use crate::errors::parse;
+use crate::errors::{InputError, parse};
 use crate::formulas::no_model;
 use crate::options::Settings;
 use crate::tensor::Tensor;
@@ -78,7 +78,7 @@ impl GivenAttribute<'_> {
             "strings" => Attribute::Strings(value.extract::<Vec<Text>>()?.into_iter().map(Into::into).collect()),
             "tensor" => Attribute::Tensor(value.extract::<Tensor>()?.0),
             "type" => Attribute::Type(parse(&value.extract::<String>()?)?),
-            _ => Attribute::Other,
+            _ => return Err(InputError::new_err(format!("`{kind}` is no kind of attribute"))),
         })
     }
 }

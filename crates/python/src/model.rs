@@ -38,8 +38,8 @@ impl Model {
         Ok(Self { inner, origin })
     }
 
-    fn has_external_data(&self) -> bool {
-        !self.inner.external_files().is_empty()
+    fn external_files(&self) -> Vec<String> {
+        self.inner.external_files()
     }
 
     fn operators<'py>(&self, py: Python<'py>, settings: Settings) -> PyResult<Object<'py>> {
