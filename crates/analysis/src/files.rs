@@ -4,7 +4,7 @@ use std::path::Path;
 
 use shapecheck_onnx::{self as onnx, Model};
 use shapecheck_types::internal::*;
-use shapecheck_types::{Code, Diagnostic, Error, Severity};
+use shapecheck_types::{Code, Diagnostic, Error, Severity, printable};
 
 /// Refuses a path to which a model, or one that was made from it, must not be written.
 pub fn check_target(model: &Model, path: &Path) -> Result<(), Error> {
@@ -38,6 +38,6 @@ pub fn within_limit(encoded: onnx::Pieces) -> Result<onnx::Pieces, Error> {
 pub fn refuse_text_target(path: &Path) -> Result<(), Error> {
     match onnx::Format::of_target(path) {
         Ok(_) => Ok(()),
-        Err(error) => Err(Error::Invalid(format!("cannot write {}: {error}", path.display()))),
+        Err(error) => Err(Error::Invalid(format!("cannot write {}: {error}", printable(&path.to_string_lossy())))),
     }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use shapecheck::rule::Rules;
-use shapecheck::{Code, Condition, Formula, Model, Options, Type, printable};
-use shapecheck_onnx::{Format, STANDARD_OUTPUT};
+use shapecheck::{Code, Condition, Formula, Model, Options, Type};
+use shapecheck_onnx::STANDARD_OUTPUT;
 
 use crate::console::Failure;
 use crate::spellings::{Assignment, Denial, Elements, List, items};
@@ -89,14 +89,6 @@ impl AnalysisFlags {
 /// Reads the path of an output, with `-` for standard output.
 pub fn target() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().map(|path| if path == Path::new("-") { STANDARD_OUTPUT.into() } else { path })
-}
-
-/// Refuses a name under which no model can be written, before any work is spent on it.
-pub fn check_model_name(target: &Path) -> Result<(), Failure> {
-    match Format::of_target(target) {
-        Ok(_) => Ok(()),
-        Err(error) => Err(Failure::Message(format!("cannot write {}: {error}", printable(&target.to_string_lossy())))),
-    }
 }
 
 /// Opens a file, or reads standard input for `-`.

@@ -76,7 +76,7 @@ pub mod types {
 pub use model::Model;
 pub use options::Options;
 #[doc(hidden)]
-pub use shapecheck_analysis::{Origin, Provenance};
+pub use shapecheck_analysis::{Origin, Provenance, files::refuse_text_target};
 #[doc(inline)]
 pub use shapecheck_engine::shape;
 #[doc(inline)]

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use shapecheck::document::{Documents, Summary};
-use shapecheck::{Analysis, Clause, Code, Diagnostic, Formula, Precision, Role, Value, printable};
+use shapecheck::{Analysis, Clause, Code, Diagnostic, Formula, Precision, Role, Value, printable, refuse_text_target};
 use shapecheck_onnx::is_stream;
 use wildmatch::WildMatch;
 
 use super::{bounded, name_rows, site};
 use crate::clauses::clause_rows;
 use crate::console::{Console, DOUBTFUL, FAINT, Failure, GOOD, HEADING, Status, count};
-use crate::flags::{AnalysisFlags, check_model_name, open, target};
+use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
 use crate::table::{Table, cell, plain};
 
@@ -50,7 +50,7 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, console: &mut Console) -> Result<Status, Failure> {
-    flags.output.as_deref().map_or(Ok(()), check_model_name)?;
+    flags.output.as_deref().map_or(Ok(()), refuse_text_target)?;
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     let mut diagnostics = analysis.diagnostics().to_vec();
     if let Some(target) = flags.output.as_deref().filter(|_| analysis.is_consistent()) {

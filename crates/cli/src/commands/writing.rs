@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use clap::Args;
 use shapecheck::document::Documents;
-use shapecheck::{Analysis, Census, Clause, Diagnostic, Error, FoldOptions, Folded, printable};
+use shapecheck::{Analysis, Census, Clause, Diagnostic, Error, FoldOptions, Folded, printable, refuse_text_target};
 use shapecheck_onnx::is_stream;
 
 use super::check::print_rejection;
 use crate::clauses::clause_rows;
 use crate::console::{Console, FAINT, Failure, HEADING, Status};
-use crate::flags::{AnalysisFlags, check_model_name, open, target};
+use crate::flags::{AnalysisFlags, open, target};
 use crate::json;
 use crate::progress::Bar;
 use crate::table::{Table, cell};
@@ -59,7 +59,7 @@ pub fn run<R: Rewritten>(
     console: &mut Console,
     rewrite: impl FnOnce(&Analysis, FoldOptions) -> Result<R, Error>,
 ) -> Result<Status, Failure> {
-    check_model_name(&flags.output)?;
+    refuse_text_target(&flags.output)?;
     let analysis = open(&flags.model)?.analyze(&flags.analysis.options()?)?;
     console.make_way_for(&flags.output);
     let bar = Bar::new();
