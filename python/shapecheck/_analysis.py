@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -337,8 +338,15 @@ class Analysis(Mapping[str, Type], _models.Encodable):
         return self._native.to_bytes(), self._native.origin
 
     def save(self, path: _models.Path) -> None:
-        """Writes the model with the inferred types in its value_info, atomically. Its external data is not copied."""
-        self._native.save(os.fspath(path), self._native.origin.is_temporary)
+        """Writes the model with the inferred types in its value_info, atomically.
+
+        Its external data is not copied, so it warns if the model is written to another folder than that data's.
+        """
+        origin = self._native.origin
+        self._native.save(os.fspath(path), origin.is_temporary)
+        is_apart = origin.folder and os.path.realpath(origin.folder) != os.path.realpath(os.path.dirname(path))
+        if is_apart and not origin.is_temporary and (files := self._native.model().external_files()):
+            warnings.warn(f"the external data was not copied: put {files} beside the model", stacklevel=2)
 
     def __repr__(self) -> str:
         return as_text(self)

@@ -70,7 +70,7 @@ def infer_shapes_path(
         if options:  # The fault may be theirs, or a rule's.
             raise
         raise _UnreadableError(str(error)) from error
-    analysis.save(os.fspath(output_path) or model_path)
+    analysis._native.save(os.fspath(output_path) or os.fspath(model_path), False)
 
 
 def _analyze(model: _models.Model, check_type: bool, strict_mode: bool, options: _options.Options) -> Analysis:

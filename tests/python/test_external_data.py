@@ -72,3 +72,11 @@ def test_weights_in_a_function_are_found(tmp_path):
     (function,) = shapecheck.analyze(tmp_path / "m.onnx").to_ir().functions.values()
     tensor = function[0].attributes["value"].as_tensor()
     assert isinstance(tensor, onnx_ir.ExternalTensor) and tensor.numpy()[0] == 3
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_typed_model_warns_if_it_leaves_its_data_behind(tmp_path):
+    analysis = shapecheck.analyze(save(tmp_path / "source", 1))
+    analysis.save(tmp_path / "source/typed.onnx")
+    with pytest.warns(UserWarning, match=r"not copied.*weights"):
+        analysis.save(tmp_path / "typed.onnx")
