@@ -1,6 +1,6 @@
 //! Saving with external data.
 
-use std::{collections::BTreeMap, fs, ops::ControlFlow, path::Path};
+use std::{collections::BTreeMap, fs, io, ops::ControlFlow, path::Path};
 
 use shapecheck_onnx::{SaveError, SaveOptions, Saved, TensorId, edit::AttributeValue};
 use tempfile::{TempDir, tempdir};
@@ -45,6 +45,14 @@ fn saved() -> (TempDir, Model) {
     let path = folder.path().join("m.onnx");
     assert!(save(&draft.to_model().unwrap(), &path, &spilling()).model_bytes < 1000);
     (folder, Model::open(&path).unwrap())
+}
+
+/// The same, read after something has happened to the data file.
+fn read_after(damage: fn(&Path) -> io::Result<()>) -> (TempDir, Model) {
+    let (folder, _) = saved();
+    damage(&folder.path().join("m.onnx.data")).unwrap();
+    let model = Model::open(&folder.path().join("m.onnx")).unwrap();
+    (folder, model)
 }
 
 fn with_another_weight(model: &Model) -> Model {
@@ -101,8 +109,7 @@ fn a_save_that_stops_at_any_point_changes_nothing() {
 
 #[test]
 fn a_missing_file_is_reported_once_and_its_name_stays_free() {
-    let ((source, model), target) = (saved(), tempdir().unwrap());
-    fs::remove_file(source.path().join("m.onnx.data")).unwrap();
+    let ((_source, model), target) = (read_after(|data| fs::remove_file(data)), tempdir().unwrap());
     let path = target.path().join("m.onnx");
     assert_eq!(save(&with_another_weight(&model), &path, &spilling()).missing, ["m.onnx.data"]);
     assert!(files(target.path()).keys().eq(["m.onnx", "m.onnx.1.data"]));
@@ -112,16 +119,27 @@ fn a_missing_file_is_reported_once_and_its_name_stays_free() {
 
 #[test]
 fn the_name_of_a_missing_file_stays_free_in_capitals_too() {
-    let ((source, model), target) = (saved(), tempdir().unwrap());
-    fs::remove_file(source.path().join("m.onnx.data")).unwrap();
+    let ((_source, model), target) = (read_after(|data| fs::remove_file(data)), tempdir().unwrap());
     save(&with_another_weight(&model), &target.path().join("M.onnx"), &spilling());
     assert!(files(target.path()).keys().eq(["M.onnx", "M.onnx.1.data"]));
 }
 
 #[test]
+fn a_file_that_goes_or_changes_after_the_model_was_read_is_an_error() {
+    let damages: [fn(&Path) -> io::Result<()>; 2] = [|data| fs::remove_file(data), |data| fs::write(data, [0; 10])];
+    for damage in damages {
+        let ((source, model), target) = (saved(), tempdir().unwrap());
+        damage(&source.path().join("m.onnx.data")).unwrap();
+        let path = target.path().join("m.onnx");
+        let result = with_another_weight(&model).save(&path, &SaveOptions::default(), |_| ControlFlow::Continue(()));
+        assert!(matches!(result, Err(SaveError::DataChanged(_))));
+        assert!(files(target.path()).is_empty());
+    }
+}
+
+#[test]
 fn a_truncated_file_is_an_error() {
-    let ((source, model), target) = (saved(), tempdir().unwrap());
-    fs::write(source.path().join("m.onnx.data"), [0; 10]).unwrap();
+    let ((_source, model), target) = (read_after(|data| fs::write(data, [0; 10])), tempdir().unwrap());
     let result = model.save(&target.path().join("m.onnx"), &SaveOptions::default(), |_| ControlFlow::Continue(()));
     assert!(matches!(result, Err(SaveError::Tensor { .. })));
     assert!(files(target.path()).is_empty());
