@@ -78,8 +78,9 @@ class Runner:
 def _without_links(analysis: Analysis, folder: str) -> Origin:
     """For a model in memory, onnxruntime follows no link out of the folder, as those of a Hugging Face cache are."""
     names, real_folder = analysis._native.model().external_files(), Path(folder).resolve()
-    # A model without errors has no location that shapecheck itself would not follow.
-    if not analysis.is_consistent or all(Path(folder, it).resolve().is_relative_to(real_folder) for it in names):
+    # The analysis has checked the links only if it knew this folder, and one that it would not follow is an error.
+    are_checked = analysis.is_consistent and analysis._native.origin.folder == folder
+    if not are_checked or all(Path(folder, it).resolve().is_relative_to(real_folder) for it in names):
         return Origin(folder=folder)
     copy = Origin.temporary()
     for name in names:

@@ -63,6 +63,16 @@ def test_a_model_in_a_cache_of_links_is_verified(tmp_path):
     assert shapecheck.verify(shapecheck.simplify(path), FEED, original=path).differences
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_verify_follows_no_link_that_the_analysis_has_not_checked(tmp_path):
+    original = save(tmp_path / "one", 1)
+    model = onnx.load(save(tmp_path / "two", 1), load_external_data=False)
+    (tmp_path / "one/link").symlink_to("../two/weights")
+    model.graph.initializer[0].external_data[0].value = "link"
+    with pytest.raises(Exception, match="escapes"):
+        shapecheck.verify(model, FEED, original=original)
+
+
 def test_weights_in_a_function_are_found(tmp_path):
     editor = shapecheck.Editor.empty(21)
     editor.add(shapecheck.Operation("Constant", [], "y", {"value": np.full(1024, 3, "f")}))
